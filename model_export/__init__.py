@@ -1,0 +1,1 @@
+"""All that needs torch: the network, its training, evaluation and export."""

@@ -1,0 +1,1 @@
+"""Footage-constrained decoding."""

@@ -1,0 +1,1 @@
+"""The editing jobs, one to a file."""

@@ -1,0 +1,1 @@
+"""The collection of takes and its index on disk."""

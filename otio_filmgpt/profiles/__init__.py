@@ -1,0 +1,1 @@
+"""Profiles: the token layout, network and way of choosing shots, as data."""

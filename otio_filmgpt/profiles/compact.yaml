@@ -1,0 +1,18 @@
+name: compact
+picture: {tokenizer: compact, rate_hz: 4}
+sound: {encoder: compact, rate_hz: 4, width: 4, window: 16}
+layout:
+  features:
+    size: [extreme close-up, close-up, shoulder close-up, medium close-up, medium, medium long, long,
+           extreme long, no size]
+    content: [person, group, object, place, graphics]
+    camera: [static, pan, tilt, push in, pull out, loose]
+    motion: [still, slight, moderate, strong]
+    light: [interior, daylight, night]
+  relations: true
+  opening: [size, content, camera, motion, light]
+  step: [[size, motion]]
+  echo_shots: 2
+network: {width: 64, layers: 3, heads: 4, window: 512, sound_every: 3, dropout: 0.1}
+training: {context: 768, batch: 8, cut_weight: 8, learning_rate: 0.003, weight_decay: 0.1}
+decoding: {score: terms, beam: 12, choice: sample}

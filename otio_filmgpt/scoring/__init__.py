@@ -1,0 +1,1 @@
+"""FilmGPT on ONNX Runtime."""

@@ -1,0 +1,1 @@
+"""Pictures and sound as tokens, and their order in a sequence."""

@@ -1,0 +1,52 @@
+"""What a picture tokenizer and a sound encoder must do, whichever profile they serve."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+UNKNOWN = -1
+"""The code of a feature that its source cannot supply."""
+
+
+@dataclass(frozen=True)
+class PictureTokens:
+    """One row for each step of a take. A step is described by its first frame."""
+
+    codes: NDArray[np.int16]  # [steps, features], in the order of the profile's `features`
+    look: NDArray[np.float16]  # [steps, look width]; only `PictureTokenizer.compare` reads it
+    usable: NDArray[np.float32]  # [steps] log-odds that an editor would keep the step; 0 if not judged
+    action: NDArray[np.float32]  # [steps] movement that is not the camera's, from 0 to 1
+
+
+class PictureTokenizer(Protocol):
+    key: str  # changes whenever the output could, since it keys the cache
+    samples_per_step: int
+    short_side_px: int
+
+    def encode(self, frames: Iterable[NDArray[np.uint8]]) -> PictureTokens:
+        """Tokenize a take, holding only a few frames at a time. Several threads may call this at once.
+
+        Frames are upright RGB [height, width, 3] with square pixels, `samples_per_step` to a step.
+        The last step may have fewer.
+        """
+        ...
+
+    def compare(
+        self, looks: NDArray[np.floating], look: NDArray[np.floating]
+    ) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+        """Which of `looks` [n, look width] share a place, and which a set-up, with `look`. Both are [n]."""
+        ...
+
+
+class SoundEncoder(Protocol):
+    key: str
+
+    def encode(self, blocks: Iterable[NDArray[np.float32]]) -> NDArray[np.float32]:
+        """Turn blocks of 16 kHz mono sound into [vectors, width] at the profile's `sound.rate_hz`.
+
+        A vector of zeros stands for no sound. Several threads may call this at once.
+        """
+        ...

@@ -1,0 +1,1 @@
+"""DaVinci Resolve Workspace scripts."""
