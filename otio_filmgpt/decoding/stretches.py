@@ -1,0 +1,18 @@
+"""From step-by-step judgements to the stretches of a take that may be used."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+MIN_STRETCH_S = 1.0
+
+
+def runs(mask: NDArray[np.bool_]) -> list[tuple[int, int]]:
+    """The start and exclusive end of each run of True."""
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+def usable_stretches(usable: NDArray[np.floating], rate_hz: int) -> list[tuple[int, int]]:
+    """Runs of steps worth keeping, given each step's log-odds. A short take may be kept whole."""
+    shortest = min(MIN_STRETCH_S * rate_hz, len(usable))
+    return [(start, end) for start, end in runs(usable >= 0) if end - start >= shortest]

@@ -1,0 +1,167 @@
+"""What a media file holds, measured from its packets rather than trusted from its header."""
+
+import math
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from fractions import Fraction
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+
+from otio_filmgpt.errors import MediaError
+from otio_filmgpt.media.container import open_media, picture_stream
+from otio_filmgpt.media.rates import NTSC, is_drop_frame, nearest_standard, timecode_frames
+
+MAX_DURATION_S = 24 * 3600
+_DATE_TAGS = ("com.apple.quicktime.creationdate", "date", "creation_time", "modification_date")
+_PLACE_TAGS = ("com.apple.quicktime.location.ISO6709", "location")
+
+
+@dataclass(frozen=True)
+class MediaInfo:
+    """Frame n of a file is the picture on screen n / rate seconds after its first one."""
+
+    path: Path
+    rate: Fraction
+    frames: int  # the length at `rate`; a variable-rate file stores more or fewer pictures
+    pictures: int  # how many it stores
+    average_rate: Fraction
+    start_s: Fraction  # the first picture's timestamp
+    width_px: int  # as stored: before rotation and pixel aspect
+    height_px: int
+    rotation_deg: int  # counter-clockwise, to stand the picture upright
+    pixel_aspect: Fraction
+    interlaced: bool
+    codec: str
+    timecode: str | None
+    sound_channels: tuple[int, ...]  # for each sound stream
+    created: datetime | None
+    location_deg: tuple[float, float] | None  # latitude, longitude
+
+    @property
+    def duration_s(self) -> Fraction:
+        return self.frames / self.rate
+
+    @property
+    def drop_frame(self) -> bool:
+        return is_drop_frame(self.timecode or "")
+
+    @property
+    def timecode_frame(self) -> int:
+        """The number that editors give to the first frame."""
+        return timecode_frames(self.timecode, self.rate) if self.timecode else 0
+
+    @property
+    def display_size_px(self) -> tuple[int, int]:
+        """Width and height, upright and with square pixels."""
+        size = (round(self.width_px * self.pixel_aspect), self.height_px)
+        return (size[1], size[0]) if self.rotation_deg % 180 else size
+
+
+def probe(path: Path) -> MediaInfo:
+    with open_media(path) as container:
+        stream = picture_stream(container)
+        first, pictures, start_s, duration_s = _scan(container, stream)
+        timecode = _timecode(container)
+        average_rate = pictures / duration_s
+        rate = _editing_rate(stream, average_rate, first.interlaced_frame)
+        if timecode and is_drop_frame(timecode):
+            if round(rate) % 30:
+                timecode = timecode.replace(";", ":")  # no such count exists at this rate
+            else:
+                rate = round(rate) * NTSC  # some phones measure a flat 30 yet count drop-frame
+        return MediaInfo(
+            path=path,
+            rate=rate,
+            frames=max(1, math.floor(duration_s * rate + Fraction(3, 5))),
+            pictures=pictures,
+            average_rate=stream.average_rate or average_rate,
+            start_s=start_s,
+            width_px=first.width,
+            height_px=first.height,
+            rotation_deg=round(first.rotation / 90) * 90,
+            pixel_aspect=stream.sample_aspect_ratio or Fraction(1),
+            interlaced=bool(first.interlaced_frame),
+            codec=stream.codec_context.codec.canonical_name,
+            timecode=timecode,
+            sound_channels=tuple(s.channels for s in container.streams.audio if s.codec_context),
+            created=_created(container.metadata),
+            location_deg=_location(container.metadata),
+        )
+
+
+def _scan(container: InputContainer, stream: av.VideoStream) -> tuple[av.VideoFrame, int, Fraction, Fraction]:
+    """Read every packet and decode one: the first picture, the count, the start and the duration."""
+    tick_s = stream.time_base or Fraction(1)
+    promised_end = (stream.start_time or 0) + stream.duration if stream.duration else None
+    indexed = container.format.name.startswith(("mov", "mxf"))  # others only estimate their length
+    decoded: list[av.VideoFrame] = []
+    packets, last, last_duration, covered = 0, -math.inf, 0, 0
+    for packet in container.demux(stream):
+        decoded = decoded or stream.codec_context.decode(packet)
+        time = packet.dts if packet.pts is None else packet.pts
+        if time is None or not packet.size or packet.is_discard:
+            continue
+        if container.format.name == "mxf" and promised_end and time >= promised_end:
+            continue  # Avid pads the essence with a packet that is no picture
+        packets += 1
+        covered += packet.duration or 0
+        if time > last:
+            last, last_duration = time, packet.duration or 0
+    if not decoded or not packets or decoded[0].best_effort_timestamp is None:
+        raise MediaError("has no picture that can be decoded")
+    start = decoded[0].best_effort_timestamp
+    end = int(last) + (last_duration or max(1, (int(last) - start) // max(1, packets - 1)))
+    if indexed and promised_end and (promised_end - max(end, start + covered)) * tick_s > 1:
+        raise MediaError(f"is cut short: only {float(end * tick_s):.1f} s of it are there")
+    duration_s = (end - start) * tick_s
+    if not 0 < duration_s <= MAX_DURATION_S:
+        raise MediaError(f"has timestamps that span {float(duration_s):.0f} s; the limit is 24 hours")
+    # AVCHD stores each field of an interlaced picture as its own packet.
+    two_fields = decoded[0].interlaced_frame and packets > 1.5 * duration_s * (
+        stream.guessed_rate or math.inf
+    )
+    return decoded[0], packets // 2 if two_fields else packets, start * tick_s, duration_s
+
+
+def _editing_rate(stream: av.VideoStream, average_rate: Fraction, interlaced: bool) -> Fraction:
+    """The file's own rate where it is constant, else the rate that its camera was aiming for."""
+    if stream.base_rate and stream.base_rate == stream.average_rate and not interlaced:
+        return stream.base_rate
+    for rate in (stream.guessed_rate, average_rate):
+        # A rate far above the average is the clock's resolution, not a frame rate.
+        if rate and rate < 4 * average_rate:
+            standard = nearest_standard(rate)
+            if abs(rate / standard - 1) < 0.01:
+                return standard
+            if rate.denominator == 1:
+                return rate
+    return Fraction(math.ceil(average_rate))
+
+
+def _timecode(container: InputContainer) -> str | None:
+    for tags in (*(stream.metadata for stream in container.streams), container.metadata):
+        value = tags.get("timecode") or tags.get("TIMECODE") or ""
+        if re.fullmatch(r"\d\d:\d\d:\d\d[:;]\d{2,3}", value):
+            return value
+    return None
+
+
+def _created(tags: dict[str, str]) -> datetime | None:
+    """Tags with the local offset come first: `creation_time` is UTC, and changes on export."""
+    for tag in _DATE_TAGS:
+        try:
+            return datetime.fromisoformat(tags.get(tag, ""))
+        except ValueError:
+            continue
+    return None
+
+
+def _location(tags: dict[str, str]) -> tuple[float, float] | None:
+    for tag in _PLACE_TAGS:
+        if match := re.match(r"([+-]\d+\.?\d*)([+-]\d+\.?\d*)", tags.get(tag, "")):
+            place = (float(match[1]), float(match[2]))
+            return place if any(place) else None  # zeros are a receiver without a fix
+    return None
