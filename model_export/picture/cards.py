@@ -1,0 +1,143 @@
+"""Drawn junk that is sharp and well exposed, so only its meaning gives it away: test patterns and slates."""
+
+from functools import cache
+
+import av
+import cv2
+import numpy as np
+
+from otio_filmgpt.tokens.picture_measures import Frame
+from otio_filmgpt_export.picture.chance import Rng, Size, colour, levels, pick
+from otio_filmgpt_export.picture.drawings import word, write
+
+# The evaluation uses others of FFmpeg's patterns.
+TRAINING_PATTERNS = ("smptebars", "pal75bars", "testsrc", "testsrc2", "rgbtestsrc", "colorspectrum")
+BAR_COLOURS = np.array(
+    [[1, 1, 1], [1, 1, 0], [0, 1, 1], [0, 1, 0], [1, 0, 1], [1, 0, 0], [0, 0, 1], [0, 0, 0]]
+)
+SLATE_FIELDS = ("SCENE", "TAKE", "ROLL", "PROD", "DIRECTOR", "CAMERA", "DATE", "SLATE", "SHOT", "REEL")
+
+
+@cache
+def _ffmpeg_pattern(name: str, size: Size) -> list[Frame]:
+    with av.open(f"{name}=size={size[0]}x{size[1]}:rate=2:duration=10", format="lavfi") as container:
+        return [np.asarray(frame.to_ndarray(format="rgb24"), np.uint8) for frame in container.decode(video=0)]
+
+
+def pattern(rng: Rng, size: Size) -> Frame:
+    if rng.random() < 0.4:
+        source_size = pick(rng, ((320, 180), (320, 240), (640, 360)))
+        source = pick(rng, _ffmpeg_pattern(pick(rng, TRAINING_PATTERNS), source_size))
+        picture = np.asarray(cv2.resize(source, size, interpolation=cv2.INTER_AREA), np.uint8)
+    else:
+        picture = _bars(rng, size) if rng.random() < 0.75 else _chart(rng, size)
+    if rng.random() < 0.3:
+        text_px = size[1] * rng.uniform(0.06, 0.16)
+        x, y = (rng.uniform((0.1, 0.05), (0.4, 0.8)) * size).astype(int)
+        picture[y : y + round(text_px * 1.3), x : size[0] - x] = 0
+        write(picture, pick(rng, (word(rng), _timecode(rng))), (x + 4, y), text_px, (255,) * 3, _face(rng))
+    return picture
+
+
+def _bars(rng: Rng, size: Size) -> Frame:
+    """Full-height bars, then bands of other bars, ramps and grey steps below them."""
+    width, height = size
+    across = np.arange(width) / width
+    picture = np.zeros((height, width, 3))
+    for band, top in enumerate([0, *np.sort(rng.uniform(0.5, 0.95, pick(rng, (0, 0, 1, 2, 3))))]):
+        palette = BAR_COLOURS[: rng.integers(6, 9)] * rng.uniform(160, 255) + rng.uniform(0, 20)
+        kind = rng.integers(5) if band else pick(rng, (0, 0, 0, 0, 1, 2))
+        if kind == 1:
+            palette = rng.permutation(palette)
+        elif kind == 2:
+            palette = np.linspace(0, 255, pick(rng, (5, 8, 11, 16)))[:: pick(rng, (1, -1)), None]
+        elif kind == 3:
+            palette = np.linspace(0, 255, width)[:, None]
+        elif kind == 4:
+            palette = np.array([pick(rng, ((10,) * 3, (20,) * 3, (255,) * 3, colour(rng))) for _ in range(7)])
+        picture[round(top * height) :] = palette[(across * len(palette)).astype(int)]
+    if rng.random() < 0.15:
+        picture[:, : width // 8] = picture[:, -width // 8 :] = rng.uniform(0, 130)
+    if rng.random() < 0.12:
+        picture = np.asarray(cv2.resize(picture.transpose(1, 0, 2), size, interpolation=cv2.INTER_NEAREST))
+    return levels(picture)
+
+
+def _chart(rng: Rng, size: Size) -> Frame:
+    """A line-up card: a grid with bars in a circle, patches in a black frame, or a countdown leader."""
+    width, height = size
+    centre, radius = (width // 2, height // 2), round(min(size) * rng.uniform(0.35, 0.48))
+    kind, ink = rng.integers(3), (pick(rng, (0, 255, 255)),) * 3
+    picture = np.full((height, width, 3), rng.integers(60, 170) if kind else 15, np.uint8)
+    if kind == 0:
+        rows, columns = rng.integers(3, 6), rng.integers(4, 9)
+        for row, column in np.ndindex(rows, columns):
+            corners = (np.array([[0.08, 0.08], [0.92, 0.92]]) + [column, row]) * size / [columns, rows]
+            fill = colour(rng) if row < rows - 1 else (int(240 - 220 * column / columns),) * 3
+            cv2.rectangle(picture, *corners.astype(int).tolist(), fill, -1)
+        return picture
+    if kind == 1:
+        gap = max(6, height // rng.integers(8, 16))
+        picture[::gap] = picture[:, ::gap] = ink
+        disc = cv2.circle(np.zeros((height, width), np.uint8), centre, radius, 1, -1) > 0
+        picture[disc] = _bars(rng, size)[disc]
+    else:
+        picture[centre[1]] = picture[:, centre[0]] = ink
+        corner = centre[0] - radius * 0.4, centre[1] - radius * 0.75
+        write(picture, str(rng.integers(2, 10)), corner, radius * 1.4, ink, _face(rng))
+    cv2.circle(picture, centre, radius, ink, int(rng.integers(1, 4)), cv2.LINE_AA)
+    return picture
+
+
+def slate(rng: Rng, behind: Frame) -> Frame:
+    """A clapperboard held in front of `behind`, or a board or text card that fills the frame."""
+    height, width = behind.shape[:2]
+    if rng.random() < 0.35:
+        return _board(rng, (width, height), sticks=rng.random() < 0.55)
+    board_width = min(width * rng.uniform(0.45, 1), height * 1.7)
+    board_size = round(board_width), round(min(board_width * rng.uniform(0.6, 0.9), height))
+    board = _board(rng, board_size, sticks=rng.random() < 0.9)
+    placing = cv2.getRotationMatrix2D(np.array(board_size) / 2, pick(rng, (0, rng.normal(0, 8))), 1)
+    placing[:, 2] += (np.array([width, height]) - board_size) * rng.uniform(0.2, 0.8, 2)
+    picture = behind.copy()
+    cv2.warpAffine(board, placing, (width, height), picture, borderMode=cv2.BORDER_TRANSPARENT)
+    return picture
+
+
+def _board(rng: Rng, size: Size, sticks: bool) -> Frame:
+    width, height = size
+    dark, light = (int(rng.integers(0, 50)),) * 3, (int(rng.integers(200, 256)),) * 3
+    paper, ink = pick(rng, ((dark, light), (dark, light), (light, dark)))
+    if not sticks and rng.random() < 0.3:
+        paper, ink = colour(rng, 0, 120), light
+    board = np.full((height, width, 3), paper, np.uint8)
+    top = round(height * rng.uniform(0.13, 0.32)) if sticks else round(height * rng.uniform(0.03, 0.25))
+    if sticks:
+        y, x = np.mgrid[:top, :width]
+        slant = pick(rng, (y, -y, np.abs(y - top / 2), np.abs(y - top / 2))) * pick(rng, (0, 0.6, 1, 1))
+        stripe = ((x + slant) / width * rng.uniform(6, 16) + 16).astype(int)
+        palette = np.array([dark, light]) if rng.random() < 0.85 else BAR_COLOURS * 200
+        board[:top] = palette[stripe % len(palette)]
+    rows, ruled, face = int(rng.integers(2, 6)), rng.random() < (0.6 if sticks else 0.3), _face(rng)
+    row_px, margin = (height - top) / (rows + 0.3), width * rng.uniform(0.02, 0.2)
+    for row in range(rows):
+        y_px, cells = round(top + row * row_px), pick(rng, (1, 1, 2, 3)) if ruled else 1
+        for cell in range(cells):
+            x_px = cell * width // cells
+            if ruled:
+                cv2.rectangle(board, (x_px, y_px), (x_px + width // cells, round(y_px + row_px)), ink)
+            field = pick(rng, SLATE_FIELDS)
+            text = pick(
+                rng, (f"{field} {rng.integers(1, 40)}",) * 3 + (f"{field}: {word(rng)}", _timecode(rng))
+            )
+            text_px = min(row_px * 0.8, (width - margin) / cells / len(text) * 1.6) * rng.uniform(0.6, 1)
+            write(board, text, (x_px + margin / cells, y_px + row_px * 0.15), text_px, ink, face)
+    return board
+
+
+def _timecode(rng: Rng) -> str:
+    return ":".join(f"{part:02}" for part in rng.integers(0, 24, 4))
+
+
+def _face(rng: Rng) -> int:
+    return int(rng.integers(6))

@@ -1,0 +1,116 @@
+"""Faults of the lens, the exposure and the signal. Each maker returns a function of one frame.
+
+That function's second argument is the fault's strength, which rises from 0 to 1 at its edges.
+"""
+
+from collections.abc import Callable
+
+import cv2
+import numpy as np
+
+from otio_filmgpt.tokens.picture_measures import Frame
+from otio_filmgpt_export.picture import cards
+from otio_filmgpt_export.picture.chance import Rng, Size, clouds, colour, levels, log_uniform, pick
+from otio_filmgpt_export.picture.grading import add_noise, blend, blur, radius
+
+Fault = Callable[[Frame, float], Frame]
+
+
+def _fade(frame: Frame, to: Frame, strength: float) -> Frame:
+    return np.asarray(cv2.addWeighted(frame, 1 - strength, to, strength, 0), np.uint8)
+
+
+def lost_focus(rng: Rng, size: Size) -> Fault:
+    sigma_px, round_aperture = min(size) * log_uniform(rng, 0.012, 0.07), rng.random() < 0.4
+    hunting, phase = pick(rng, (0, 0, 0.3)), rng.uniform(0, 7)
+
+    def fault(frame: Frame, strength: float) -> Frame:
+        nonlocal phase
+        phase += 0.6
+        spread_px = sigma_px * strength * (1 + hunting * np.sin(phase))
+        if not round_aperture:
+            return blur(frame, spread_px)
+        side = 2 * round(spread_px * 2) + 1
+        disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side))
+        return np.asarray(cv2.filter2D(frame, -1, disc / disc.sum()), np.uint8)
+
+    return fault
+
+
+def bad_exposure(rng: Rng, size: Size) -> Fault:
+    gain, lift = pick(
+        rng,
+        (
+            (log_uniform(rng, 0.01, 0.07), 0),
+            (log_uniform(rng, 4, 14), rng.uniform(40, 110)),
+            (rng.uniform(1, 2), rng.uniform(160, 230)),
+            (1, -rng.uniform(200, 250)),
+        ),
+    )
+    return lambda frame, strength: levels(np.arange(256) * gain**strength + lift * strength)[frame]
+
+
+def lens_cap(rng: Rng, size: Size) -> Fault:
+    """Near black, with any of sensor noise, hot pixels and light that leaks in at an edge."""
+    shape = size[1], size[0], 3
+    dark = np.zeros(shape, np.float32) + pick(rng, (0, 3, 8, 16, 28)) * rng.uniform(0.7, 1.2, 3)
+    leak = np.zeros(shape, np.float32)
+    if rng.random() < 0.45:
+        centre = pick(rng, ((rng.random(), rng.integers(2)), (rng.integers(2), rng.random())))
+        glow = np.exp(-((radius(shape, centre) / rng.uniform(0.12, 0.7)) ** pick(rng, (1, 2))))
+        leak += glow[..., None] * log_uniform(rng, 15, 220) * pick(rng, ((1, 0.4, 0.15), (1, 0.9, 0.8)))
+    for _ in range(pick(rng, (0, 0, 0, 6))):
+        dark[rng.integers(size[1]), rng.integers(size[0])] = colour(rng)
+    sigma, coloured, flicker = pick(rng, (0, 1, 2, 4, 8, 14)), rng.random() < 0.5, pick(rng, (0, 0.1))
+
+    def fault(frame: Frame, strength: float) -> Frame:
+        capped = levels(dark + leak * rng.normal(1, flicker))
+        return _fade(frame, add_noise(rng, capped, sigma, coloured), strength)
+
+    return fault
+
+
+def covered_lens(rng: Rng, size: Size) -> Fault:
+    """A finger, a hand or a pocket: far out of focus, drifting, over most or all of the frame."""
+    tint = np.array(pick(rng, ((1, 0.25, 0.15), (1, 0.6, 0.45), (1, 0.5, 0.35), (0.4, 0.4, 0.45))))
+    shading = clouds(rng, (size[0] + 40, size[1] + 40), rng.uniform(1.5, 4)) * rng.uniform(0.05, 0.35)
+    surface = levels((1 + shading) * tint * log_uniform(rng, 25, 220))
+    centre, reach = rng.uniform(0.25, 0.75, 2), pick(rng, (2, 2, rng.uniform(0.55, 0.75)))
+    distance, softness = radius(surface.shape, (centre[0], centre[1])), rng.uniform(0.06, 0.25)
+    corner, drift_px = np.full(2, 20.0), pick(rng, (0, 1, 4))
+
+    def fault(frame: Frame, strength: float) -> Frame:
+        corner[:] = np.clip(corner + rng.normal(0, drift_px, 2), 0, 39)
+        top, left = corner.astype(int)
+        window = np.s_[top : top + size[1], left : left + size[0]]
+        cover = (min(reach, 1.3) * strength - distance[window]) / softness + 0.5
+        return blend(frame, np.ascontiguousarray(surface[window]), cover)
+
+    return fault
+
+
+def no_signal(rng: Rng, size: Size) -> Fault:
+    """One flat colour, or snow."""
+    fill = pick(rng, ((0, 0, 0), (0, 0, 0), (255, 255, 255), (128, 128, 128), (0, 0, 255), colour(rng)))
+    flat = np.full((size[1], size[0], 3), fill, np.uint8)
+    sigma, coloured = pick(rng, (0, 0, 0, 2, 6, 20, 60)), rng.random() < 0.5
+    return lambda frame, strength: _fade(frame, add_noise(rng, flat, sigma, coloured), strength)
+
+
+def bars(rng: Rng, size: Size) -> Fault:
+    card = cards.pattern(rng, size)
+    return lambda frame, strength: card
+
+
+def bare_surface(rng: Rng, size: Size) -> Frame:
+    """A floor or a ceiling: soft light on a faint texture, perhaps with seams or a lamp."""
+    tone = rng.uniform(50, 215) * rng.normal(1, 0.07, 3) * pick(rng, ((1, 1, 1), (1.1, 0.9, 0.7)))
+    grain = clouds(rng, size, log_uniform(rng, 20, 120)) * log_uniform(rng, 0.005, 0.04)
+    surface = levels(tone * (1 + clouds(rng, size, 2) * rng.uniform(0.02, 0.12) + grain))
+    if rng.random() < 0.5:
+        gap = rng.integers(25, 110)
+        surface[::gap] = surface[:, :: gap * pick(rng, (1, 4))] = levels(tone * rng.uniform(0.7, 0.9))
+    if rng.random() < 0.25:
+        lamp = radius(surface.shape, (rng.random(), rng.random())) / rng.uniform(0.05, 0.2)
+        surface = levels(surface + 200 * np.exp(-(lamp**2))[..., None])
+    return blur(surface, rng.uniform(0, 1.5))

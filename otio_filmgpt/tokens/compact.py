@@ -1,0 +1,136 @@
+"""The compact picture tokenizer: a small network on one frame a step, and measures of every sample."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from otio_filmgpt.errors import FilmGPTError
+from otio_filmgpt.runtime import open_session
+from otio_filmgpt.tokens import picture_codes as codes
+from otio_filmgpt.tokens.interface import PictureTokens
+from otio_filmgpt.tokens.picture_codes import Floats, by_step, smooth, steady
+from otio_filmgpt.tokens.picture_context import usable_inputs
+from otio_filmgpt.tokens.picture_measures import SAMPLES_PER_STEP, SHORT_SIDE_PX, Frame, as_table, measure
+
+FRAME_GRAPH, USABLE_GRAPH, SETTINGS = FILES = "picture.onnx", "picture_usable.onnx", "picture.json"
+REVISION = 1  # part of the cache key: raise it with any change to the code that alters the tokens
+
+LOOK_WIDTH = 96  # of the place's vector and of the set-up's
+READING = np.dtype(
+    [
+        ("log_head_share", np.float32),
+        ("content", np.float32, len(codes.CONTENTS)),
+        ("light", np.float32, len(codes.LIGHTS)),
+        ("card", np.float32),
+        ("place", np.float32, LOOK_WIDTH),
+        ("setup", np.float32, LOOK_WIDTH),
+    ]
+)
+"""The frame graph's output."""
+
+CARD_LOG_ODDS = 1.5  # the doubt that a real picture is given, since slates were only ever drawn
+
+
+class CompactTokenizer:
+    samples_per_step = SAMPLES_PER_STEP
+    short_side_px = SHORT_SIDE_PX
+
+    def __init__(self, folder: Path, rate_hz: int) -> None:
+        try:
+            contents = {name: (folder / name).read_bytes() for name in FILES}
+            settings = json.loads(contents[SETTINGS])
+            trained_hz, self._place_cosine, self._setup_cosine = (
+                settings[name] for name in ("rate_hz", "place_cosine", "setup_cosine")
+            )
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise FilmGPTError(f"{folder} holds no complete picture tokenizer: {error}") from error
+        if rate_hz != trained_hz:
+            raise FilmGPTError(f"The picture tokenizer reads {trained_hz} steps a second, not {rate_hz}.")
+        self.key = f"compact-{REVISION}-{hashlib.sha256(b''.join(contents.values())).hexdigest()[:16]}"
+        self._sample_rate_hz = rate_hz * SAMPLES_PER_STEP
+        self._frame_graph = open_session(folder / FRAME_GRAPH)
+        self._usable_graph = open_session(folder / USABLE_GRAPH)
+
+    def encode(self, frames: Iterable[Frame]) -> PictureTokens:
+        rows, readings = bytearray(), bytearray()
+        for sample, (picture, row) in enumerate(measure(frames)):
+            rows += row
+            if sample % SAMPLES_PER_STEP == 0:
+                readings += self._frame_graph.run(None, {"frame": picture[None]})[0].tobytes()
+        if not rows:
+            nothing = np.zeros(0, np.float32)
+            no_codes = np.zeros((0, len(codes.FEATURES)), np.int16)
+            return PictureTokens(no_codes, np.zeros((0, 2 * LOOK_WIDTH), np.float16), nothing, nothing)
+        return self._tokens(as_table(rows), np.frombuffer(readings, READING))
+
+    def compare(self, looks: Floats, look: Floats) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+        place, setup = cosines(looks, look)
+        same_setup = setup >= self._setup_cosine
+        return same_setup | (place >= self._place_cosine), same_setup
+
+    def _tokens(self, measures: NDArray[np.void], readings: NDArray[np.void]) -> PictureTokens:
+        usable = self._usable(measures, readings["card"])
+        moves = np.column_stack([measures[name] for name in ("right", "down", "growth")])
+        cut_samples = _cuts(measures, readings["setup"])
+        moves[cut_samples] = 0
+        # 0 where nothing carries over from the step before: at a cut, or at the edge of junk.
+        joined = ~(_into_step(cut_samples).any(1) | np.diff(usable >= 0, prepend=usable[0] >= 0))
+        # A view is remembered for as long as the camera stays on it.
+        same_view = 0.99 * joined * np.exp(-6 * np.linalg.norm(_into_step(moves).sum(1), axis=1))
+
+        area = by_step(np.where(cut_samples, 0, measures["moving_area"])).mean(1, keepdims=True)
+        velocity = by_step(moves).mean(1) * self._sample_rate_hz
+        switch = np.where(joined, 1.0, 0.05)
+        content = steady(_surprise(readings["content"]), 6 * switch)
+        position = smooth(codes.size_position(readings["log_head_share"])[:, None], 0.6 * joined)[:, 0]
+        size = steady(codes.scale_costs(position, len(codes.SIZES) - 1), 4 * switch)
+        size[content == codes.CONTENTS.index("graphics")] = codes.SIZES.index("no size")
+        camera = steady(codes.camera_costs(velocity, 0.7 * joined), 2 * switch)
+        motion = steady(codes.motion_costs(smooth(area, 0.3 * joined)[:, 0]), 1.2 * switch)
+        light = steady(_surprise(readings["light"]), 20 * switch)
+        looks = [_unit(smooth(readings["place"], 0.97 * joined)), _unit(smooth(readings["setup"], same_view))]
+        return PictureTokens(
+            codes=np.column_stack([size, content, camera, motion, light]).astype(np.int16),
+            look=np.hstack(looks).astype(np.float16),
+            usable=usable,
+            action=np.tanh(2.5 * np.sqrt(area[:, 0])).astype(np.float32),
+        )
+
+    def _usable(self, measures: NDArray[np.void], card: Floats) -> NDArray[np.float32]:
+        """A step is as bad as its worst sample. A median of three removes blips and leaves edges sharp."""
+        sound = self._usable_graph.run(None, {"inputs": usable_inputs(measures)[None]})[0][0]
+        log_odds = np.pad(np.minimum(by_step(sound).min(1), CARD_LOG_ODDS - card), 1, "edge")
+        return np.median([log_odds[:-2], log_odds[1:-1], log_odds[2:]], 0).astype(np.float32)
+
+
+def cosines(looks: Floats, look: Floats) -> NDArray[np.float32]:
+    """[2, n]: how alike in place, and in set-up, each of `looks` is to `look`."""
+    halves = np.zeros((2 * LOOK_WIDTH, 2), np.float32)
+    halves[:LOOK_WIDTH, 0], halves[LOOK_WIDTH:, 1] = look[:LOOK_WIDTH], look[LOOK_WIDTH:]
+    return (looks.astype(np.float32, copy=False) @ halves).T
+
+
+def _into_step(samples: NDArray) -> NDArray:
+    """[steps, samples a step, ...]: the pairs of samples that lead up to each step's first frame."""
+    return by_step(np.concatenate([np.zeros_like(samples[:1])] * (SAMPLES_PER_STEP - 1) + [samples]))[
+        : -(-len(samples) // SAMPLES_PER_STEP)
+    ]
+
+
+def _cuts(measures: NDArray[np.void], setup: Floats) -> NDArray[np.bool_]:
+    """Samples that start a new picture: detail stops matching, and the network sees something else."""
+    alike = np.append(1, (setup[1:] * setup[:-1]).sum(1))
+    following_step = np.minimum(-(-np.arange(len(measures)) // SAMPLES_PER_STEP), len(alike) - 1)
+    return (measures["match"] < 0.55) & (measures["match"] + alike[following_step] < 1.1)
+
+
+def _surprise(logits: Floats) -> Floats:
+    return np.minimum(logits.max(1, keepdims=True) - logits, 2)
+
+
+def _unit(vectors: Floats) -> Floats:
+    return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-6)
