@@ -7,6 +7,8 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from otio_filmgpt.tokens.speech import Contour
+
 UNKNOWN = -1
 """The code of a feature that its source cannot supply."""
 
@@ -44,9 +46,10 @@ class PictureTokenizer(Protocol):
 class SoundEncoder(Protocol):
     key: str
 
-    def encode(self, blocks: Iterable[NDArray[np.float32]]) -> NDArray[np.float32]:
+    def encode(self, blocks: Iterable[NDArray[np.float32]], contour: Contour) -> NDArray[np.float32]:
         """Turn blocks of 16 kHz mono sound into [vectors, width] at the profile's `sound.rate_hz`.
 
+        `blocks` decodes only when read, and `contour` is the same sound, already measured.
         A vector of zeros stands for no sound. Several threads may call this at once.
         """
         ...

@@ -1,0 +1,155 @@
+"""Shots as the network's input. Training, evaluation and decoding all build it here.
+
+An edit is BEGIN, then each shot's opening and steps followed by CUT, then END. It is built a segment
+at a time: a shot with the BEGIN or CUT that leads it. That way the output which predicts a shot's
+first token, and those that predict each possible cut, all come from the shot's own segment.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from otio_filmgpt.profile import Profile
+from otio_filmgpt.tokens.vocabulary import BEGIN, CUT, Vocabulary
+
+_TIME_BUCKETS = 48
+RHYTHM_SHOTS = 20
+
+
+@dataclass(frozen=True)
+class ShotTokens:
+    opening: NDArray[np.int64]  # [opening length]
+    steps: NDArray[np.int64]  # [steps, step length]
+    sound: NDArray[np.float32]  # [steps, sound width]: the vector that covers each step
+
+    def first(self, steps: int) -> "ShotTokens":
+        return ShotTokens(self.opening, self.steps[:steps], self.sound[:steps])
+
+
+@dataclass(frozen=True)
+class Cursor:
+    """What the next segment needs to know of the edit so far."""
+
+    pace_s: float | None
+    sound: NDArray[np.float32]  # [up to sound window, sound width]: the latest vectors
+    tokens: int = 0
+    shots: int = 0
+    steps: int = 0
+    openings: tuple[NDArray[np.int64], ...] = ()  # the latest first
+    lengths_s: tuple[float, ...] = ()  # the latest first
+
+
+@dataclass(frozen=True)
+class Inputs:
+    tokens: NDArray[np.int64]  # [T]
+    cues: NDArray[np.int64]  # [T, cues]: facts about the past that a small network would be slow to work out
+    clocks: NDArray[np.int64]  # [T, 2]: the token's number and its shot's
+    sound_at: NDArray[np.int64]  # [T]: the latest row of `sound` that each token may hear
+    sound: NDArray[np.float32]  # [vectors, sound width]
+
+    def __getitem__(self, part: slice) -> "Inputs":
+        return Inputs(self.tokens[part], self.cues[part], self.clocks[part], self.sound_at[part], self.sound)
+
+
+def _bucket(seconds: NDArray | float) -> NDArray[np.int64]:
+    """About an eighth wider each; 0 is kept for 'none'."""
+    return np.minimum(np.rint(6 * np.log2(1 + 2 * np.asarray(seconds))), _TIME_BUCKETS - 1).astype(np.int64)
+
+
+class Sequencer:
+    def __init__(self, profile: Profile) -> None:
+        self.profile = profile
+        self.vocabulary = vocabulary = Vocabulary(profile.layout)
+        self._steps_per_vector = profile.picture.rate_hz // profile.sound.rate_hz
+        self._echo = profile.layout.echo_shots
+        slots = vocabulary.opening_length
+        self._opening_base = vocabulary.first[:slots] - 1  # so that 0 means 'not seen yet'
+        opening = (vocabulary.unknown[:slots] - self._opening_base + 1).tolist()
+        # Columns: this shot's age and its opening so far; the pace; then rhythm and the echoed shots.
+        sizes = [_TIME_BUCKETS, *opening, _TIME_BUCKETS]
+        if self._echo:
+            sizes += [_TIME_BUCKETS, *[_TIME_BUCKETS, *opening] * self._echo]
+        self._cue_offsets = np.cumsum([0, *sizes[:-1]])
+        self.cue_size = sum(sizes)
+
+    def start(self, pace_s: float | None) -> Cursor:
+        # BEGIN hears this one silent vector.
+        return Cursor(pace_s, np.zeros((1, self.profile.sound.width), np.float32))
+
+    def segment(self, cursor: Cursor, shot: ShotTokens) -> Inputs:
+        """The lead token, the opening and the steps. Their sound is the cursor's, then the shot's."""
+        slots, per_step = self.vocabulary.opening_length, self.vocabulary.step_length
+        lead = [BEGIN] if not cursor.shots else [CUT] if self.profile.layout.mark_cuts else []
+        head = len(lead) + slots
+        tokens = np.concatenate([lead, shot.opening, shot.steps.ravel()]).astype(np.int64)
+        step = np.concatenate([[-1] * len(lead), [0] * slots, np.arange(len(shot.steps)).repeat(per_step)])
+
+        cues = np.zeros((len(tokens), len(self._cue_offsets)), np.int64)
+        seen = np.arange(len(tokens))[:, None] >= len(lead) + np.arange(slots)
+        cues[:, 1 : 1 + slots] = seen * (shot.opening - self._opening_base)
+        cues[:, 1 + slots] = _bucket(cursor.pace_s or 0)
+        if self._echo and cursor.shots:
+            past = [_bucket(np.exp(np.mean(np.log(cursor.lengths_s))))]
+            for length_s, opening in zip(cursor.lengths_s, cursor.openings, strict=False):
+                past += [_bucket(length_s), *(opening - self._opening_base)]
+            cues[:, 2 + slots : 2 + slots + len(past)] = past
+        clocks = np.repeat(cursor.tokens + np.arange(len(tokens))[:, None], 2, axis=1)
+        if self.profile.layout.mark_cuts:
+            cues[head:, 0] = _bucket((step[head:] + 1) / self.profile.picture.rate_hz)
+            clocks[:, 1] = cursor.shots
+
+        # The lead has step -1, so a cut hears what the token before it heard.
+        stride = self._steps_per_vector
+        sound_at = (cursor.steps + step) // stride - (cursor.steps - 1) // stride + len(cursor.sound) - 1
+        sound = np.concatenate([cursor.sound, self._vectors(cursor, shot)])
+        return Inputs(tokens, cues + self._cue_offsets, clocks, sound_at.astype(np.int64), sound)
+
+    def advance(self, cursor: Cursor, shot: ShotTokens) -> Cursor:
+        lead = int(self.profile.layout.mark_cuts or not cursor.shots)
+        return replace(
+            cursor,
+            sound=np.concatenate([cursor.sound, self._vectors(cursor, shot)])[-self.profile.sound.window :],
+            tokens=cursor.tokens + lead + shot.opening.size + shot.steps.size,
+            shots=cursor.shots + 1,
+            steps=cursor.steps + len(shot.steps),
+            openings=(shot.opening, *cursor.openings)[: self._echo],
+            lengths_s=(len(shot.steps) / self.profile.picture.rate_hz, *cursor.lengths_s)[:RHYTHM_SHOTS],
+        )
+
+    def sequence(self, cursor: Cursor, shots: Iterable[ShotTokens]) -> Inputs:
+        """The segments of one or more shots, joined."""
+        parts, sounds, vectors = [], [cursor.sound], len(cursor.sound)
+        for shot in shots:
+            part = self.segment(cursor, shot)
+            parts.append(replace(part, sound_at=part.sound_at + vectors - len(cursor.sound)))
+            sounds.append(part.sound[len(cursor.sound) :])
+            vectors += len(sounds[-1])
+            cursor = self.advance(cursor, shot)
+        joined = (
+            np.concatenate([getattr(p, name) for p in parts])
+            for name in ("tokens", "cues", "clocks", "sound_at")
+        )
+        return Inputs(*joined, sound=np.concatenate(sounds))
+
+    def sound_by_step(self, vectors: NDArray, steps: NDArray[np.int64]) -> NDArray[np.float32]:
+        """The rows of a take's or a film's `vectors` that cover `steps`. No vectors means no sound."""
+        if not len(vectors):
+            return np.zeros((len(steps), self.profile.sound.width), np.float32)
+        return vectors[np.minimum(steps // self._steps_per_vector, len(vectors) - 1)].astype(np.float32)
+
+    def _vectors(self, cursor: Cursor, shot: ShotTokens) -> NDArray[np.float32]:
+        """Each of the edit's vectors comes from the shot on screen when it begins."""
+        return shot.sound[-cursor.steps % self._steps_per_vector :: self._steps_per_vector]
+
+
+def stack(rows: list[Inputs]) -> dict[str, NDArray]:
+    """A batch, by the network's input names. Rows are padded at the end, where causality hides it."""
+    batch = {}
+    for name in ("tokens", "cues", "clocks", "sound_at", "sound"):
+        arrays = [getattr(row, name) for row in rows]
+        batch[name] = np.empty((len(rows), max(map(len, arrays)), *arrays[0].shape[1:]), arrays[0].dtype)
+        for padded, array in zip(batch[name], arrays, strict=True):
+            padded[: len(array)], padded[len(array) :] = array, array[-1]
+    return batch
