@@ -1,0 +1,1 @@
+"""Training material: shot tables, films and timelines, all as reels."""

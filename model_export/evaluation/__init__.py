@@ -1,0 +1,1 @@
+"""Measurements of a model, each beside a simple baseline."""

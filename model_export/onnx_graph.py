@@ -1,0 +1,38 @@
+"""Writing a torch module as an ONNX graph of standard operators."""
+
+import logging
+import warnings
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import torch
+from onnx_ir.passes.common import ClearMetadataAndDocStringPass
+
+OPSET = 18
+
+
+def write_graph(
+    module: torch.nn.Module,
+    example: Mapping[str, torch.Tensor],
+    free_axes: Mapping[str, Sequence[str | None]],
+    outputs: Sequence[str],
+    path: Path,
+) -> None:
+    """`free_axes` names each input's leading axes that may vary. Examples need sizes above 1 on those."""
+    shapes = tuple(
+        {axis: name for axis, name in enumerate(free_axes.get(key, ())) if name} for key in example
+    )
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore"), torch.no_grad():
+        program = torch.onnx.export(
+            module.eval(),
+            tuple(example.values()),
+            input_names=list(example),
+            output_names=list(outputs),
+            dynamic_shapes=shapes,
+            opset_version=OPSET,
+            verbose=False,
+        )
+    assert program is not None
+    ClearMetadataAndDocStringPass()(program.model)  # the exporter records the paths of the source files
+    program.save(path)
