@@ -1,0 +1,55 @@
+"""A model folder: a description, FilmGPT as ONNX and as safetensors, and the tokenizer's own files."""
+
+from functools import cached_property
+from pathlib import Path
+
+from pydantic import PositiveFloat, field_validator
+
+from otio_filmgpt.errors import FilmGPTError
+from otio_filmgpt.profile import Profile, Section
+from otio_filmgpt.scoring.scorer import Scorer
+from otio_filmgpt.tokens.interface import PictureTokenizer, SoundEncoder
+from otio_filmgpt.tokens.registry import picture_tokenizer, sound_encoder
+from otio_filmgpt.tokens.sequence import Sequencer
+
+FORMAT = 1
+BUNDLED = Path(__file__).parent / "bundled"
+DESCRIPTION, GRAPH, WEIGHTS = "model.yaml", "filmgpt.onnx", "filmgpt.safetensors"
+
+
+class Description(Section):
+    format: int = FORMAT
+    profile: Profile
+    pace_s: PositiveFloat  # the median shot that the model cuts to unless asked for another
+    training: dict[str, object] = {}  # a record for people; nothing reads it
+
+    @field_validator("format")
+    @classmethod
+    def _is_known(cls, version: int) -> int:
+        if version > FORMAT:
+            raise ValueError(f"format {version} was written by a newer otio-filmgpt: upgrade this one")
+        return version
+
+
+class Model:
+    """Each part loads when first used, so a job pays only for what it needs."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self.folder = folder or BUNDLED
+        if not (self.folder / DESCRIPTION).is_file():
+            raise FilmGPTError(f"{self.folder} is not a model folder: it has no {DESCRIPTION}")
+        self.description = Description.read(self.folder / DESCRIPTION)
+        self.profile = self.description.profile
+        self.sequencer = Sequencer(self.profile)
+
+    @cached_property
+    def picture(self) -> PictureTokenizer:
+        return picture_tokenizer(self.profile, self.folder)
+
+    @cached_property
+    def sound(self) -> SoundEncoder:
+        return sound_encoder(self.profile, self.folder)
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        return Scorer(self.folder / GRAPH, self.sequencer)

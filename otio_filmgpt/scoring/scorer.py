@@ -1,0 +1,104 @@
+"""FilmGPT's log-probabilities for candidates that share one key-value cache."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from otio_filmgpt.runtime import open_session
+from otio_filmgpt.tokens.sequence import Cursor, Inputs, Sequencer, ShotTokens, stack
+from otio_filmgpt.tokens.vocabulary import CUT
+
+_RUN_TOKENS = 1024  # a run's attention takes memory in proportion to this times the window
+_THREADED_WIDTH = 256  # narrower networks lose more to waking threads than they gain
+
+
+@dataclass(frozen=True)
+class Context:
+    """An edit so far. It never changes, so rewinding is going back to an earlier one."""
+
+    cursor: Cursor
+    past: NDArray[np.float32]  # [tokens within the window, layers, 2, heads, head width]
+
+
+@dataclass(frozen=True)
+class ShotScores:
+    tokens: NDArray[np.float32]  # the log-probability of each opening token, then of each step token
+    cuts: NDArray[np.float32]  # [steps]: that of CUT after each step
+
+
+class Scorer:
+    def __init__(self, graph: Path, sequencer: Sequencer) -> None:
+        self.sequencer = sequencer
+        self._spec = sequencer.profile.network
+        self._session = open_session(graph, threads=0 if self._spec.width >= _THREADED_WIDTH else 1)
+
+    def start(self, pace_s: float | None) -> Context:
+        shape = (0, self._spec.layers, 2, self._spec.heads, self._spec.width // self._spec.heads)
+        return Context(self.sequencer.start(pace_s), np.zeros(shape, np.float32))
+
+    def extend(self, context: Context, shots: Iterable[ShotTokens]) -> Context:
+        cursor, past = context.cursor, context.past
+        for shot in shots:
+            for _, past in self._chunks(past, self.sequencer.segment(cursor, shot)):  # noqa: B007, B020
+                pass
+            cursor = self.sequencer.advance(cursor, shot)
+        return Context(cursor, past)
+
+    def log_probs(self, context: Context, rows: Sequence[Inputs]) -> Iterator[NDArray[np.float32]]:
+        """Next-token log-probabilities [tokens, vocabulary] for each row, as if it alone followed `context`."""
+        longest = max((len(row.tokens) for row in rows), default=1)
+        if longest > _RUN_TOKENS:
+            for row in rows:
+                yield np.concatenate([part for part, _ in self._chunks(context.past, row)])
+            return
+        together = _RUN_TOKENS // longest
+        for first in range(0, len(rows), together):
+            group = list(rows[first : first + together])
+            (log_probs,) = self._session.run(["log_probs"], stack(group) | {"past": context.past})
+            yield from (padded[: len(row.tokens)] for padded, row in zip(log_probs, group, strict=True))
+
+    def score_shots(self, context: Context, shots: Sequence[ShotTokens]) -> list[ShotScores]:
+        """Score every length of each shot, in one pass."""
+        rows = [self.sequencer.segment(context.cursor, shot) for shot in shots]
+        return [
+            ShotScores(
+                _chosen(log_probs[:-1], row.tokens[1:]),
+                log_probs[shot.opening.size :: shot.steps.shape[1], CUT][1:],
+            )
+            for shot, row, log_probs in zip(shots, rows, self.log_probs(context, rows), strict=True)
+        ]
+
+    def score_sequences(
+        self, context: Context, sequences: Sequence[Sequence[ShotTokens]]
+    ) -> NDArray[np.float64]:
+        """The log-probability of each sequence of shots, with the cut that ends it."""
+        rows = [self.sequencer.sequence(context.cursor, shots) for shots in sequences]
+        marked = self.sequencer.profile.layout.mark_cuts
+        return np.array(
+            [
+                _chosen(log_probs[:-1], row.tokens[1:]).sum(dtype=np.float64) + marked * log_probs[-1, CUT]
+                for row, log_probs in zip(rows, self.log_probs(context, rows), strict=True)
+            ]
+        )
+
+    def _chunks(self, past: NDArray[np.float32], row: Inputs) -> Iterator[tuple[NDArray, NDArray]]:
+        """Run one row a part at a time. Yields each part's log-probabilities and the cache after it."""
+        for first in range(0, len(row.tokens), _RUN_TOKENS):
+            log_probs, present = self._session.run(
+                None, stack([row[first : first + _RUN_TOKENS]]) | {"past": past}
+            )
+            past = np.concatenate([past, present[0]])[-self._spec.window :]
+            yield log_probs[0], past
+
+
+def _chosen(log_probs: NDArray[np.float32], tokens: NDArray[np.int64]) -> NDArray[np.float32]:
+    return log_probs[np.arange(len(tokens)), tokens]
+
+
+def cut_chances(cut_log_probs: NDArray[np.floating], cut_weight: int) -> NDArray[np.float64]:
+    """The true chance of a cut after each step. Training multiplies a cut's odds by its weight; this divides."""
+    inflated = np.exp(cut_log_probs.astype(np.float64)).clip(1e-9, 1 - 1e-9)
+    return inflated / (inflated + cut_weight * (1 - inflated))
