@@ -1,0 +1,143 @@
+"""The footage that a job may cut from, with every take's steps laid end to end."""
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from otio_filmgpt.errors import FilmGPTError
+from otio_filmgpt.footage.cache import identify
+from otio_filmgpt.footage.index import index
+from otio_filmgpt.footage.source import Source
+from otio_filmgpt.footage.take import Take
+from otio_filmgpt.media.frames import sample_numbers
+from otio_filmgpt.model import Model
+from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.tokens.speech import TICK_HZ
+
+
+class Collection:
+    """Arrays have a row for each step. A step covers its take's frames from `frame` up to `end_frame`."""
+
+    def __init__(self, offers: Sequence[tuple[Take, Sequence[Source]]], model: Model) -> None:
+        self.model = model
+        self.rate_hz = model.profile.picture.rate_hz
+        self.takes = [take for take, _ in offers]
+        self.details = {take: sources[0].details for take, sources in offers}
+        self.marks = {
+            take: _merged([source.marked_frames(take.info) for source in sources]) for take, sources in offers
+        }
+        frames = [sample_numbers(take.info, self.rate_hz) for take in self.takes]
+        self.first_step = np.cumsum([0, *map(len, frames)])  # [takes + 1]
+        self.take_of = np.repeat(np.arange(len(frames)), np.diff(self.first_step))
+        self.frame = np.concatenate(frames)
+        ends = [np.append(f[1:], take.info.frames) for f, take in zip(frames, self.takes, strict=True)]
+        self.end_frame = np.maximum(
+            np.concatenate(ends), self.frame + 1
+        )  # slow takes hold a frame over steps
+        self.frame_s = np.array([float(1 / take.info.rate) for take in self.takes])[self.take_of]
+        self._numbers = {identify(take.info.path).content: number for number, take in enumerate(self.takes)}
+
+    @classmethod
+    def load(cls, sources: Sequence[Source], model: Model, reporter: Reporter) -> "Collection":
+        """Index the sources. Copies of one file are one take, so that no frame can come twice."""
+        takes = index((source.path for source in sources), model, reporter)
+        offers: dict[str, tuple[Take, list[Source]]] = {}
+        for source in sources:
+            if source.path in takes:
+                offers.setdefault(identify(source.path).content, (takes[source.path], []))[1].append(source)
+        if not offers:
+            raise FilmGPTError("none of the sources holds video that can be read")
+        return cls(list(offers.values()), model)
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    def number_of(self, path: Path) -> int | None:
+        """Which take this file, or a copy of it, is."""
+        return self._numbers.get(identify(path).content)
+
+    def steps_of(self, take_number: int) -> slice:
+        return slice(self.first_step[take_number], self.first_step[take_number + 1])
+
+    def touching(self, take_number: int, start_frame: int, end_frame: int) -> slice:
+        """The steps that cover any of these frames."""
+        steps = self.steps_of(take_number)
+        first = np.searchsorted(self.end_frame[steps], start_frame, side="right")
+        return slice(steps.start + first, steps.start + np.searchsorted(self.frame[steps], end_frame))
+
+    @cached_property
+    def marked(self) -> NDArray[np.bool_]:
+        """The steps that lie wholly within the user's marks."""
+        marked = np.zeros(len(self), bool)
+        for number, take in enumerate(self.takes):
+            steps = self.steps_of(number)
+            for start, end in self.marks[take]:
+                marked[steps] |= (self.frame[steps] >= start) & (self.end_frame[steps] <= end)
+        return marked
+
+    @cached_property
+    def codes(self) -> NDArray[np.int16]:
+        return np.concatenate([take.picture.codes for take in self.takes])
+
+    @cached_property
+    def step_tokens(self) -> NDArray[np.int64]:
+        return self.model.sequencer.vocabulary.steps(self.codes)
+
+    @cached_property
+    def look(self) -> NDArray[np.float32]:
+        return np.concatenate([take.picture.look for take in self.takes], dtype=np.float32)
+
+    @cached_property
+    def usable(self) -> NDArray[np.float32]:
+        return np.concatenate([take.picture.usable for take in self.takes])
+
+    @cached_property
+    def action(self) -> NDArray[np.float32]:
+        return np.concatenate([take.picture.action for take in self.takes])
+
+    def in_word(self, steps: NDArray[np.integer] | int, after_s: NDArray | float) -> NDArray[np.bool_]:
+        """Whether a cut this long after the start of each step would clip a word."""
+        tick = self._tick(steps, after_s)
+        return self._pauses[tick + 1] == self._pauses[tick]
+
+    def pause_s(
+        self, steps: NDArray[np.integer] | int, from_s: NDArray | float, to_s: NDArray | float
+    ) -> NDArray:
+        """How much of the time between these offsets from each step is outside words."""
+        return (self._pauses[self._tick(steps, to_s) + 1] - self._pauses[self._tick(steps, from_s)]) / TICK_HZ
+
+    def _tick(self, steps: NDArray[np.integer] | int, after_s: NDArray | float) -> NDArray[np.int64]:
+        take = self.take_of[steps]
+        tick = ((self.frame[steps] * self.frame_s[steps] + after_s) * TICK_HZ).astype(np.int64)
+        return np.clip(self._first_tick[take] + tick, self._first_tick[take], self._first_tick[take + 1] - 1)
+
+    @cached_property
+    def _first_tick(self) -> NDArray[np.int64]:
+        return np.cumsum(
+            [0, *(math.ceil((take.info.duration_s + Fraction(1, 10)) * TICK_HZ) for take in self.takes)]
+        )
+
+    @cached_property
+    def _pauses(self) -> NDArray[np.int32]:
+        """How many ticks before each one are outside words."""
+        pause = np.ones(self._first_tick[-1] + 1, bool)
+        for first, take in zip(self._first_tick[:-1] + 1, self.takes, strict=True):
+            pause[first : first + len(take.in_word)] = ~take.in_word
+            if len(take.in_word):  # a word that the end of the file cuts off is still a word
+                pause[first + len(take.in_word) :][: TICK_HZ // 10] = not take.in_word[-1]
+        return np.cumsum(pause, dtype=np.int32)
+
+
+def _merged(ranges: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    merged: list[tuple[int, int]] = []
+    for start, end in sorted(ranges):
+        if merged and start <= merged[-1][1]:
+            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
+        elif start < end:
+            merged.append((start, end))
+    return merged

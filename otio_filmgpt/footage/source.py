@@ -1,0 +1,22 @@
+"""A file offered to a job, with the user's marks."""
+
+from dataclasses import dataclass, field
+from fractions import Fraction
+from pathlib import Path
+
+from otio_filmgpt.media.probe import MediaInfo
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path  # absolute
+    # Seconds from the file's first frame, end exclusive. None offers the whole file.
+    marks_s: tuple[Fraction, Fraction] | None = None
+    # What the host knows of it (bin, keywords, its own id). Each clip cut from the file carries this.
+    details: dict[str, object] = field(default_factory=dict)
+
+    def marked_frames(self, info: MediaInfo) -> tuple[int, int]:
+        if self.marks_s is None:
+            return 0, info.frames
+        start, end = (min(max(round(mark * info.rate), 0), info.frames) for mark in self.marks_s)
+        return start, end

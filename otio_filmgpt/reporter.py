@@ -1,0 +1,30 @@
+"""How a job tells its user what is going on. Hosts with their own windows subclass this."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from tqdm import tqdm
+
+
+class Reporter:
+    """Writes to standard error, and keeps the warnings."""
+
+    def __init__(self) -> None:
+        self.warnings: list[str] = []
+
+    def warn(self, message: str) -> None:
+        if message not in self.warnings:
+            self.warnings.append(message)
+            self.show(message)
+
+    def show(self, warning: str) -> None:
+        tqdm.write(f"warning: {warning}", file=sys.stderr)
+
+    @contextmanager
+    def progress(self, label: str, total: float) -> Iterator[Callable[[float], object]]:
+        """Yield a function that any thread may call with the amount of work just done."""
+        shape = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
+        interval_s = 0.1 if sys.stderr.isatty() else 10  # keeps logs short
+        with tqdm(desc=label, total=total, bar_format=shape, mininterval=interval_s) as bar:
+            yield lambda amount: bar.update(min(amount, total - bar.n))
