@@ -1,0 +1,112 @@
+"""Footage-constrained decoding (the paper's Algorithm 1): the next shot, again and again."""
+
+import math
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+import numpy as np
+
+from otio_filmgpt.decoding.history import History, Seen
+from otio_filmgpt.decoding.likelihood import propose_by_likelihood
+from otio_filmgpt.decoding.round import Round
+from otio_filmgpt.decoding.rules import STRICTEST_FIRST, Rules, Strictness
+from otio_filmgpt.decoding.shot import Request, Shot
+from otio_filmgpt.decoding.terms import propose_by_terms
+from otio_filmgpt.footage.collection import Collection
+from otio_filmgpt.reporter import Reporter
+
+JUMP_CUT, CLIPPED_WORD = "jump cut", "cut inside a word"
+_STRATA = 8
+_PAPER_LONGEST_S = 10
+
+
+@dataclass(frozen=True)
+class Style:
+    pace_s: float
+    choice: str | None = None  # greedy or sample; the profile's if None
+    beam: int | None = None
+    temperature: float = 0.7  # below 1, FilmGPT's preferences count for more against the other terms
+    cuts_sound: bool = True  # the word rule holds only where sound is cut with the picture
+    avoids_jump_cuts: bool = True
+
+
+class Decoder:
+    """`history` is the edit so far. Assign an earlier one to go back."""
+
+    def __init__(
+        self, collection: Collection, rate: Fraction, style: Style, seed: int, reporter: Reporter
+    ) -> None:
+        self.collection, self.rate, self.style, self.reporter = collection, rate, style, reporter
+        self.history = History.start(collection, style.pace_s)
+        self._rng = np.random.default_rng(seed)
+        self._quantiles: list[float] = []
+
+    def request(self, shortest_s: float | None = None, longest_s: float | None = None) -> Request:
+        """A request with the length limits that suit the pace, where they are not given."""
+        shortest_s = shortest_s or min(1.0, self.style.pace_s / 2.5, longest_s or math.inf)
+        longest_s = longest_s or max(_PAPER_LONGEST_S, 3 * self.style.pace_s, 2 * shortest_s)
+        shortest = max(1, math.ceil(shortest_s * self.rate - 1e-6))
+        return Request(shortest, max(shortest, math.floor(longest_s * self.rate + 1e-6)))
+
+    def candidates(self, request: Request) -> list[Shot]:
+        """Possible next shots, the best first, under the strictest rules that allow any."""
+        spec, style, history = self.collection.model.profile.decoding, self.style, self.history
+        width, sample = style.beam or spec.beam, (style.choice or spec.choice) == "sample"
+        quantile = self._next_quantile()
+        levels = (
+            Strictness(s.no_jump_cut and style.avoids_jump_cuts, s.no_clipped_word and style.cuts_sound)
+            for s in STRICTEST_FIRST
+        )
+        for strictness in dict.fromkeys(levels):
+            rules = Rules(self.collection, self.rate, request, history.free, history.jumps, strictness)
+            anchors = rules.anchors
+            while len(anchors):
+                round_ = Round(history, rules, self.rate, self._rng, anchors)
+                if spec.score == "terms":
+                    shots, tried = propose_by_terms(round_, width, sample, style.temperature, quantile)
+                else:
+                    shots, tried = propose_by_likelihood(round_, width, sample)
+                if shots:
+                    return sorted(map(self._with_faults, shots), key=lambda shot: -shot.score)
+                anchors = np.delete(anchors, tried)
+        return []
+
+    def next_shot(self, request: Request) -> Shot | None:
+        """Choose the best candidate and add it to the edit. None means that the footage has run out."""
+        candidates = self.candidates(request)
+        if not candidates:
+            return None
+        self.accept(candidates[0])
+        return candidates[0]
+
+    def accept(self, shot: Shot) -> None:
+        number, steps = self._steps(shot)
+        seen = Seen(shot.take, np.arange(steps.start, steps.stop) - self.collection.first_step[number])
+        self.history = self.history.spending(number, shot.start_frame, shot.end_frame(self.rate)).following(
+            seen
+        )
+        for fault in (JUMP_CUT, CLIPPED_WORD):
+            if shot.notes.get(fault):
+                self.reporter.warn(
+                    f"the edit has a {fault}, as no other shot was possible. Each such clip's metadata says so"
+                )
+
+    def _steps(self, shot: Shot) -> tuple[int, slice]:
+        number = self.collection.takes.index(shot.take)
+        return number, self.collection.touching(number, shot.start_frame, shot.end_frame(self.rate))
+
+    def _with_faults(self, shot: Shot) -> Shot:
+        anchor, length_s = self._steps(shot)[1].start, float(shot.frames / self.rate)
+        faults = {
+            JUMP_CUT: self.style.avoids_jump_cuts and self.history.jumps[anchor],
+            CLIPPED_WORD: self.style.cuts_sound
+            and self.collection.in_word(anchor, np.array([0, length_s])).any(),
+        }
+        return replace(shot, notes=shot.notes | {fault: True for fault, made in faults.items() if made})
+
+    def _next_quantile(self) -> float:
+        """Each eight shots draw once from each eighth, so that a short edit too keeps to its pace."""
+        if not self._quantiles:
+            spread = (self._rng.permutation(_STRATA) + self._rng.random(_STRATA)) / _STRATA
+            self._quantiles = (0.04 + 0.92 * spread).tolist()
+        return self._quantiles.pop()

@@ -1,0 +1,44 @@
+"""What the decoder is asked for, and what it gives back."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+import numpy as np
+from numpy.typing import NDArray
+
+from otio_filmgpt.footage.take import Take
+
+
+@dataclass(frozen=True)
+class Shot:
+    take: Take
+    start_frame: int  # at the take's rate, from its first frame
+    frames: int  # at the timeline's rate
+    terms: dict[str, float] = field(default_factory=dict)  # their sum is the shot's score
+    notes: dict[str, object] = field(default_factory=dict)  # all else that the clip's metadata should say
+
+    @property
+    def score(self) -> float:
+        return sum(self.terms.values())
+
+    def end_frame(self, timeline_rate: Fraction) -> int:
+        """The first of the take's frames that the shot does not reach."""
+        return self.start_frame + math.ceil(self.frames * self.take.info.rate / timeline_rate)
+
+
+@dataclass(frozen=True)
+class Request:
+    """Limits on the next shot. Lengths are timeline frames."""
+
+    shortest: int
+    longest: int
+    remaining: int | None = None  # the shot must end here, or leave room for another of `shortest`
+    only: NDArray[np.bool_] | None = None  # [steps] that the shot may start on
+    evidence: Mapping[str, NDArray[np.floating]] = field(default_factory=dict)  # the job's own terms, by step
+    thrifty: bool = False  # footage is short: start where free footage starts, and leave no scraps
+
+    @classmethod
+    def exactly(cls, frames: int) -> "Request":
+        return cls(frames, frames)

@@ -1,0 +1,131 @@
+"""The compact profile's score. Likelihood alone prefers a dead picture, so a shot is judged by named terms.
+
+All terms are in nats, and 0 is the best that most of them can be.
+"""
+
+import math
+from statistics import NormalDist
+
+import numpy as np
+from numpy.typing import NDArray
+
+from otio_filmgpt.decoding.beam import search
+from otio_filmgpt.decoding.round import Candidate, Round
+from otio_filmgpt.decoding.shot import Shot
+from otio_filmgpt.scoring.scorer import cut_chances
+
+_USABLE_WEIGHT = 8.0
+_ACTION_WEIGHT = 3.0
+_TAKE_REPEAT_COST = 1.5
+_SETUP_REPEAT_COST = 0.6
+_LENGTH_WEIGHT = 3.0
+_LOG_LENGTH_SD = 0.7  # of features' shots; only a guess for the beam, before FilmGPT has seen the candidate
+_CUT_REACH_STEPS = 1.5
+
+
+def propose_by_terms(
+    round_: Round, width: int, sample: bool, temperature: float, quantile: float
+) -> tuple[list[Shot], list[int]]:
+    """Shots, and the rows of `round_.anchors` that were tried.
+
+    `quantile` is this round's draw of a length. Every candidate is held to the same one, so a long draw
+    finds a take that can hold it instead of favouring whichever candidate drew short.
+    """
+    history, rules, anchors = round_.history, round_.rules, round_.anchors
+    by_step = _step_terms(round_)
+    variety = -_TAKE_REPEAT_COST * history.take_uses - _SETUP_REPEAT_COST * history.setup_uses
+
+    guess_s = (history.context.cursor.pace_s or 3.0) * math.exp(
+        _LOG_LENGTH_SD * NormalDist().inv_cdf(quantile)
+    )
+    guess = np.clip(
+        guess_s * float(round_.rate),
+        rules.request.shortest,
+        min(rules.request.longest, rules.request.remaining or math.inf),
+    )
+    ahead = np.minimum(rules.room_steps[anchors], math.ceil(guess / round_.rate * round_.collection.rate_hz))
+    totals = np.cumsum(np.append(0, sum(by_step.values())), dtype=np.float64)
+    prior = (totals[anchors + ahead] - totals[anchors]) / ahead + variety[anchors]
+    prior += _LENGTH_WEIGHT * np.log(np.minimum(rules.room[anchors] / guess, 1))
+
+    def among_those_on_offer(log_probs: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Footage offers few of all possible shots. Without this, the commonest kind would always win."""
+        return log_probs / temperature - np.logaddexp.reduce(log_probs / temperature)
+
+    rng = round_.rng if sample else None
+    beams = search(
+        round_.scorer,
+        history.context,
+        round_.strings,
+        width,
+        prior=prior,
+        weigh=among_those_on_offer,
+        rng=rng,
+    )
+    found = {beam.row: beam for beam in beams}
+    shots = []
+    for row, candidate in round_.score_lengths(list(found)).items():
+        chances = cut_chances(candidate.scores.cuts, round_.collection.model.profile.training.cut_weight)
+        drawn = _drawn_frames(round_, chances, quantile)
+        length = _best_cut(round_, candidate, drawn)
+        steps = slice(candidate.anchor, candidate.anchor + candidate.steps[length])
+        terms = {
+            "follow": found[row].log_prob,
+            "cut": -_LENGTH_WEIGHT * abs(math.log(candidate.frames[length] / drawn)),
+            **{name: float(values[steps].mean()) for name, values in by_step.items()},
+            "variety": float(variety[candidate.anchor]),
+            "chance": found[row].noise,
+        }
+        shots.append(
+            round_.shot(
+                candidate, length, terms, cut_chance=round(float(chances[candidate.steps[length] - 1]), 4)
+            )
+        )
+    return shots, list(found)
+
+
+def usable_term(log_odds: NDArray[np.floating]) -> NDArray[np.floating]:
+    return -_USABLE_WEIGHT * np.logaddexp(0, -log_odds)
+
+
+def _step_terms(round_: Round) -> dict[str, NDArray[np.floating]]:
+    collection = round_.collection
+    # Action is judged against the take's own liveliest moment: an empty room loses to the same room with
+    # someone in it, while a still landscape loses nothing to a busy street.
+    peak = np.maximum.reduceat(collection.action * (collection.usable >= 0), collection.first_step[:-1])[
+        collection.take_of
+    ]
+    lull = np.sqrt((collection.action + 0.03) / (peak + 0.03)).clip(max=1) - 1
+    return {
+        "usable": usable_term(collection.usable),
+        "action": _ACTION_WEIGHT * lull,
+        **round_.rules.request.evidence,
+    }
+
+
+def _drawn_frames(round_: Round, chances: NDArray[np.float64], quantile: float) -> float:
+    """The length at this quantile of FilmGPT's distribution. Past the take's end, its last chance holds."""
+    request, step_frames = round_.rules.request, float(round_.rate) / round_.collection.rate_hz
+    hazard = np.append(0, -np.log1p(-chances).cumsum())
+    needed = -math.log1p(-quantile)
+    steps = np.interp(needed, hazard, np.arange(len(hazard))) + max(0, needed - hazard[-1]) / max(
+        hazard[-1] - hazard[-2], 0.02
+    )
+    frames = min(max((float(steps) + 0.5) * step_frames, request.shortest), request.longest)
+    if request.remaining is not None and request.remaining - frames < 1.25 * request.shortest:
+        return min(request.remaining, request.longest)  # better one longer shot than a scrap after it
+    return frames
+
+
+def _best_cut(round_: Round, candidate: Candidate, drawn: float) -> int:
+    """Among the legal lengths nearest the drawn one, prefer the middle of a pause and the peak of an action."""
+    collection, rate = round_.collection, float(round_.rate)
+    if drawn == round_.rules.request.remaining == candidate.frames[-1]:
+        return len(candidate.frames) - 1
+    away = np.abs(candidate.frames - drawn) * collection.rate_hz / rate  # steps
+    ends_s = candidate.frames / rate
+    pause = collection.pause_s(candidate.anchor, ends_s - 0.15, ends_s + 0.15) / 0.3
+    action = collection.action[candidate.anchor :][: candidate.steps[-1]]
+    peak = np.interp(ends_s * collection.rate_hz - 0.5, np.arange(len(action)), action)
+    merit = 2 * pause + 4 * peak - 0.3 * away
+    return int(np.where(away <= away.min() + _CUT_REACH_STEPS, merit, -np.inf).argmax())
