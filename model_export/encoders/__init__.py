@@ -1,0 +1,1 @@
+"""Other people's networks, read from their own checkpoints."""
