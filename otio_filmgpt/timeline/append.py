@@ -1,0 +1,95 @@
+"""Adding to the end of someone's timeline, without changing what it already plays."""
+
+import math
+from fractions import Fraction
+from pathlib import Path
+
+import opentimelineio as otio
+from opentimelineio.opentime import RationalTime
+
+from otio_filmgpt.timeline.read import timeline_rate
+from otio_filmgpt.timeline.urls import anchor_urls
+from otio_filmgpt.timeline.view import range_s, speed_of
+
+_LINK = "Link Group ID"
+
+
+def continued(
+    existing: otio.schema.Timeline, folder: Path, added: otio.schema.Timeline
+) -> otio.schema.Timeline:
+    """A copy of `existing` with `added` after the end of its longest track. It takes the name of `added`."""
+    result, added = existing.deepcopy(), added.deepcopy()
+    anchor_urls(result, folder)
+    result.name = added.name
+    rate = timeline_rate(added) or timeline_rate(existing) or Fraction(24)
+    if result.global_start_time is None:
+        result.global_start_time = RationalTime(0, float(rate))
+    if _is_reshaped(result.tracks):
+        _nest_stack(result)
+    end_s = math.ceil(range_s(result.tracks)[1] * rate) / rate
+    last_link = max((link[_LINK] for link in _links(result)), default=0)
+    for link in _links(added):
+        link[_LINK] += last_link
+    for kind in (otio.schema.TrackKind.Video, otio.schema.TrackKind.Audio):
+        usable = [track for track in result.tracks if track.kind == kind and track.enabled]
+        for new in [track for track in added.tracks if track.kind == kind]:
+            track = next((track for track in usable if _suits(track, new)), None)
+            if track is None:
+                number = 1 + sum(track.kind == kind for track in result.tracks)
+                track = otio.schema.Track(f"{kind} {number}", kind=kind, metadata=new.metadata)
+                result.tracks.append(track)
+            usable = [other for other in usable if other is not track]
+            _extend(track, new, end_s, rate)
+    return result
+
+
+def _extend(track: otio.schema.Track, new: otio.schema.Track, at_s: Fraction, rate: Fraction) -> None:
+    if _is_reshaped(track):
+        inner = otio.schema.Track(track.name, _emptied(track), track.source_range, track.kind)
+        inner.effects.extend(track.effects)
+        del track.effects[:]
+        track.append(otio.schema.Stack(track.name, [inner]))
+    track.source_range = None
+    wait_s = at_s - range_s(track)[1]
+    # With a clip right after it, a closing fade would become a dissolve. Even an empty gap prevents that.
+    if wait_s or (len(track) and isinstance(track[-1], otio.schema.Transition)):
+        track.append(otio.schema.Gap(duration=RationalTime(float(wait_s * rate), float(rate))))
+    track.extend(_emptied(new))
+
+
+def _suits(track: otio.schema.Track, new: otio.schema.Track) -> bool:
+    """Resolve plays one channel of a stereo clip on a mono track, and a mono clip on one side of a stereo one."""
+    kinds = [each.metadata.get("Resolve_OTIO", {}).get("Audio Type") for each in (track, new)]
+    return None in kinds or kinds[0] == kinds[1]
+
+
+def _is_reshaped(item: otio.core.Composition) -> bool:
+    """Whether its own trim or speed would also apply to anything added to it."""
+    whole = item.deepcopy()
+    whole.source_range = None
+    return range_s(item) != range_s(whole) or speed_of(item) != 1
+
+
+def _nest_stack(timeline: otio.schema.Timeline) -> None:
+    """Move the stack's trim and speed down into a nested stack for each of its tracks."""
+    stack = timeline.tracks
+    for track in _emptied(stack):
+        nested = otio.schema.Stack(track.name, [track], stack.source_range)
+        nested.effects.extend(effect.deepcopy() for effect in stack.effects)
+        outer = otio.schema.Track(track.name, [nested], None, track.kind, track.metadata)
+        outer.enabled = track.enabled
+        stack.append(outer)
+    stack.source_range = None
+    del stack.effects[:]
+
+
+def _emptied(composition: otio.core.Composition) -> list[otio.core.Composable]:
+    """Take out the children, since each can have only one parent."""
+    children = list(composition)
+    del composition[:]
+    return children
+
+
+def _links(timeline: otio.schema.Timeline) -> list[dict[str, int]]:
+    found = (item.metadata.get("Resolve_OTIO", {}) for item in timeline.find_children())
+    return [link for link in found if isinstance(link.get(_LINK), int)]

@@ -1,0 +1,76 @@
+"""Exact time, and where a timeline's source times fall in a file."""
+
+import math
+from fractions import Fraction
+from functools import lru_cache
+
+import opentimelineio as otio
+from opentimelineio.opentime import RationalTime
+
+from otio_filmgpt.errors import FilmGPTError
+from otio_filmgpt.media.probe import MediaInfo
+from otio_filmgpt.media.rates import MAX_RATE, exact_rate, timecode_frames
+
+
+@lru_cache(maxsize=256)
+def clock_rate(rate: float) -> Fraction:
+    """Times may also count sound samples or container ticks, far above any frame rate."""
+    if not 0 < rate < math.inf:
+        raise FilmGPTError(f"the timeline holds a time whose rate is {rate}")
+    return exact_rate(rate) if rate <= MAX_RATE else Fraction(rate)
+
+
+def seconds(time: RationalTime) -> Fraction:
+    if not math.isfinite(time.value):
+        raise FilmGPTError(f"the timeline holds a time of {time.value} frames")
+    if not time.value:
+        return Fraction(0)
+    return Fraction(time.value).limit_denominator(100_000) / clock_rate(time.rate)
+
+
+def time_at(time_s: Fraction, rate: Fraction) -> RationalTime:
+    """The nearest whole frame."""
+    return RationalTime(round(time_s * rate), float(rate))
+
+
+def timecode(frame: int, rate: Fraction, drop_frame: bool) -> str:
+    """The inverse of `timecode_frames`, at any rate. It starts again at midnight."""
+    nominal = round(rate)
+    if drop_frame:
+        skipped = nominal // 15
+        tens, rest = divmod(frame, 600 * nominal - 9 * skipped)
+        frame += skipped * (9 * tens + max(0, rest - skipped) // (60 * nominal - skipped))
+    whole_s, frames = divmod(frame, nominal)
+    clock = f"{whole_s // 3600 % 24:02}:{whole_s // 60 % 60:02}:{whole_s % 60:02}"
+    return f"{clock}{';' if drop_frame else ':'}{frames:02}"
+
+
+def relabelled(frame: int, rate: Fraction, drop_frame: bool, new_rate: Fraction, new_drop_frame: bool) -> int:
+    """The frame that shows the same timecode on another clock. Timecode at 23.976 is not real time."""
+    label = timecode(frame, rate, drop_frame)
+    whole = timecode_frames(f"{label[:8]}{';' if new_drop_frame else ':'}00", new_rate)
+    return whole + int(label[9:]) * round(new_rate) // round(rate)
+
+
+def origin_s(clip: otio.schema.Clip, info: MediaInfo) -> Fraction | None:
+    """The time that this clip's ranges give to the file's first frame. None if they miss the file."""
+    slack_s = 1 / (2 * info.rate)
+    stamp_s = info.timecode_frame / info.rate
+    available = clip.media_reference.available_range
+    known = available or clip.source_range
+    if known is None:
+        return stamp_s
+    start_s, length_s = seconds(known.start_time), seconds(known.duration)
+    origins_s = [stamp_s, Fraction(0)]
+    if available is None and "cmx_3600" in clip.metadata:
+        # An EDL has one rate, so it can name a frame of a file at another rate only by its label.
+        rate = clock_rate(known.start_time.rate)
+        if rate != info.rate:
+            drop_frame = bool(clip.metadata["cmx_3600"].get("drop_frame"))
+            frame = relabelled(round(start_s * rate), rate, drop_frame, info.rate, info.drop_frame)
+            origins_s.insert(0, start_s - frame / info.rate + stamp_s)
+    within = [origin for origin in origins_s if -slack_s <= start_s - origin < info.duration_s]
+    fitting = [origin for origin in within if start_s + length_s - origin <= info.duration_s + slack_s]
+    if available:  # it is a subclip if it fits, and else the whole file on a clock of the editor's own
+        return next(iter(fitting), start_s)
+    return next(iter(fitting + within), None)

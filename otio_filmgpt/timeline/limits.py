@@ -1,0 +1,40 @@
+"""How large a timeline may be. Files come from other people, and OTIO's parsers set no limits."""
+
+import re
+
+import numpy as np
+
+from otio_filmgpt.errors import FilmGPTError
+
+MAX_FILE_BYTES = 256 << 20  # Resolve writes about 17 kB a clip
+MAX_TEXT_BYTES = 16 << 20  # of an EDL
+MAX_DEPTH = 200  # of JSON values or XML elements; one level of nested timelines takes four or five
+MAX_ITEMS = 50_000
+MAX_LENGTH_S = 48 * 3600
+
+
+def check_size(size_bytes: int, limit_bytes: int) -> None:
+    if size_bytes > limit_bytes:
+        raise FilmGPTError(f"it is larger than the limit of {limit_bytes >> 20} MB")
+
+
+def check_depth(depth: int) -> None:
+    if depth > MAX_DEPTH:
+        raise FilmGPTError(f"it is nested deeper than the limit of {MAX_DEPTH} levels")
+
+
+def check_count(items: int) -> None:
+    if items > MAX_ITEMS:
+        raise FilmGPTError(f"it holds more than the limit of {MAX_ITEMS:,} clips, gaps and tracks")
+
+
+def check_json(text: str) -> None:
+    """OTIO's parser recurses, and deep nesting would crash the process."""
+    check_count(sum(text.count(f'"{schema}.') for schema in ("Clip", "Gap", "Track", "Stack")))
+    outside_strings = re.sub(r'"[^"]*"', "", text.replace("\\\\", "").replace('\\"', ""))
+    brackets = np.frombuffer(re.sub(r"[^][{}]+", "", outside_strings).encode(), np.uint8)
+    check_depth(
+        np.where(np.isin(brackets, list(b"[{")), np.int8(1), np.int8(-1))
+        .cumsum(dtype=np.int32)
+        .max(initial=0)
+    )

@@ -1,0 +1,133 @@
+"""Timeline files to OTIO."""
+
+from collections import Counter
+from fractions import Fraction
+from pathlib import Path
+
+import opentimelineio as otio
+
+from otio_filmgpt.errors import FilmGPTError
+from otio_filmgpt.media.rates import MAX_RATE
+from otio_filmgpt.timeline import limits
+from otio_filmgpt.timeline.clock import clock_rate
+from otio_filmgpt.timeline.formats import aaf, bundle, edl, fcp_xml, native
+from otio_filmgpt.timeline.urls import anchor_urls
+from otio_filmgpt.timeline.view import is_track, range_s
+
+_READERS = {
+    ".otio": native.read,
+    ".otioz": bundle.read_zip,
+    ".otiod": bundle.read_folder,
+    ".xml": fcp_xml.read,
+    ".aaf": aaf.read,
+}
+TIMELINE_SUFFIXES = frozenset({*_READERS, ".edl"})
+FINAL_CUT_X_SUFFIXES = frozenset({".fcpxml", ".fcpxmld"})
+
+
+def read_timeline(path: Path, rate: Fraction | None) -> otio.schema.Timeline:
+    """The file's one timeline, with relative URLs made absolute. `rate` is for an EDL that states none."""
+    timelines = read_timelines(path, rate)
+    if len(timelines) > 1:
+        names = ", ".join(timeline.name or "unnamed" for timeline in timelines[:5])
+        raise FilmGPTError(f"{path} holds {len(timelines)} timelines ({names}). Export only the one to use")
+    return timelines[0]
+
+
+def read_timelines(path: Path, rate: Fraction | None) -> list[otio.schema.Timeline]:
+    """Each timeline in the file, then one more for any loose clips, which play in turn."""
+    suffix = path.suffix.lower()
+    try:
+        if suffix in FINAL_CUT_X_SUFFIXES:
+            raise FilmGPTError(fcp_xml.NOT_FINAL_CUT_X)
+        if suffix not in TIMELINE_SUFFIXES:
+            raise FilmGPTError(f"a timeline's name ends in one of {', '.join(sorted(TIMELINE_SUFFIXES))}")
+        if suffix != ".otiod" and path.exists() and not path.is_file():
+            raise FilmGPTError("it is not a file")
+        timelines = _timelines_in(edl.read(path, rate) if suffix == ".edl" else _READERS[suffix](path))
+        for timeline in timelines:
+            timeline.name = timeline.name or path.stem
+            anchor_urls(timeline, path.absolute().parent)
+        return timelines
+    except OSError as error:
+        raise FilmGPTError(f"cannot read {path}: {error.strerror or error}") from error
+    except FilmGPTError as error:
+        raise FilmGPTError(f"cannot read {path}: {error}") from error
+    except Exception as error:  # OTIO's adapters raise whatever a damaged file happens to cause
+        cause = f"{type(error).__name__}: {error}"[:300]
+        raise FilmGPTError(
+            f"cannot read {path}: it is damaged, or is not a {suffix} file ({cause})"
+        ) from error
+
+
+def timeline_rate(timeline: otio.schema.Timeline) -> Fraction | None:
+    """OTIO stores no rate as such. It is that of the start time, else that of most lengths on the tracks."""
+    start = timeline.global_start_time
+    if start is not None and 1 < start.rate <= MAX_RATE:
+        return clock_rate(start.rate)
+    for tracks in (timeline.video_tracks(), [timeline.tracks]):
+        ranges = (
+            item.source_range or getattr(item, "media_reference", item).available_range
+            for track in tracks
+            for item in track.find_children()
+            if isinstance(item, otio.schema.Clip | otio.schema.Gap)
+        )
+        rates = [known.duration.rate for known in ranges if isinstance(known, otio.opentime.TimeRange)]
+        if votes := Counter(clock_rate(rate) for rate in rates if 1 < rate <= MAX_RATE):
+            return votes.most_common(1)[0][0]
+    return None
+
+
+def checked_length_s(timeline: otio.schema.Timeline) -> Fraction:
+    length_s = range_s(timeline.tracks)[1]
+    if length_s > limits.MAX_LENGTH_S:
+        raise FilmGPTError(f"{timeline.name} is longer than the limit of {limits.MAX_LENGTH_S // 3600} hours")
+    return length_s
+
+
+def _timelines_in(top: object) -> list[otio.schema.Timeline]:
+    timelines, loose, waiting = [], [], [top]
+    while waiting:
+        item = waiting.pop()
+        if isinstance(item, otio.schema.SerializableCollection | list):
+            waiting += reversed(list(item))
+        elif isinstance(item, otio.schema.Timeline):
+            timelines.append(item)
+        elif isinstance(item, otio.schema.Stack):
+            timelines.append(otio.schema.Timeline(item.name))
+            timelines[-1].tracks = item
+        elif is_track(item):
+            timelines.append(otio.schema.Timeline(item.name, [item]))
+        elif isinstance(item, otio.schema.Clip):
+            loose.append(item)
+    if loose:
+        timelines.append(
+            otio.schema.Timeline(getattr(top, "name", ""), [otio.schema.Track("Video 1", loose)])
+        )
+    if not timelines:
+        raise FilmGPTError("it holds no timeline and no clip")
+    for timeline in timelines:
+        _tidy_tracks(timeline)
+    return timelines
+
+
+def _tidy_tracks(timeline: otio.schema.Timeline) -> None:
+    """Give the stack nothing but tracks, and turn an EDL's record offsets into a start time and gaps."""
+    stack = timeline.tracks
+    for number, child in enumerate(list(stack)):
+        if not is_track(child):
+            stack[number] = track = otio.schema.Track(child.name)
+            track.append(child)
+    if any(track.source_range and track.source_range.start_time.value < 0 for track in stack):
+        starts = [
+            -track.source_range.start_time if track.source_range else otio.opentime.RationalTime()
+            for track in stack
+        ]
+        first = min(starts)
+        if first.value > 0:
+            timeline.global_start_time = first
+        for track, start in zip(stack, starts, strict=True):
+            if start.value > 0:
+                track.source_range = None
+                if start > first:
+                    track.insert(0, otio.schema.Gap(duration=start - first))

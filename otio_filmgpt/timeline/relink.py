@@ -1,0 +1,156 @@
+"""Finding the files of offline clips. A clip gets a file only where nothing else could be meant."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import cache
+from os.path import commonprefix
+from pathlib import Path, PurePosixPath
+
+import opentimelineio as otio
+from opentimelineio.opentime import TimeRange
+
+from otio_filmgpt.errors import MediaError
+from otio_filmgpt.footage.cache import identify
+from otio_filmgpt.footage.discover import RAW_SUFFIXES, VIDEO_SUFFIXES
+from otio_filmgpt.media.probe import MediaInfo, probe
+from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.timeline.build import media_reference
+from otio_filmgpt.timeline.clock import origin_s, seconds, time_at
+from otio_filmgpt.timeline.urls import media_path, spellings, url_of
+from otio_filmgpt.timeline.view import speed_of
+
+_REEL_LENGTH = 8
+
+
+def relink(timeline: otio.schema.Timeline, files: Sequence[Path], reporter: Reporter) -> None:
+    """Give each offline clip its file from among `files`, or report it."""
+    relinker = Relinker(files, reporter)
+    for clip in timeline.find_clips():
+        if is_offline(clip):
+            relinker.link(clip)
+
+
+def is_offline(clip: otio.schema.Clip) -> bool:
+    """Generators and image sequences have no one file to find. `read_timeline` has anchored relative URLs."""
+    has_file = isinstance(clip.media_reference, otio.schema.ExternalReference | otio.schema.MissingReference)
+    return has_file and media_path(clip, Path.cwd()) is None
+
+
+class Relinker:
+    def __init__(self, files: Sequence[Path], reporter: Reporter) -> None:
+        self._reporter = reporter
+        self._probe: Callable[[Path], MediaInfo] = cache(probe)
+        self._by_name, self._by_stem, self._by_reel = (defaultdict[str, list[Path]](list) for _ in range(3))
+        for file in dict.fromkeys(file.absolute() for file in files):
+            self._by_name[_folded(file.name)].append(file)
+            self._by_stem[_folded(file.stem)].append(file)
+            self._by_reel[_reel(file.stem)].append(file)
+
+    def link(self, clip: otio.schema.Clip) -> None:
+        try:
+            point_at(clip, self._choose(clip, self._named(clip)))
+        except MediaError as error:
+            self._reporter.warn(f"{clip.name or url_of(clip) or 'a clip'} stays offline: {error}")
+
+    def _named(self, clip: otio.schema.Clip) -> list[Path]:
+        """Clips get renamed, so a clip's own name counts only where nothing records its file's name."""
+        names = [PurePosixPath(path).name for path in spellings(url_of(clip)) if path]
+        edl = clip.metadata.get("cmx_3600", {})
+        names = names or [
+            *(
+                line.split(":", 1)[1].strip()
+                for line in edl.get("comments", [])
+                if line.startswith("SOURCE FILE:")
+            ),
+            clip.media_reference.name,
+            clip.name,
+        ]
+        reel = "" if url_of(clip) or any(map(_is_file_name, names)) else edl.get("reel", "")
+        # The same stem with another suffix is a transcode or a proxy.
+        stems = [PurePosixPath(name).stem if _is_file_name(name) else name for name in [*names, reel]]
+        found = [self._by_name.get(_folded(name)) for name in names]
+        found += [self._by_stem.get(_folded(stem)) for stem in stems]
+        if 0 < len(reel) <= _REEL_LENGTH:
+            found.append(self._by_reel.get(_reel(reel)))
+        return next(filter(None, found), [])
+
+    def _choose(self, clip: otio.schema.Clip, files: list[Path]) -> MediaInfo:
+        if not files:
+            raise MediaError("no file has its name")
+        infos, fault = [], ""
+        for file in files:
+            try:
+                if origin_s(clip, info := self._probe(file)) is None or not _holds(clip, info):
+                    raise MediaError("does not hold the clip's range")
+                infos.append(info)
+            except MediaError as error:
+                fault = f"{file} {error}"
+        if not infos:
+            raise MediaError(fault)
+        for merit in (_timecode_agrees, _shared_tail):
+            best = max(merit(clip, info) for info in infos)
+            infos = [info for info in infos if merit(clip, info) == best]
+        if len({identify(info.path).content for info in infos}) > 1:
+            raise MediaError(f"it could be {' or '.join(str(info.path) for info in infos[:4])}")
+        return infos[0]
+
+
+def point_at(clip: otio.schema.Clip, info: MediaInfo) -> None:
+    """Refer to this file and keep the same frames, now counted from its timecode, as editors need."""
+    origin = origin_s(clip, info)
+    if origin is None:
+        raise MediaError(f"{info.path} does not hold the clip's range")
+    shift_s = info.timecode_frame / info.rate - origin
+
+    def shifted(old: TimeRange) -> TimeRange:
+        return (
+            TimeRange(time_at(seconds(old.start_time) + shift_s, info.rate), old.duration) if shift_s else old
+        )
+
+    if used := clip.source_range or clip.media_reference.available_range:
+        clip.source_range = shifted(used)
+    for marker in clip.markers:
+        marker.marked_range = shifted(marker.marked_range)
+    reference = media_reference(info)
+    for key, value in clip.media_reference.metadata.items():
+        reference.metadata.setdefault(key, value)
+    clip.media_reference = reference
+
+
+def _holds(clip: otio.schema.Clip, info: MediaInfo) -> bool:
+    """A file of the right name may be from another card: its timecode or its length then gives it away."""
+    origin, used = origin_s(clip, info), clip.source_range or clip.media_reference.available_range
+    if used is None or origin is None:
+        return origin is not None
+    if origin and info.timecode_frame and not _timecode_agrees(clip, info):
+        return False
+    end_s = seconds(used.start_time) + seconds(used.duration) * max(0, speed_of(clip)) - origin
+    return end_s <= info.duration_s + 2 / info.rate
+
+
+def _timecode_agrees(clip: otio.schema.Clip, info: MediaInfo) -> int:
+    """The margin allows for a timecode that an EDL counts at another rate."""
+    stamp_s, origin = info.timecode_frame / info.rate, origin_s(clip, info)
+    return origin is not None and abs(origin - stamp_s) <= stamp_s / 900 + (info.duration_s / 900)
+
+
+def _shared_tail(clip: otio.schema.Clip, info: MediaInfo) -> int:
+    """How many of the last folders the file shares with the clip's old URL."""
+    new = [_folded(part) for part in reversed(info.path.parent.parts)]
+    olds = ([_folded(part) for part in path.split("/")[-2::-1]] for path in spellings(url_of(clip)))
+    return max(len(commonprefix([old, new])) for old in olds)
+
+
+def _is_file_name(name: str) -> bool:
+    return PurePosixPath(name).suffix.lower() in VIDEO_SUFFIXES | RAW_SUFFIXES
+
+
+def _folded(name: str) -> str:
+    """macOS and Windows ignore case, and macOS stores accents apart from their letters."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def _reel(name: str) -> str:
+    return re.sub("[^a-z0-9]", "", name.lower())[:_REEL_LENGTH]

@@ -1,0 +1,91 @@
+"""What a user names as footage: files, folders, and the clips of collections and timelines."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from functools import cache
+from pathlib import Path
+
+import opentimelineio as otio
+
+from otio_filmgpt.errors import FilmGPTError, MediaError
+from otio_filmgpt.footage.discover import RAW_SUFFIXES, video_files
+from otio_filmgpt.footage.source import Source
+from otio_filmgpt.media.probe import probe
+from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.timeline.clock import origin_s, seconds
+from otio_filmgpt.timeline.read import FINAL_CUT_X_SUFFIXES, TIMELINE_SUFFIXES, read_timelines
+from otio_filmgpt.timeline.urls import media_path, url_of
+from otio_filmgpt.timeline.view import is_track, uses
+
+
+def read_sources(paths: Sequence[Path], rate: Fraction | None, reporter: Reporter) -> list[Source]:
+    """`rate` is for any EDL that states none."""
+    sources: list[Source] = []
+    for path in (path.absolute() for path in paths):
+        if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on an overlong name)
+            raise FilmGPTError(f"{path} does not exist")
+        if path.suffix.lower() in TIMELINE_SUFFIXES | FINAL_CUT_X_SUFFIXES:
+            for timeline in read_timelines(path, rate):
+                sources += _clips_as_sources(timeline, path.parent, reporter)
+        elif path.is_dir():
+            files = video_files(path, reporter)
+            if not files:
+                reporter.warn(f"there are no video files in {path}")
+            sources += map(Source, files)
+        else:
+            sources.append(Source(path))
+    return sources
+
+
+def _clips_as_sources(timeline: otio.schema.Timeline, folder: Path, reporter: Reporter) -> Iterator[Source]:
+    for item in timeline.find_children():
+        if is_track(item) and item.kind == otio.schema.TrackKind.Audio:
+            item.enabled = False
+        elif isinstance(item, otio.schema.Transition):  # what plays only under a dissolve was trimmed off
+            item.in_offset = item.out_offset = otio.opentime.RationalTime()
+        elif isinstance(item, otio.schema.Clip) and not (
+            item.source_range or item.media_reference.available_range
+        ):
+            # A pool item may give no range at all. It then offers the whole file.
+            if item.enabled and (path := media_path(item, folder)):
+                yield Source(path, None, _details(item))
+            elif item.enabled:
+                reporter.warn(_offline(item))
+            item.source_range = otio.opentime.TimeRange()
+    info_of = cache(probe)
+    for use in uses(timeline.tracks, folder):
+        clip, path = use.clip, use.path
+        assert clip is not None
+        if path is None:
+            if not isinstance(clip.media_reference, otio.schema.GeneratorReference):
+                reporter.warn(_offline(clip))
+            continue
+        available = clip.media_reference.available_range
+        is_whole = clip.source_range is None and use.duration_s * use.speed == seconds(available.duration)
+        if is_whole or path.suffix.lower() in RAW_SUFFIXES:  # indexing names what it cannot read
+            yield Source(path, None, _details(clip))
+            continue
+        try:
+            origin = origin_s(clip, info_of(path))
+            if origin is None:
+                raise MediaError(f"the range of the clip {clip.name} lies outside it")
+        except MediaError as error:
+            reporter.warn(f"skipped {path}: {error}")
+            continue
+        first_s, last_s = use.source_span_s
+        yield Source(path, (first_s - origin, last_s - origin), _details(clip))
+
+
+def _offline(clip: otio.schema.Clip) -> str:
+    if isinstance(clip.media_reference, otio.schema.ImageSequenceReference):
+        return f"skipped {clip.name}: image sequences cannot be read. Use a movie of it"
+    return f"skipped {url_of(clip) or clip.name}: it is offline"
+
+
+def _details(clip: otio.schema.Clip) -> dict[str, object]:
+    """As plain values: OTIO's own containers die with their clip."""
+    ours = json.loads(otio.core.serialize_json_to_string(clip.metadata.get("filmgpt")))
+    details = ours.get("source") if isinstance(ours, dict) else None
+    return details if isinstance(details, dict) else {}

@@ -1,0 +1,64 @@
+"""Timelines to files: whole or not at all, and never at the cost of another file."""
+
+import filecmp
+import hashlib
+import os
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+import opentimelineio as otio
+
+from otio_filmgpt.errors import FilmGPTError
+from otio_filmgpt.files import atomic, cache_folder
+from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.timeline.formats import aaf, bundle, edl, fcp_xml, native
+from otio_filmgpt.timeline.urls import media_path
+
+_WRITERS = {
+    ".otio": native.write,
+    ".otioz": bundle.write_zip,
+    ".edl": edl.write,
+    ".xml": fcp_xml.write,
+    ".aaf": aaf.write,
+}
+
+
+def check_output(path: Path, inputs: Sequence[Path]) -> None:
+    """Refuse, before any work, an output that could not be written or must not be."""
+    if path.suffix.lower() not in _WRITERS:
+        raise FilmGPTError(f"cannot write {path}: the name must end in one of {', '.join(_WRITERS)}")
+    try:
+        if not path.exists():
+            parent = next(folder for folder in path.absolute().parents if folder.exists())
+            if not parent.is_dir() or not os.access(parent, os.W_OK):
+                raise FilmGPTError(f"cannot write {path}: {parent} is not a folder that you may write to")
+        elif not path.is_file():
+            raise FilmGPTError(f"cannot write {path}: it is a folder or a device, not a file")
+        elif any(other.exists() and path.samefile(other) for other in inputs):
+            raise FilmGPTError(f"cannot write {path}: it is one of the inputs. Choose another name")
+    except OSError as error:
+        raise FilmGPTError(f"cannot write {path}: {error.strerror}") from error
+
+
+def write_timeline(timeline: otio.schema.Timeline, path: Path, reporter: Reporter) -> None:
+    media = {media_path(clip, path.parent) for clip in timeline.find_clips()}
+    check_output(path, [file for file in media if file])
+    try:
+        with atomic(path.resolve()) as draft:  # a link keeps pointing at the timeline
+            _WRITERS[path.suffix.lower()](timeline, draft, reporter)
+            if path.exists() and not filecmp.cmp(path, draft, shallow=False):
+                reporter.warn(f"{path.name} was replaced. The earlier file is kept as {_keep(path)}")
+    except OSError as error:
+        raise FilmGPTError(f"cannot write {path}: {error.strerror or error}") from error
+    except (FilmGPTError, otio.exceptions.OTIOError) as error:
+        raise FilmGPTError(f"cannot write {path}: {error}. An .otio file can hold any timeline") from error
+
+
+def _keep(path: Path) -> Path:
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()[:12]
+    kept = cache_folder() / "replaced" / digest / path.name
+    with atomic(kept) as draft:
+        shutil.copyfile(path, draft)
+    return kept
