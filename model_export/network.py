@@ -2,6 +2,8 @@
 
 - Half of each head's rotary pairs turn with the token's number and half with its shot's, so "the shot
   before last" is a fixed offset however long the shots are.
+- Editors repeat themselves, and a few thousand shots are too few to learn that token by token. So the
+  output can raise the opening tokens of recent shots directly, by gates that all tokens share.
 - The sound path has no biases, so a vector of zeros adds nothing. Dropping sound is zeroing it.
 """
 
@@ -15,6 +17,7 @@ from torch.utils.checkpoint import checkpoint
 
 from otio_filmgpt.profile import Profile
 from otio_filmgpt.tokens.sequence import Sequencer
+from otio_filmgpt.tokens.vocabulary import FIRST_PLAIN
 from otio_filmgpt_export.attention import (
     angles,
     block_size,
@@ -96,7 +99,7 @@ class FilmGPT(nn.Module):
         self.profile, spec = profile, profile.network
         sequencer = Sequencer(profile)
         self.tokens = nn.Embedding(sequencer.vocabulary.size, spec.width)
-        self.cues = nn.Embedding(sequencer.cue_size, spec.width)
+        self.cues = nn.Linear(sequencer.cue_size, spec.width, bias=False)
         self.sound_in = nn.Sequential(nn.Linear(profile.sound.width, spec.width, bias=False), nn.GELU())
         self.drop = nn.Dropout(spec.dropout)
         self.layers = nn.ModuleList(
@@ -104,6 +107,8 @@ class FilmGPT(nn.Module):
         )
         self.norm = nn.LayerNorm(spec.width)
         self.head = nn.Linear(spec.width, sequencer.vocabulary.size)
+        self.opening_cues = (sequencer.opening_blocks, sequencer.vocabulary.opening_size)
+        self.copy = nn.Linear(spec.width, sequencer.opening_blocks) if all(self.opening_cues) else None
         nn.init.normal_(self.tokens.weight, std=0.2)
         nn.init.normal_(self.cues.weight, std=0.01)
 
@@ -120,7 +125,7 @@ class FilmGPT(nn.Module):
             recompute = self.training and self.profile.training.recompute
             run = partial(checkpoint, layer, use_reentrant=False) if recompute else layer
             x, _, _ = run(x, angle, attend, sound, sound_at, block)
-        return self.head(self.norm(x))
+        return self._logits(x, cues)
 
     def continued(
         self, tokens: Tensor, cues: Tensor, clocks: Tensor, sound_at: Tensor, sound: Tensor, past: Tensor
@@ -137,7 +142,18 @@ class FilmGPT(nn.Module):
             attend = partial(shared_past_attention, past=past[:, index], bias=bias)
             x, k, v = layer(x, angle, attend, sound, sound_at, None)
             present.append(torch.stack([k.transpose(1, 2), v.transpose(1, 2)], dim=2))
-        return self.head(self.norm(x)).log_softmax(dim=-1), torch.stack(present, dim=2)
+        return self._logits(x, cues).log_softmax(dim=-1), torch.stack(present, dim=2)
+
+    def _logits(self, x: Tensor, cues: Tensor) -> Tensor:
+        x = self.norm(x)
+        logits = self.head(x)
+        if self.copy is None:
+            return logits
+        blocks, size = self.opening_cues
+        copied = (self.copy(x)[..., None] * cues[..., -blocks * size :].unflatten(-1, (blocks, size))).sum(
+            dim=2
+        )
+        return logits + F.pad(copied, (FIRST_PLAIN, self.head.out_features - FIRST_PLAIN - size))
 
     def _embed(
         self, tokens: Tensor, cues: Tensor, clocks: Tensor, sound: Tensor
@@ -148,7 +164,5 @@ class FilmGPT(nn.Module):
             angles(clocks[..., 0], pairs, spec.window),
             angles(clocks[..., 1], pairs, _LONGEST_SHOTS),
         )
-        # The sum of each token's cue embeddings, as one product: a lookup for each trains five times slower.
-        present = sound.new_zeros(*tokens.shape, self.cues.num_embeddings).scatter(2, cues, 1.0)
-        x = self.drop(self.tokens(tokens) + present @ self.cues.weight)
+        x = self.drop(self.tokens(tokens) + self.cues(cues))
         return x, torch.cat([by_token, by_shot], dim=-1), self.sound_in(sound)

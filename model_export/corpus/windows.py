@@ -14,7 +14,7 @@ from otio_filmgpt_export.corpus.reel import Reel
 from otio_filmgpt_export.loss import PADDING
 
 _PACE_DROPOUT = 0.4
-_NOISY_SHARE = 0.5
+_NOISY_SHARE = 0.35
 _SCENE_START_SHARE = 0.15  # edits start from nothing, so some windows should start where scenes do
 
 

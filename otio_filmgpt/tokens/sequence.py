@@ -12,10 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from otio_filmgpt.profile import Profile
-from otio_filmgpt.tokens.vocabulary import BEGIN, CUT, Vocabulary
+from otio_filmgpt.tokens.vocabulary import BEGIN, CUT, FIRST_PLAIN, Vocabulary
 
 _TIME_BUCKETS = 48
 RHYTHM_SHOTS = 20
+_HABIT_DECAYS = np.array([0.75, 0.96], np.float32)[:, None]  # a scene's worth of shots, and a film's
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Cursor:
 
     pace_s: float | None
     sound: NDArray[np.float32]  # [up to sound window, sound width]: the latest vectors
+    habits: NDArray[np.float32]  # [2, opening vocabulary]: fading counts of the opening tokens so far
     tokens: int = 0
     shots: int = 0
     steps: int = 0
@@ -44,7 +46,7 @@ class Cursor:
 @dataclass(frozen=True)
 class Inputs:
     tokens: NDArray[np.int64]  # [T]
-    cues: NDArray[np.int64]  # [T, cues]: facts about the past that a small network would be slow to work out
+    cues: NDArray[np.float32]  # [T, cues]: facts about the past that a small network is slow to work out
     clocks: NDArray[np.int64]  # [T, 2]: the token's number and its shot's
     sound_at: NDArray[np.int64]  # [T]: the latest row of `sound` that each token may hear
     sound: NDArray[np.float32]  # [vectors, sound width]
@@ -64,52 +66,42 @@ class Sequencer:
         self.vocabulary = vocabulary = Vocabulary(profile.layout)
         self._steps_per_vector = profile.picture.rate_hz // profile.sound.rate_hz
         self._echo = profile.layout.echo_shots
-        slots = vocabulary.opening_length
-        self._opening_base = vocabulary.first[:slots] - 1  # so that 0 means 'not seen yet'
-        opening = (vocabulary.unknown[:slots] - self._opening_base + 1).tolist()
-        # Columns: this shot's age and its opening so far; the pace; then rhythm and the echoed shots.
-        sizes = [_TIME_BUCKETS, *opening, _TIME_BUCKETS]
-        if self._echo:
-            sizes += [_TIME_BUCKETS, *[_TIME_BUCKETS, *opening] * self._echo]
-        self._cue_offsets = np.cumsum([0, *sizes[:-1]])
-        self.cue_size = sum(sizes)
+        # Cues are blocks of time buckets: this shot's age, the pace, the rhythm, each echoed shot's length.
+        # Then come `opening_blocks` over the opening vocabulary: this shot's so far, the echoes, the habits.
+        self._time_blocks = 2 + bool(self._echo) + self._echo
+        self.opening_blocks = 1 + self._echo + bool(self._echo) * len(_HABIT_DECAYS)
+        self.cue_size = self._time_blocks * _TIME_BUCKETS + self.opening_blocks * vocabulary.opening_size
 
     def start(self, pace_s: float | None) -> Cursor:
-        # BEGIN hears this one silent vector.
-        return Cursor(pace_s, np.zeros((1, self.profile.sound.width), np.float32))
+        silence = np.zeros((1, self.profile.sound.width), np.float32)  # what BEGIN hears
+        return Cursor(
+            pace_s, silence, np.zeros((len(_HABIT_DECAYS), self.vocabulary.opening_size), np.float32)
+        )
 
     def segment(self, cursor: Cursor, shot: ShotTokens) -> Inputs:
         """The lead token, the opening and the steps. Their sound is the cursor's, then the shot's."""
         slots, per_step = self.vocabulary.opening_length, self.vocabulary.step_length
         lead = [BEGIN] if not cursor.shots else [CUT] if self.profile.layout.mark_cuts else []
-        head = len(lead) + slots
         tokens = np.concatenate([lead, shot.opening, shot.steps.ravel()]).astype(np.int64)
         step = np.concatenate([[-1] * len(lead), [0] * slots, np.arange(len(shot.steps)).repeat(per_step)])
 
-        cues = np.zeros((len(tokens), len(self._cue_offsets)), np.int64)
-        seen = np.arange(len(tokens))[:, None] >= len(lead) + np.arange(slots)
-        cues[:, 1 : 1 + slots] = seen * (shot.opening - self._opening_base)
-        cues[:, 1 + slots] = _bucket(cursor.pace_s or 0)
-        if self._echo and cursor.shots:
-            past = [_bucket(np.exp(np.mean(np.log(cursor.lengths_s))))]
-            for length_s, opening in zip(cursor.lengths_s, cursor.openings, strict=False):
-                past += [_bucket(length_s), *(opening - self._opening_base)]
-            cues[:, 2 + slots : 2 + slots + len(past)] = past
         clocks = np.repeat(cursor.tokens + np.arange(len(tokens))[:, None], 2, axis=1)
         if self.profile.layout.mark_cuts:
-            cues[head:, 0] = _bucket((step[head:] + 1) / self.profile.picture.rate_hz)
             clocks[:, 1] = cursor.shots
 
         # The lead has step -1, so a cut hears what the token before it heard.
         stride = self._steps_per_vector
         sound_at = (cursor.steps + step) // stride - (cursor.steps - 1) // stride + len(cursor.sound) - 1
         sound = np.concatenate([cursor.sound, self._vectors(cursor, shot)])
-        return Inputs(tokens, cues + self._cue_offsets, clocks, sound_at.astype(np.int64), sound)
+        return Inputs(tokens, self._cues(cursor, shot, len(lead)), clocks, sound_at.astype(np.int64), sound)
 
     def advance(self, cursor: Cursor, shot: ShotTokens) -> Cursor:
         lead = int(self.profile.layout.mark_cuts or not cursor.shots)
+        habits = cursor.habits * _HABIT_DECAYS
+        habits[:, shot.opening - FIRST_PLAIN] += 1
         return replace(
             cursor,
+            habits=habits,
             sound=np.concatenate([cursor.sound, self._vectors(cursor, shot)])[-self.profile.sound.window :],
             tokens=cursor.tokens + lead + shot.opening.size + shot.steps.size,
             shots=cursor.shots + 1,
@@ -138,6 +130,25 @@ class Sequencer:
         if not len(vectors):
             return np.zeros((len(steps), self.profile.sound.width), np.float32)
         return vectors[np.minimum(steps // self._steps_per_vector, len(vectors) - 1)].astype(np.float32)
+
+    def _cues(self, cursor: Cursor, shot: ShotTokens, lead: int) -> NDArray[np.float32]:
+        """Each token's cues follow from that token and those before it."""
+        head, length = lead + shot.opening.size, lead + shot.opening.size + shot.steps.size
+        times = np.zeros((length, self._time_blocks, _TIME_BUCKETS), np.float32)
+        openings = np.zeros((length, self.opening_blocks, self.vocabulary.opening_size), np.float32)
+        if self.profile.layout.mark_cuts:
+            age_s = np.arange(1, len(shot.steps) + 1) / self.profile.picture.rate_hz
+            times[np.arange(head, length), 0, _bucket(age_s).repeat(shot.steps.shape[1])] = 1
+        times[:, 1, _bucket(cursor.pace_s or 0)] = 1
+        for slot, token in enumerate(shot.opening):
+            openings[lead + slot :, 0, token - FIRST_PLAIN] = 1
+        if self._echo and cursor.shots:
+            times[:, 2, _bucket(np.exp(np.mean(np.log(cursor.lengths_s))))] = 1
+            for back, opening in enumerate(cursor.openings):
+                times[:, 3 + back, _bucket(cursor.lengths_s[back])] = 1
+                openings[:, 1 + back, opening - FIRST_PLAIN] = 1
+            openings[:, 1 + self._echo :] = np.log1p(cursor.habits) / 2
+        return np.concatenate([times.reshape(length, -1), openings.reshape(length, -1)], axis=1)
 
     def _vectors(self, cursor: Cursor, shot: ShotTokens) -> NDArray[np.float32]:
         """Each of the edit's vectors comes from the shot on screen when it begins."""

@@ -9,7 +9,7 @@ from otio_filmgpt.profile import LayoutSpec
 from otio_filmgpt.tokens.interface import UNKNOWN
 from otio_filmgpt.tokens.relations import RELATIONS
 
-BEGIN, END, CUT = 0, 1, 2
+BEGIN, END, CUT, FIRST_PLAIN = range(4)
 
 
 class Vocabulary:
@@ -25,6 +25,7 @@ class Vocabulary:
         self.first = self.unknown - sizes  # [slots]
         self.size = int(self.unknown[-1]) + 1
         self.opening_length = len(self.opening_names)
+        self.opening_size = int(self.first[self.opening_length]) - FIRST_PLAIN  # ids that openings use
         self.step_length = len(layout.step) * layout.repeats
 
     def opening(self, codes: NDArray, relations: NDArray) -> NDArray[np.int64]:
