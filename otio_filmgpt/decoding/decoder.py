@@ -1,6 +1,7 @@
 """Footage-constrained decoding (the paper's Algorithm 1): the next shot, again and again."""
 
 import math
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
@@ -71,13 +72,19 @@ class Decoder:
                 anchors = np.delete(anchors, tried)
         return []
 
-    def next_shot(self, request: Request) -> Shot | None:
-        """Choose the best candidate and add it to the edit. None means that the footage has run out."""
-        candidates = self.candidates(request)
-        if not candidates:
-            return None
-        self.accept(candidates[0])
-        return candidates[0]
+    def run(self, request: Request, done: Callable[[list[Shot]], bool]) -> list[Shot]:
+        """Add the best candidate until `done`, until `request.remaining` is filled or the footage runs out."""
+        shots: list[Shot] = []
+        while not done(shots) and request.remaining != 0:
+            # A duration shorter than the shortest shot still gets its one shot.
+            request = replace(request, shortest=min(request.shortest, request.remaining or request.shortest))
+            if not (candidates := self.candidates(request)):
+                break
+            self.accept(candidates[0])
+            shots.append(candidates[0])
+            if request.remaining is not None:
+                request = replace(request, remaining=request.remaining - candidates[0].frames)
+        return shots
 
     def accept(self, shot: Shot) -> None:
         number, steps = self._steps(shot)
@@ -85,11 +92,6 @@ class Decoder:
         self.history = self.history.spending(number, shot.start_frame, shot.end_frame(self.rate)).following(
             seen
         )
-        for fault in (JUMP_CUT, CLIPPED_WORD):
-            if shot.notes.get(fault):
-                self.reporter.warn(
-                    f"the edit has a {fault}, as no other shot was possible. Each such clip's metadata says so"
-                )
 
     def _steps(self, shot: Shot) -> tuple[int, slice]:
         number = self.collection.takes.index(shot.take)
@@ -110,3 +112,12 @@ class Decoder:
             spread = (self._rng.permutation(_STRATA) + self._rng.random(_STRATA)) / _STRATA
             self._quantiles = (0.04 + 0.92 * spread).tolist()
         return self._quantiles.pop()
+
+
+def report_faults(shots: Iterable[Shot], reporter: Reporter) -> None:
+    """Say which of a finished edit's shots needed a rule relaxed."""
+    numbered = list(enumerate(shots, 1))
+    for fault in (JUMP_CUT, CLIPPED_WORD):
+        if numbers := [str(number) for number, shot in numbered if shot.notes.get(fault)]:
+            where = f"shot{'s' * (len(numbers) > 1)} {', '.join(numbers)}"
+            reporter.warn(f"no other shot was legal, so the rule was relaxed: a {fault} at {where}")

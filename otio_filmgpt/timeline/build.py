@@ -120,4 +120,6 @@ def build_timeline(
 
 def _clip(shot: Shot, rate: Fraction, metadata: dict[str, object]) -> otio.schema.Clip:
     info = shot.take.info
-    return otio.schema.Clip(info.path.name, media_reference(info), source_range(shot, rate), metadata)
+    clip = otio.schema.Clip(info.path.name, media_reference(info), source_range(shot, rate), metadata)
+    clip.enabled = not shot.notes.get("rejected")
+    return clip

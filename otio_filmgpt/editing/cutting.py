@@ -1,0 +1,61 @@
+"""What the jobs that run the decoder have in common."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import ClassVar, Literal, Self
+
+from pydantic import model_validator
+
+from otio_filmgpt.decoding.decoder import Decoder, Style
+from otio_filmgpt.decoding.history import History, Seen
+from otio_filmgpt.decoding.shot import Request
+from otio_filmgpt.editing.job import FootageJob, option
+from otio_filmgpt.editing.values import Pace, Seconds
+from otio_filmgpt.footage.collection import Collection
+from otio_filmgpt.reporter import Reporter
+
+_CONTEXT_SHOTS = 64  # of an existing timeline; earlier ones are past the network's reach
+
+
+class CuttingJob(FootageJob):
+    temperature: ClassVar[float] = Style.temperature
+
+    pace: Pace | None = option(
+        None,
+        "The typical shot: slow, medium, fast or seconds. By default the model's, or that of the timeline being continued.",
+        "P",
+    )
+    min_shot: Seconds | None = option(
+        None, "The shortest shot. By default 1 s, or less at a fast pace.", "SECONDS"
+    )
+    max_shot: Seconds | None = option(
+        None, "The longest shot. By default 10 s, or more at a slow pace.", "SECONDS"
+    )
+    choice: Literal["sample", "greedy"] | None = option(
+        None, "Draw each shot by its score, or take the best. By default as the model's profile says."
+    )
+
+    @model_validator(mode="after")
+    def _limits_agree(self) -> Self:
+        if self.min_shot and self.max_shot and self.min_shot > self.max_shot:
+            raise ValueError("min-shot is longer than max-shot")
+        return self
+
+    def decoder(
+        self, collection: Collection, rate: Fraction, reporter: Reporter, pace_s: float | None = None
+    ) -> Decoder:
+        """`pace_s` is the pace to follow if the user named none."""
+        pace_s = self.pace or pace_s or collection.model.description.pace_s
+        return Decoder(
+            collection, rate, Style(pace_s, self.choice, temperature=self.temperature), self.seed, reporter
+        )
+
+    def request(self, decoder: Decoder) -> Request:
+        return decoder.request(self.min_shot, self.max_shot)
+
+
+def prime(history: History, shots: Sequence[Seen]) -> History:
+    """With an existing timeline's shots as the token context."""
+    for shot in shots[-_CONTEXT_SHOTS:]:
+        history = history.following(shot)
+    return history

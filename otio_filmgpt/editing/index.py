@@ -1,0 +1,34 @@
+"""Indexing ahead of time."""
+
+from otio_filmgpt.editing.job import Options, option
+from otio_filmgpt.editing.values import AbsolutePath
+from otio_filmgpt.errors import FilmGPTError
+from otio_filmgpt.files import cache_folder
+from otio_filmgpt.footage.index import index
+from otio_filmgpt.model import Model
+from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.timeline.sources import read_sources
+
+
+class Index(Options):
+    """Read footage into the cache now, so that later jobs start at once."""
+
+    arguments = ("sources",)
+    sources: list[AbsolutePath] = option(
+        ..., "Files, folders, or OTIO collections or timelines.", "SOURCE", min_length=1
+    )
+    model: AbsolutePath | None = option(None, "A model folder to use instead of the bundled one.", "DIR")
+
+    def run(self, reporter: Reporter | None = None) -> dict[str, object]:
+        reporter = reporter or Reporter()
+        paths = {source.path: None for source in read_sources(self.sources, None, reporter)}
+        takes = index(paths, Model(self.model), reporter)
+        if not takes:
+            raise FilmGPTError("none of the sources holds video that can be read")
+        seconds = round(float(sum(take.info.duration_s for take in takes.values())), 1)
+        return {
+            "indexed": len(takes),
+            "skipped": len(paths) - len(takes),
+            "seconds": seconds,
+            "cache": str(cache_folder()),
+        }
