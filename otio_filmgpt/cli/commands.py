@@ -41,7 +41,7 @@ def _parameter(description: type[Options], name: str, field: FieldInfo) -> click
     """Click only collects text. The job's own types read it, as they do for every other interface."""
     extra = field.json_schema_extra if isinstance(field.json_schema_extra, dict) else {}
     metavar, many = (
-        str(extra.get("metavar") or _choices(field.annotation) or name.upper()),
+        str(extra.get("metavar") or choices(field.annotation) or name.upper()),
         get_origin(field.annotation) is list,
     )
     if name in description.arguments:
@@ -66,7 +66,7 @@ def _parameter(description: type[Options], name: str, field: FieldInfo) -> click
     )
 
 
-def _choices(annotation: object) -> str:
+def choices(annotation: object) -> str:
     """`a|b` for a Literal, optional or not."""
-    words = (part if isinstance(part, str) else _choices(part) for part in get_args(annotation))
+    words = (part if isinstance(part, str) else choices(part) for part in get_args(annotation))
     return "|".join(filter(None, words))
