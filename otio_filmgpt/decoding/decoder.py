@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
+from numpy.typing import NDArray
 
 from otio_filmgpt.decoding.history import History, Seen
 from otio_filmgpt.decoding.likelihood import propose_by_likelihood
@@ -29,6 +30,7 @@ class Style:
     temperature: float = 0.7  # below 1, FilmGPT's preferences count for more against the other terms
     cuts_sound: bool = True  # the word rule holds only where sound is cut with the picture
     avoids_jump_cuts: bool = True
+    variety: float = 1.0  # how much it costs to return to a take or a set-up
 
 
 class Decoder:
@@ -64,7 +66,9 @@ class Decoder:
             while len(anchors):
                 round_ = Round(history, rules, self.rate, self._rng, anchors)
                 if spec.score == "terms":
-                    shots, tried = propose_by_terms(round_, width, sample, style.temperature, quantile)
+                    shots, tried = propose_by_terms(
+                        round_, width, sample, style.temperature, style.variety, quantile
+                    )
                 else:
                     shots, tried = propose_by_likelihood(round_, width, sample)
                 if shots:
@@ -86,9 +90,10 @@ class Decoder:
                 request = replace(request, remaining=request.remaining - candidates[0].frames)
         return shots
 
-    def accept(self, shot: Shot) -> None:
+    def accept(self, shot: Shot, sound: NDArray[np.float32] | None = None) -> None:
+        """Add a shot to the edit. `sound` is that of its request."""
         number, steps = self._steps(shot)
-        seen = Seen(shot.take, np.arange(steps.start, steps.stop) - self.collection.first_step[number])
+        seen = Seen(shot.take, np.arange(steps.start, steps.stop) - self.collection.first_step[number], sound)
         self.history = self.history.spending(number, shot.start_frame, shot.end_frame(self.rate)).following(
             seen
         )

@@ -23,10 +23,16 @@ class Seen:
 
     take: Take | None  # None where there is no picture to read: its length still counts
     steps: NDArray[np.int64]  # the take's step that shows at each step of the timeline
+    sound: NDArray[np.float32] | None = None  # [steps, sound width] that plays instead of the take's own
 
     @property
     def looks(self) -> NDArray[np.float32] | None:
         return self.take.picture.look[self.steps].astype(np.float32) if self.take else None
+
+
+def heard(under: NDArray[np.float32] | None, own: NDArray[np.float32]) -> NDArray[np.float32]:
+    """A shot's sound by step: what plays `under` it, falling silent if that ends, or else its own."""
+    return own if under is None else np.pad(under[: len(own)], ((0, max(0, len(own) - len(under))), (0, 0)))
 
 
 def seen_tokens(model: Model, shot: Seen, earlier: list[Seen]) -> ShotTokens:
@@ -41,6 +47,7 @@ def seen_tokens(model: Model, shot: Seen, earlier: list[Seen]) -> ShotTokens:
     columns = len(vocabulary.layout.features) * vocabulary.layout.repeats
     codes = shot.take.picture.codes[shot.steps] if shot.take else np.full((len(shot.steps), columns), UNKNOWN)
     sound = sequencer.sound_by_step(shot.take.sound if shot.take else np.zeros(0), shot.steps)
+    sound = heard(shot.sound, sound)
     return ShotTokens(vocabulary.opening(codes[:1], relation_codes(*same))[0], vocabulary.steps(codes), sound)
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from otio_filmgpt.decoding.history import History
+from otio_filmgpt.decoding.history import History, heard
 from otio_filmgpt.decoding.rules import Rules
 from otio_filmgpt.decoding.shot import Shot
 from otio_filmgpt.footage.collection import Collection
@@ -62,6 +62,7 @@ class Round:
                 sound = self.scorer.sequencer.sound_by_step(
                     collection.takes[number].sound, span - collection.first_step[number]
                 )
+                sound = heard(self.rules.request.sound, sound)
                 shots.append(ShotTokens(self.strings[row, :slots], collection.step_tokens[span], sound))
         scores = self.scorer.score_shots(self.history.context, shots)
         return {
@@ -76,4 +77,4 @@ class Round:
         notes["scored_frames"] = [int(collection.frame[anchor]), int(collection.end_frame[last])]
         if opening := self.scorer.sequencer.vocabulary.describe(self.history.openings(np.array([anchor]))[0]):
             notes["opening"] = opening
-        return Shot(take, int(collection.frame[anchor]), int(candidate.frames[length]), terms, notes)
+        return Shot(take, int(self.rules.start_frame[anchor]), int(candidate.frames[length]), terms, notes)

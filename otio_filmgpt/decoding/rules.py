@@ -57,7 +57,9 @@ class Rules:
         joins_next = np.append(free[:-1] & free[1:] & (np.diff(collection.take_of) == 0), False)
         run_ends = np.flatnonzero(~joins_next)
         last = run_ends[np.searchsorted(run_ends, np.arange(len(free)))]
-        room_s = (collection.end_frame[last] - collection.frame) * collection.frame_s
+        self.start_frame = collection.frame.copy()
+        self.start_frame[list(request.start_frames)] = list(request.start_frames.values())
+        room_s = (collection.end_frame[last] - self.start_frame) * collection.frame_s
         self.room = np.floor(room_s * self._rate + _ROUNDING).astype(np.int64) * free  # timeline frames
         self.room_steps = last + 1 - np.arange(len(free))
         legal = self.room >= request.shortest
@@ -79,17 +81,22 @@ class Rules:
             frames = frames[(frames == request.remaining) | (frames <= request.remaining - request.shortest)]
         if self.strictness.no_clipped_word:
             frames = frames[~self.collection.in_word(anchor, frames / self._rate)]
+        if len(frames):
+            frames = frames[np.isfinite(self.cut_merit(anchor, frames))]
         if request.thrifty and len(frames):
             step_frames = self._rate / self.collection.rate_hz
             no_scrap = (frames == frames[-1]) | (room - frames >= request.shortest + step_frames)
             frames = frames[no_scrap]
         return frames
 
+    def cut_merit(self, anchor: int, frames: NDArray[np.int64]) -> NDArray[np.float64]:
+        return self.request.cut_merit(anchor, frames) if self.request.cut_merit else np.zeros(len(frames))
+
     def steps(self, anchor: int, frames: NDArray[np.int64]) -> NDArray[np.int64]:
         """How many steps a shot of each length shows: the last is the one that holds its last frame."""
         collection = self.collection
         starts_s = (
-            collection.frame[anchor : anchor + self.room_steps[anchor]] - collection.frame[anchor]
+            collection.frame[anchor : anchor + self.room_steps[anchor]] - self.start_frame[anchor]
         ) * collection.frame_s[anchor]
         return np.searchsorted(starts_s, frames / self._rate - _ROUNDING)
 

@@ -1,7 +1,7 @@
 """What the decoder is asked for, and what it gives back."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 
@@ -38,6 +38,12 @@ class Request:
     only: NDArray[np.bool_] | None = None  # [steps] that the shot may start on
     evidence: Mapping[str, NDArray[np.floating]] = field(default_factory=dict)  # the job's own terms, by step
     thrifty: bool = False  # footage is short: start where free footage starts, and leave no scraps
+    # Nats for ending a shot from this step at each of these lengths. Minus infinity forbids one.
+    cut_merit: Callable[[int, NDArray[np.int64]], NDArray[np.float64]] | None = None
+    # [steps, sound width] from the shot's start: what plays under it, in place of the take's own sound.
+    sound: NDArray[np.float32] | None = None
+    # Where a clock says which frame is due: the frame to start on within each of these steps.
+    start_frames: Mapping[int, int] = field(default_factory=dict)
 
     @classmethod
     def exactly(cls, frames: int) -> "Request":

@@ -24,7 +24,7 @@ _CUT_REACH_STEPS = 1.5
 
 
 def propose_by_terms(
-    round_: Round, width: int, sample: bool, temperature: float, quantile: float
+    round_: Round, width: int, sample: bool, temperature: float, variety_weight: float, quantile: float
 ) -> tuple[list[Shot], list[int]]:
     """Shots, and the rows of `round_.anchors` that were tried.
 
@@ -33,7 +33,9 @@ def propose_by_terms(
     """
     history, rules, anchors = round_.history, round_.rules, round_.anchors
     by_step = _step_terms(round_)
-    variety = -_TAKE_REPEAT_COST * history.take_uses - _SETUP_REPEAT_COST * history.setup_uses
+    variety = -variety_weight * (
+        _TAKE_REPEAT_COST * history.take_uses + _SETUP_REPEAT_COST * history.setup_uses
+    )
 
     guess_s = (history.context.cursor.pace_s or 3.0) * math.exp(
         _LOG_LENGTH_SD * NormalDist().inv_cdf(quantile)
@@ -67,11 +69,14 @@ def propose_by_terms(
     for row, candidate in round_.score_lengths(list(found)).items():
         chances = cut_chances(candidate.scores.cuts, round_.collection.model.profile.training.cut_weight)
         drawn = _drawn_frames(round_, chances, quantile)
-        length = _best_cut(round_, candidate, drawn)
+        fit = -_LENGTH_WEIGHT * np.abs(np.log(candidate.frames / drawn))
+        moment = rules.cut_merit(candidate.anchor, candidate.frames)
+        length = _best_cut(round_, candidate, fit + moment)
         steps = slice(candidate.anchor, candidate.anchor + candidate.steps[length])
         terms = {
             "follow": found[row].log_prob,
-            "cut": -_LENGTH_WEIGHT * abs(math.log(candidate.frames[length] / drawn)),
+            "cut": float(fit[length]),
+            **({"moment": float(moment[length])} if rules.request.cut_merit else {}),
             **{name: float(values[steps].mean()) for name, values in by_step.items()},
             "variety": float(variety[candidate.anchor]),
             "chance": found[row].noise,
@@ -117,15 +122,16 @@ def _drawn_frames(round_: Round, chances: NDArray[np.float64], quantile: float) 
     return frames
 
 
-def _best_cut(round_: Round, candidate: Candidate, drawn: float) -> int:
-    """Among the legal lengths nearest the drawn one, prefer the middle of a pause and the peak of an action."""
+def _best_cut(round_: Round, candidate: Candidate, merit: NDArray[np.float64]) -> int:
+    """Near the length of most `merit`, prefer the middle of a pause and the peak of an action."""
     collection, rate = round_.collection, float(round_.rate)
-    if drawn == round_.rules.request.remaining == candidate.frames[-1]:
-        return len(candidate.frames) - 1
-    away = np.abs(candidate.frames - drawn) * collection.rate_hz / rate  # steps
+    best = int(merit.argmax())
+    if candidate.frames[best] == round_.rules.request.remaining:
+        return best
+    away = np.abs(candidate.frames - candidate.frames[best]) * collection.rate_hz / rate  # steps
     ends_s = candidate.frames / rate
     pause = collection.pause_s(candidate.anchor, ends_s - 0.15, ends_s + 0.15) / 0.3
     action = collection.action[candidate.anchor :][: candidate.steps[-1]]
     peak = np.interp(ends_s * collection.rate_hz - 0.5, np.arange(len(action)), action)
-    merit = 2 * pause + 4 * peak - 0.3 * away
-    return int(np.where(away <= away.min() + _CUT_REACH_STEPS, merit, -np.inf).argmax())
+    nearby = merit + 2 * pause * round_.rules.strictness.no_clipped_word + 2 * peak
+    return int(np.where(away <= _CUT_REACH_STEPS, nearby, -np.inf).argmax())
