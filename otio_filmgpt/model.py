@@ -3,7 +3,7 @@
 from functools import cached_property
 from pathlib import Path
 
-from pydantic import PositiveFloat, field_validator
+from pydantic import Field, PositiveFloat, field_validator
 
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.profile import Profile, Section
@@ -21,7 +21,7 @@ class Description(Section):
     format: int = FORMAT
     profile: Profile
     pace_s: PositiveFloat  # the median shot that the model cuts to unless asked for another
-    training: dict[str, object] = {}  # a record for people; nothing reads it
+    training: dict[str, object] = Field(default_factory=dict)  # a record for people; nothing reads it
 
     @field_validator("format")
     @classmethod
@@ -34,11 +34,12 @@ class Description(Section):
 class Model:
     """Each part loads when first used, so a job pays only for what it needs."""
 
-    def __init__(self, folder: Path | None = None) -> None:
+    def __init__(self, folder: Path | None = None, description: Description | None = None) -> None:
+        """A `description` stands in for the folder's own, which a model in training does not have yet."""
         self.folder = folder or BUNDLED
-        if not (self.folder / DESCRIPTION).is_file():
+        if not description and not (self.folder / DESCRIPTION).is_file():
             raise FilmGPTError(f"{self.folder} is not a model folder: it has no {DESCRIPTION}")
-        self.description = Description.read(self.folder / DESCRIPTION)
+        self.description = description or Description.read(self.folder / DESCRIPTION)
         self.profile = self.description.profile
         self.sequencer = Sequencer(self.profile)
 

@@ -3,8 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from otio_filmgpt.model import Model
 from otio_filmgpt.profile import Profile
+from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.tokens.interface import UNKNOWN
+from otio_filmgpt_export.corpus.films import film_reel
 from otio_filmgpt_export.corpus.reel import Reel
 from otio_filmgpt_export.corpus.tables import read_table
 from otio_filmgpt_export.corpus.windows import Material
@@ -39,3 +42,15 @@ def split_tables(data: Path, profile: Profile) -> tuple[Tables, Tables]:
         Tables([reel for reel in labelled if reel.film not in TEST_TABLE_FILMS], forrest, kept + bare),
         Tables([reel for reel in labelled if reel.film in TEST_TABLE_FILMS], [], held),
     )
+
+
+def film_paths(data: Path, *, test: bool) -> list[Path]:
+    return [
+        path
+        for path in sorted((data / "films").glob("*.mp4"))
+        if path.name.startswith(TEST_FILM_PREFIX) == test
+    ]
+
+
+def film_reels(data: Path, model: Model, reporter: Reporter, *, test: bool) -> list[Reel]:
+    return [film_reel(path, model, reporter) for path in film_paths(data, test=test)]
