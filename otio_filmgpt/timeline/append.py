@@ -7,9 +7,9 @@ from pathlib import Path
 import opentimelineio as otio
 from opentimelineio.opentime import RationalTime
 
-from otio_filmgpt.timeline.read import timeline_rate
+from otio_filmgpt.timeline.rate import timeline_rate
 from otio_filmgpt.timeline.urls import anchor_urls
-from otio_filmgpt.timeline.view import range_s, speed_of
+from otio_filmgpt.timeline.view import is_reshaped, range_s
 
 _LINK = "Link Group ID"
 
@@ -24,7 +24,7 @@ def continued(
     rate = timeline_rate(added) or timeline_rate(existing) or Fraction(24)
     if result.global_start_time is None:
         result.global_start_time = RationalTime(0, float(rate))
-    if _is_reshaped(result.tracks):
+    if is_reshaped(result.tracks):
         _nest_stack(result)
     end_s = math.ceil(range_s(result.tracks)[1] * rate) / rate
     last_link = max((link[_LINK] for link in _links(result)), default=0)
@@ -44,7 +44,7 @@ def continued(
 
 
 def _extend(track: otio.schema.Track, new: otio.schema.Track, at_s: Fraction, rate: Fraction) -> None:
-    if _is_reshaped(track):
+    if is_reshaped(track):
         inner = otio.schema.Track(track.name, _emptied(track), track.source_range, track.kind)
         inner.effects.extend(track.effects)
         del track.effects[:]
@@ -58,16 +58,9 @@ def _extend(track: otio.schema.Track, new: otio.schema.Track, at_s: Fraction, ra
 
 
 def _suits(track: otio.schema.Track, new: otio.schema.Track) -> bool:
-    """Resolve plays one channel of a stereo clip on a mono track, and a mono clip on one side of a stereo one."""
+    """A mono track plays one channel of a stereo clip, and a stereo track a mono clip on one side."""
     kinds = [each.metadata.get("Resolve_OTIO", {}).get("Audio Type") for each in (track, new)]
     return None in kinds or kinds[0] == kinds[1]
-
-
-def _is_reshaped(item: otio.core.Composition) -> bool:
-    """Whether its own trim or speed would also apply to anything added to it."""
-    whole = item.deepcopy()
-    whole.source_range = None
-    return range_s(item) != range_s(whole) or speed_of(item) != 1
 
 
 def _nest_stack(timeline: otio.schema.Timeline) -> None:

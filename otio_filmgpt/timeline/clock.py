@@ -45,11 +45,13 @@ def timecode(frame: int, rate: Fraction, drop_frame: bool) -> str:
     return f"{clock}{';' if drop_frame else ':'}{frames:02}"
 
 
-def relabelled(frame: int, rate: Fraction, drop_frame: bool, new_rate: Fraction, new_drop_frame: bool) -> int:
+def relabelled(
+    frame: int, rate: Fraction, drop_frame: bool, new_rate: Fraction, new_drop_frame: bool, up: bool = False
+) -> int:
     """The frame that shows the same timecode on another clock. Timecode at 23.976 is not real time."""
     label = timecode(frame, rate, drop_frame)
     whole = timecode_frames(f"{label[:8]}{';' if new_drop_frame else ':'}00", new_rate)
-    return whole + int(label[9:]) * round(new_rate) // round(rate)
+    return whole + (math.ceil if up else math.floor)(Fraction(int(label[9:]) * round(new_rate), round(rate)))
 
 
 def origin_s(clip: otio.schema.Clip, info: MediaInfo) -> Fraction | None:
@@ -61,6 +63,8 @@ def origin_s(clip: otio.schema.Clip, info: MediaInfo) -> Fraction | None:
     if known is None:
         return stamp_s
     start_s, length_s = seconds(known.start_time), seconds(known.duration)
+    if available and abs(length_s - info.duration_s) <= 1 / min(info.rate, clock_rate(known.duration.rate)):
+        return start_s
     origins_s = [stamp_s, Fraction(0)]
     if available is None and "cmx_3600" in clip.metadata:
         # An EDL has one rate, so it can name a frame of a file at another rate only by its label.

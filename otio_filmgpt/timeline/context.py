@@ -28,7 +28,8 @@ def read_context(
     takes = index((shot.path for shot in shots if shot.path), model, reporter)
     rate_hz = model.profile.picture.rate_hz
     return [
-        (shot, _seen(shot, takes.get(shot.path) if shot.path else None, rate_hz, reporter)) for shot in shots
+        (shot, seen_in(shot, takes.get(shot.path) if shot.path else None, rate_hz, reporter))
+        for shot in shots
     ]
 
 
@@ -50,7 +51,7 @@ def spend_timeline(history: History, timeline: otio.schema.Timeline, folder: Pat
     return history
 
 
-def _seen(shot: Viewed, take: Take | None, rate_hz: int, reporter: Reporter) -> Seen:
+def seen_in(shot: Viewed, take: Take | None, rate_hz: int, reporter: Reporter) -> Seen:
     steps = np.arange(max(1, math.ceil(shot.duration_s * rate_hz - Fraction(1, 10))))
     origin = origin_s(shot.clip, take.info) if take else None
     if take is None or origin is None:

@@ -10,6 +10,7 @@ MAX_FILE_BYTES = 256 << 20  # Resolve writes about 17 kB a clip
 MAX_TEXT_BYTES = 16 << 20  # of an EDL
 MAX_DEPTH = 200  # of JSON values or XML elements; one level of nested timelines takes four or five
 MAX_ITEMS = 50_000
+MAX_ELEMENTS = 5_000_000  # of XML, with each reference written out; Premiere uses about 100 a clip
 MAX_LENGTH_S = 48 * 3600
 
 
@@ -26,6 +27,11 @@ def check_depth(depth: int) -> None:
 def check_count(items: int) -> None:
     if items > MAX_ITEMS:
         raise FilmGPTError(f"it holds more than the limit of {MAX_ITEMS:,} clips, gaps and tracks")
+
+
+def check_elements(elements: int) -> None:
+    if elements > MAX_ELEMENTS:
+        raise FilmGPTError(f"it holds more than the limit of {MAX_ELEMENTS:,} XML elements")
 
 
 def check_json(text: str) -> None:

@@ -1,16 +1,14 @@
 """Timeline files to OTIO."""
 
-from collections import Counter
 from fractions import Fraction
 from pathlib import Path
 
 import opentimelineio as otio
 
 from otio_filmgpt.errors import FilmGPTError
-from otio_filmgpt.media.rates import MAX_RATE
 from otio_filmgpt.timeline import limits
-from otio_filmgpt.timeline.clock import clock_rate
-from otio_filmgpt.timeline.formats import aaf, bundle, edl, fcp_xml, native
+from otio_filmgpt.timeline.formats import aaf, bundle, edl_read, native, xml_read
+from otio_filmgpt.timeline.rate import timeline_rate as timeline_rate
 from otio_filmgpt.timeline.urls import anchor_urls
 from otio_filmgpt.timeline.view import is_track, range_s
 
@@ -18,7 +16,7 @@ _READERS = {
     ".otio": native.read,
     ".otioz": bundle.read_zip,
     ".otiod": bundle.read_folder,
-    ".xml": fcp_xml.read,
+    ".xml": xml_read.read,
     ".aaf": aaf.read,
 }
 TIMELINE_SUFFIXES = frozenset({*_READERS, ".edl"})
@@ -39,12 +37,12 @@ def read_timelines(path: Path, rate: Fraction | None) -> list[otio.schema.Timeli
     suffix = path.suffix.lower()
     try:
         if suffix in FINAL_CUT_X_SUFFIXES:
-            raise FilmGPTError(fcp_xml.NOT_FINAL_CUT_X)
+            raise FilmGPTError(xml_read.NOT_FINAL_CUT_X)
         if suffix not in TIMELINE_SUFFIXES:
             raise FilmGPTError(f"a timeline's name ends in one of {', '.join(sorted(TIMELINE_SUFFIXES))}")
         if suffix != ".otiod" and path.exists() and not path.is_file():
             raise FilmGPTError("it is not a file")
-        timelines = _timelines_in(edl.read(path, rate) if suffix == ".edl" else _READERS[suffix](path))
+        timelines = _timelines_in(edl_read.read(path, rate) if suffix == ".edl" else _READERS[suffix](path))
         for timeline in timelines:
             timeline.name = timeline.name or path.stem
             anchor_urls(timeline, path.absolute().parent)
@@ -58,24 +56,6 @@ def read_timelines(path: Path, rate: Fraction | None) -> list[otio.schema.Timeli
         raise FilmGPTError(
             f"cannot read {path}: it is damaged, or is not a {suffix} file ({cause})"
         ) from error
-
-
-def timeline_rate(timeline: otio.schema.Timeline) -> Fraction | None:
-    """OTIO stores no rate as such. It is that of the start time, else that of most lengths on the tracks."""
-    start = timeline.global_start_time
-    if start is not None and 1 < start.rate <= MAX_RATE:
-        return clock_rate(start.rate)
-    for tracks in (timeline.video_tracks(), [timeline.tracks]):
-        ranges = (
-            item.source_range or getattr(item, "media_reference", item).available_range
-            for track in tracks
-            for item in track.find_children()
-            if isinstance(item, otio.schema.Clip | otio.schema.Gap)
-        )
-        rates = [known.duration.rate for known in ranges if isinstance(known, otio.opentime.TimeRange)]
-        if votes := Counter(clock_rate(rate) for rate in rates if 1 < rate <= MAX_RATE):
-            return votes.most_common(1)[0][0]
-    return None
 
 
 def checked_length_s(timeline: otio.schema.Timeline) -> Fraction:

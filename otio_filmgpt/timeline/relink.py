@@ -4,8 +4,9 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from functools import cache
-from os.path import commonprefix
+from itertools import takewhile
 from pathlib import Path, PurePosixPath
 
 import opentimelineio as otio
@@ -133,14 +134,14 @@ def _holds(clip: otio.schema.Clip, info: MediaInfo) -> bool:
 def _timecode_agrees(clip: otio.schema.Clip, info: MediaInfo) -> int:
     """The margin allows for a timecode that an EDL counts at another rate."""
     stamp_s, origin = info.timecode_frame / info.rate, origin_s(clip, info)
-    return origin is not None and abs(origin - stamp_s) <= stamp_s / 900 + (info.duration_s / 900)
+    return origin is not None and abs(origin - stamp_s) <= (stamp_s + info.duration_s) / 900 + Fraction(1, 10)
 
 
 def _shared_tail(clip: otio.schema.Clip, info: MediaInfo) -> int:
     """How many of the last folders the file shares with the clip's old URL."""
     new = [_folded(part) for part in reversed(info.path.parent.parts)]
     olds = ([_folded(part) for part in path.split("/")[-2::-1]] for path in spellings(url_of(clip)))
-    return max(len(commonprefix([old, new])) for old in olds)
+    return max(len(list(takewhile(bool, map(str.__eq__, old, new)))) for old in olds)
 
 
 def _is_file_name(name: str) -> bool:

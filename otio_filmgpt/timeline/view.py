@@ -41,7 +41,7 @@ class Viewed:
 
 
 def view(timeline: otio.schema.Timeline, folder: Path) -> list[Viewed]:
-    """Shots and gaps, end to end from 0 to the last picture. A transition counts as a cut at its edit point."""
+    """Shots and gaps, end to end from 0 to the last picture. A transition is a cut at its edit point."""
     seen, at_s = [], Fraction(0)
     for shot in _played(timeline.tracks, folder, picture_only=True):
         if shot.record_s > at_s:
@@ -64,8 +64,7 @@ def range_s(item: otio.core.Item) -> tuple[Fraction, Fraction]:
     if isinstance(item, otio.core.Composition):
         # OTIO's EDL reader keeps the record start as a negative start of the track. That is no trim.
         if own is None or own.start_time.value < 0:
-            lengths_s = [range_s(child)[1] for child in item] or [Fraction(0)]
-            return Fraction(0), sum(lengths_s, Fraction(0)) if is_track(item) else max(lengths_s)
+            return Fraction(0), _content_s(item)
     elif own is None and isinstance(item, otio.schema.Clip):
         own = item.media_reference.available_range
     if own is None:
@@ -73,6 +72,16 @@ def range_s(item: otio.core.Item) -> tuple[Fraction, Fraction]:
     if own.duration.value < 0:
         raise FilmGPTError(f"{item.name or 'a clip'} has a negative length")
     return seconds(own.start_time), seconds(own.duration)
+
+
+def is_reshaped(item: otio.core.Composition) -> bool:
+    """Whether it has a trim or a speed of its own, which applies to all that it holds."""
+    return range_s(item) != (0, _content_s(item)) or speed_of(item) != 1
+
+
+def _content_s(item: otio.core.Composition) -> Fraction:
+    lengths_s = [range_s(child)[1] for child in item] or [Fraction(0)]
+    return sum(lengths_s, Fraction(0)) if is_track(item) else max(lengths_s)
 
 
 def is_track(item: otio.core.Item) -> bool:

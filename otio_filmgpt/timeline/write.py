@@ -12,14 +12,14 @@ import opentimelineio as otio
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.files import atomic, cache_folder
 from otio_filmgpt.reporter import Reporter
-from otio_filmgpt.timeline.formats import aaf, bundle, edl, fcp_xml, native
+from otio_filmgpt.timeline.formats import aaf, bundle, edl_write, native, xml_write
 from otio_filmgpt.timeline.urls import media_path
 
 _WRITERS = {
     ".otio": native.write,
     ".otioz": bundle.write_zip,
-    ".edl": edl.write,
-    ".xml": fcp_xml.write,
+    ".edl": edl_write.write,
+    ".xml": xml_write.write,
     ".aaf": aaf.write,
 }
 

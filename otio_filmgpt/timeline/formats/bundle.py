@@ -51,7 +51,7 @@ def read_zip(path: Path) -> otio.core.SerializableObject:
 
 
 def write_zip(timeline: otio.schema.Timeline, path: Path, reporter: Reporter) -> None:
-    """OTIO's own writer refuses two files of one name, which camera cards are full of, and names with % or #."""
+    """OTIO's own writer refuses two files of one name, as camera cards have, and names with % or #."""
     timeline = timeline.deepcopy()
     names: dict[Path, str] = {}
     for clip in timeline.find_clips():

@@ -1,0 +1,121 @@
+"""Final Cut Pro 7 XML, through OTIO's adapter, with the nesting, speeds and disabled items that it misses."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+import opentimelineio as otio
+from opentimelineio.opentime import RationalTime, TimeRange
+
+from otio_filmgpt.errors import FilmGPTError
+from otio_filmgpt.timeline import limits
+from otio_filmgpt.timeline.clock import clock_rate, seconds
+from otio_filmgpt.timeline.view import is_track, range_s
+
+NOT_FINAL_CUT_X = "Final Cut Pro X XML is not supported. Export OTIO, Final Cut Pro 7 XML, AAF or an EDL"
+TICKS_HZ = 254_016_000_000  # Premiere's clock, on which every frame of every rate is a whole number
+_ITEMS = ("clipitem", "generatoritem", "transitionitem", "track")
+
+
+class _Builder(ElementTree.TreeBuilder):
+    """Stops at the limits while parsing, before the memory is spent."""
+
+    depth = elements = 0
+
+    def start(self, tag: Any, attrs: Any) -> Element:
+        self.depth, self.elements = self.depth + 1, self.elements + 1
+        limits.check_depth(self.depth)
+        limits.check_elements(self.elements)
+        return super().start(tag, attrs)
+
+    def end(self, tag: Any) -> Element:
+        self.depth -= 1
+        element = super().end(tag)
+        element.text = element.text and element.text.strip()
+        return element
+
+
+def read(path: Path) -> list[otio.schema.Timeline]:
+    limits.check_size(path.stat().st_size, limits.MAX_FILE_BYTES)
+    root = ElementTree.parse(path, ElementTree.XMLParser(target=_Builder())).getroot()
+    if root.tag != "xmeml":
+        raise FilmGPTError(
+            NOT_FINAL_CUT_X if root.tag == "fcpxml" else "it is XML, but not Final Cut Pro 7 XML"
+        )
+    timelines = (
+        otio.adapters.from_name("fcp_xml").module().FCP7XMLParser(_expanded(root)).top_level_sequences()
+    )
+    for timeline in timelines:
+        for item in timeline.find_children():
+            if isinstance(item, otio.core.Item):
+                _mend(item)
+    return timelines
+
+
+def _expanded(root: Element) -> Element:
+    """The top sequences, with each reference by id replaced by what it names."""
+    defined = {(e.tag, e.get("id")): e for e in reversed(list(root.iter())) if len(e) and e.get("id")}
+    nested = {element.get("id") for element in root.iterfind(".//clipitem/sequence")} - {None}
+    counts = [0, 0]  # items and elements: a few references can stand for very many
+
+    def copy(element: Element, depth: int) -> Element:
+        counts[:] = counts[0] + (element.tag in _ITEMS), counts[1] + 1
+        limits.check_count(counts[0])
+        limits.check_elements(counts[1])
+        limits.check_depth(depth)
+        element = defined.get((element.tag, element.get("id")), element) if not len(element) else element
+        new = Element(element.tag, {key: value for key, value in element.items() if key != "id"})
+        new.text = element.text
+        new.extend(copy(child, depth + 1) for child in element if child.tag != "link")
+        for sequence in new.findall("sequence") if new.tag == "clipitem" else ():
+            sequence.extend(sequence.findall("media/*"))  # where the adapter looks for a nested one's tracks
+        return new
+
+    top = Element("xmeml")
+    for sequence in (*root.iterfind("sequence"), *root.iterfind(".//children/sequence")):
+        if sequence.get("id") not in nested:
+            top.append(copy(sequence, 0))
+    return top
+
+
+def _mend(item: otio.core.Item) -> None:
+    details = item.metadata.get("fcp_xml", {})
+    item.enabled = str(details.get("enabled")).upper() != "FALSE"
+    if isinstance(item, otio.schema.Stack):  # a nested sequence is there once as picture and once as sound
+        for track in [track for track in item if track.kind != item.parent().kind]:
+            item.remove(track)
+    if is_track(item) or item.source_range is None:
+        return
+    available = getattr(getattr(item, "media_reference", None), "available_range", None)
+    origin_s = seconds(available.start_time) if available else Fraction(0)
+    start, duration = item.source_range.start_time, item.source_range.duration
+    offset_s, speed = seconds(start) - origin_s, _speed(item)
+    if speed != 1:  # `in` counts frames of the media as it plays at that speed
+        item.effects.append(otio.schema.LinearTimeWarp(time_scalar=float(speed)))
+        whole_s = seconds(available.duration) if available else range_s(item)[1] * abs(speed)
+        offset_s = offset_s * speed + (whole_s - 1 / clock_rate(start.rate) if speed < 0 else 0)
+    elif ticks := details.get("pproTicksIn"):
+        exact_s = Fraction(int(ticks), TICKS_HZ)
+        offset_s = exact_s if abs(exact_s - offset_s) * clock_rate(start.rate) < 1 else offset_s
+    rate = clock_rate((available.start_time if available else start).rate)
+    item.source_range = TimeRange(RationalTime(float((origin_s + offset_s) * rate), float(rate)), duration)
+
+
+def is_time_remap(effect: Mapping[str, Any]) -> bool:
+    return effect.get("effectid") == "timeremap"
+
+
+def _speed(item: otio.core.Item) -> Fraction:
+    for effect in list(item.effects):
+        if is_time_remap(details := effect.metadata.get("fcp_xml", {})):
+            item.effects.remove(effect)
+            given = details.get("parameter", [])
+            values = {
+                p.get("parameterid"): p.get("value") for p in ([given] if hasattr(given, "get") else given)
+            }
+            speed = Fraction(values.get("speed") or 100) / 100
+            return -abs(speed) if str(values.get("reverse")).upper() == "TRUE" else speed
+    return Fraction(1)

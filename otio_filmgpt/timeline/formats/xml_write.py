@@ -1,0 +1,242 @@
+"""Final Cut Pro 7 XML, through OTIO's adapter, with the format, channels and links that it leaves out."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from copy import deepcopy
+from fractions import Fraction
+from functools import partial
+from pathlib import Path
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+import opentimelineio as otio
+
+from otio_filmgpt.media.rates import NTSC
+from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.timeline.clock import seconds, timecode
+from otio_filmgpt.timeline.formats.conform import AUDIO, VIDEO, Conformed, Draft, Event, conform, has_effects
+from otio_filmgpt.timeline.formats.media import Media
+from otio_filmgpt.timeline.formats.xml_read import TICKS_HZ, is_time_remap
+
+_DEFAULT_SIZE_PX = (1920, 1080)
+_SOUND_FORMAT = {"depth": 16, "samplerate": 48_000}  # editors read the true one from the file
+_CHANNEL_TYPES = {1: "mono", 2: "stereo"}
+
+
+def write(timeline: otio.schema.Timeline, path: Path, reporter: Reporter) -> None:
+    made = draft(timeline, reporter)
+    path.write_text(otio.adapters.from_name("fcp_xml").module().write_to_string(made.timeline), "utf-8")
+    made.finish(path)
+
+
+def draft(timeline: otio.schema.Timeline, reporter: Reporter) -> Draft:
+    edit = conform(timeline)
+    edit.drop("titles and generators from other formats", _is_foreign_generator)
+    edit.lose("freeze frames (they play on)", (event.speed == 0 for event in edit.events))
+    edit.lose("effects", (has_effects(e.clip) and "fcp_xml" not in e.clip.metadata for e in edit.events))
+    edit.report("Final Cut Pro 7 XML", reporter)
+    edit.lanes = edit.of_kind(VIDEO) + edit.of_kind(AUDIO)
+    numbers = {event: number for number, event in enumerate(edit.events, 1)}
+    tracks = [edit.track(lane, lambda event: _clip(edit, event, numbers[event])) for lane in edit.lanes]
+    result = otio.schema.Timeline(timeline.name, tracks, edit.span(edit.start, 0).start_time)
+    result.metadata["fcp_xml"] = {"timecode": {"displayformat": "DF" if edit.drop_frame else "NDF"}}
+    result.tracks.markers.extend(_marker(edit, marker, Fraction(0)) for marker in edit.source.tracks.markers)
+    return Draft(result, partial(_finish, edit))
+
+
+def _is_foreign_generator(event: Event) -> bool:
+    reference = event.clip.media_reference
+    return isinstance(
+        reference, otio.schema.GeneratorReference
+    ) and "effecttype" not in reference.metadata.get("fcp_xml", {})
+
+
+def _clip(edit: Conformed, event: Event, number: int) -> otio.schema.Clip:
+    """Its source times count from 0 at the timeline's rate. `_finish` describes the real file."""
+    media, speed = event.media, event.speed or 1
+    old = event.clip.metadata.get("fcp_xml", {})
+    filters = old.get("filter") or []
+    filters = [
+        each
+        for each in ([filters] if hasattr(filters, "get") else filters)
+        if not is_time_remap(each["effect"])
+    ]
+    details = {key: old[key] for key in ("labels", "logginginfo", "comments", "compositemode") if key in old}
+    details |= {"@id": f"clipitem-{number}", "enabled": _flag(event.enabled), "filter": filters}
+    start = event.offset(edit.rate)
+    if speed == 1:
+        details["pproTicksIn"] = round(event.offset_s * TICKS_HZ)
+        details["pproTicksOut"] = round((event.offset_s + event.frames / edit.rate) * TICKS_HZ)
+    else:
+        from_s = event.offset_s - (media.duration_s - 1 / edit.rate if speed < 0 else 0)
+        start = round(from_s / speed * edit.rate)
+        values = {"variablespeed": 0, "speed": f"{float(abs(speed)) * 100:g}", "reverse": _flag(speed < 0)}
+        remap = {
+            "name": "Time Remap",
+            "effectid": "timeremap",
+            "effectcategory": "motion",
+            "effecttype": "motion",
+        }
+        parameters = [{"parameterid": key, "name": key, "value": value} for key, value in values.items()]
+        filters.append({"effect": remap | {"mediatype": "video", "parameter": parameters}})
+    if isinstance(event.clip.media_reference, otio.schema.GeneratorReference):
+        reference = event.clip.media_reference.deepcopy()
+    else:
+        reference = otio.schema.ExternalReference(str(hash(media)), edit.span(0, 1))
+    clip = otio.schema.Clip(event.clip.name, reference, edit.span(start, event.frames), {"fcp_xml": details})
+    clip.markers.extend(_marker(edit, marker, media.start_s) for marker in event.clip.markers)
+    return clip
+
+
+def _marker(edit: Conformed, marker: otio.schema.Marker, origin_s: Fraction) -> otio.schema.Marker:
+    start_s, length_s = (
+        seconds(marker.marked_range.start_time) - origin_s,
+        seconds(marker.marked_range.duration),
+    )
+    comment = marker.comment or marker.metadata.get("fcp_xml", {}).get("comment")
+    span = edit.span(round(start_s * edit.rate), round(length_s * edit.rate))
+    return otio.schema.Marker(marker.name, span, metadata={"fcp_xml": {"comment": comment}})
+
+
+def _finish(edit: Conformed, path: Path) -> None:
+    root = ElementTree.parse(path).getroot()
+    (sequence,) = root.findall(".//children/sequence")
+    (video,), (audio,) = sequence.findall("media/video"), sequence.findall("media/audio")
+    video[0].append(_sequence_format(edit))
+    files: dict[Media, str] = {}
+    cut_together = defaultdict[tuple[object, ...], list[tuple[Element, dict[str, object]]]](list)
+    for parent, kind in ((video, VIDEO), (audio, AUDIO)):
+        stock, number = parent.findall("track"), 0
+        for lane, track in zip(edit.of_kind(kind), stock, strict=True):
+            parent.remove(track)
+            for each, events in _by_channel(track, lane.events):
+                parent.append(each)
+                number += 1
+                items = [item for item in each if item.tag != "transitionitem"]
+                for index, (item, event) in enumerate(zip(items, events, strict=True), 1):
+                    _describe(item, event, edit.rate, files)
+                    place = {"mediatype": kind.lower(), "trackindex": number, "clipindex": index}
+                    cut_together[event.playback].append((item, {"linkclipref": item.get("id")} | place))
+    for group in cut_together.values():
+        for item, _ in group if len(group) > 1 else ():
+            item.extend(_element("link", link) for _, link in group)
+    ElementTree.indent(root)
+    text = ElementTree.tostring(root, encoding="unicode")
+    path.write_text(f'<?xml version="1.0" encoding="UTF-8"?>\n<!DOCTYPE xmeml>\n{text}\n', "utf-8")
+
+
+def _by_channel(track: Element, events: list[Event]) -> list[tuple[Element, list[Event]]]:
+    """Sound takes a track for each channel, and a mono clip lies only on the first."""
+    count = max((len(event.channels) for event in events), default=0)
+    tracks = []
+    for channel in range(count):
+        copy = deepcopy(track)
+        copy.attrib |= {"currentExplodedTrackIndex": str(channel), "totalExplodedTrackCount": str(count)}
+        copy.set("premiereTrackType", _CHANNEL_TYPES.get(count, "adaptive").title())
+        for item, event in zip([item for item in copy if item.tag != "transitionitem"], events, strict=True):
+            if channel >= len(event.channels):
+                copy.remove(item)
+                continue
+            item.set("id", f"{item.get('id')}-{channel + 1}")
+            item.set("premiereChannelType", _CHANNEL_TYPES.get(len(event.channels), "adaptive"))
+            item.append(
+                _element("sourcetrack", {"mediatype": "audio", "trackindex": event.channels[channel]})
+            )
+        for effect in copy.findall("transitionitem/effect"):
+            names = {"name": "Cross Fade (+3dB)", "effectid": "KGAudioTransCrossFade3dB"}
+            effect[:] = _element("effect", names | {"effecttype": "transition", "mediatype": "audio"})
+        tracks.append((copy, [event for event in events if channel < len(event.channels)]))
+    return tracks or [(track, events)]
+
+
+def _describe(item: Element, event: Event, rate: Fraction, files: dict[Media, str]) -> None:
+    """Give a clip its media's length and its file, in full only the first time."""
+    media = event.media
+    for extra in item.findall("rate")[1:]:
+        item.remove(extra)
+    for duration in item.findall("duration"):
+        duration.text = str(round(media.duration_s * rate / abs(event.speed or 1)))
+    for file in item.findall("file"):
+        file.clear()
+        if media not in files:
+            file.extend(_file(media, has_picture=not event.channels or media.size_px is not None))
+        file.set("id", files.setdefault(media, f"file-{len(files) + 1}"))
+
+
+def _file(media: Media, has_picture: bool) -> Element:
+    streams: dict[str, object] = {}
+    if has_picture:
+        streams["video"] = {"samplecharacteristics": _picture(media, media.rate)} if media.size_px else {}
+    if media.sound_channels is None:
+        streams["audio"] = {}
+    elif media.sound_channels:
+        streams["audio"] = {"samplecharacteristics": _SOUND_FORMAT, "channelcount": sum(media.sound_channels)}
+    rate = round(media.rate) * (NTSC if _is_ntsc(media.rate) else Fraction(1))
+    clock = {
+        "rate": _rate(rate),
+        "string": timecode(media.start_frame, rate, media.drop_frame),
+        "frame": media.start_frame,
+        "displayformat": "DF" if media.drop_frame else "NDF",
+    }
+    where = {"name": media.name} | (
+        {"pathurl": media.file_url.replace("file:///", "file://localhost/", 1)} if media.url else {}
+    )
+    return _element(
+        "file",
+        where
+        | {
+            "rate": _rate(rate),
+            "duration": round(media.duration_s * rate),
+            "timecode": clock,
+            "media": streams,
+        },
+    )
+
+
+def _sequence_format(edit: Conformed) -> Element:
+    """Resolve imports nothing without it. It is the timeline's own, else that of the media most on screen."""
+    own = edit.source.metadata
+    for key in ("fcp_xml", "media", "video", "format", "samplecharacteristics"):
+        own = own.get(key) or {}
+    shown = defaultdict[tuple[object, ...], list[Event]](list)
+    for event in (event for lane in edit.of_kind(VIDEO) for event in lane.events if event.media.size_px):
+        shown[event.media.size_px, event.media.pixel_aspect].append(event)
+    most = max(shown.values(), key=lambda events: sum(event.frames for event in events), default=None)
+    picture = _picture(most[0].media if most else None, edit.rate)
+    return _element(
+        "samplecharacteristics", picture | {key: own[key] for key in picture if key in own and key != "rate"}
+    )
+
+
+def _picture(media: Media | None, rate: Fraction) -> dict[str, object]:
+    width_px, height_px = (media and media.size_px) or _DEFAULT_SIZE_PX
+    # The format names only a few pixel shapes, so the width is given in square pixels.
+    width_px = round(width_px * (media.pixel_aspect if media else 1))
+    return {
+        "rate": _rate(rate),
+        "width": width_px,
+        "height": height_px,
+        "anamorphic": "FALSE",
+        "pixelaspectratio": "square",
+    } | ({} if media and media.interlaced else {"fielddominance": "none"})
+
+
+def _rate(rate: Fraction) -> dict[str, object]:
+    return {"timebase": round(rate), "ntsc": _flag(_is_ntsc(rate))}
+
+
+def _is_ntsc(rate: Fraction) -> bool:
+    return rate == round(rate) * NTSC
+
+
+def _flag(value: bool) -> str:
+    return str(value).upper()
+
+
+def _element(tag: str, content: object) -> Element:
+    element = Element(tag)
+    if isinstance(content, Mapping):
+        element.extend(_element(key, value) for key, value in content.items())
+    else:
+        element.text = str(content)
+    return element
