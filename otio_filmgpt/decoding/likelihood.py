@@ -23,14 +23,15 @@ def propose_by_likelihood(round_: Round, width: int, sample: bool) -> tuple[list
             + candidate.scores.cuts[candidate.steps - 1]
         )
         per_token = totals / (tokens + 1)
-        best = (
-            len(per_token) - 1 - int(per_token[::-1].argmax())
-        )  # of equals, the one that fills its last step
+        merit = per_token + round_.rules.cut_merit(candidate.anchor, candidate.frames)
+        best = len(merit) - 1 - int(merit[::-1].argmax())  # of equals, the one that fills its last step
         terms = {"likelihood": float(per_token[best])}
         terms |= {
             name: float(values[candidate.anchor :][: candidate.steps[best]].mean())
             for name, values in evidence.items()
         }
+        if round_.rules.request.cut_merit:
+            terms["moment"] = float(merit[best] - per_token[best])
         if sample:  # the best of these is a draw in proportion to likelihood
             terms["chance"] = float(round_.rng.gumbel())
         shots.append(round_.shot(candidate, best, terms))
