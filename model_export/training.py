@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import timedelta
 from pathlib import Path
 
 import torch
@@ -26,13 +27,22 @@ def rank() -> int:
     return int(os.environ.get("RANK", 0))
 
 
+def own_device() -> torch.device:
+    if torch.cuda.is_available():
+        return torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
+    return torch.device("cpu")
+
+
 @contextmanager
 def processes() -> Iterator[None]:
     """Join the other processes that torchrun started, if it did."""
     if int(os.environ.get("WORLD_SIZE", 1)) == 1:
         yield
         return
-    dist.init_process_group("nccl" if torch.cuda.is_available() else "gloo")
+    if torch.cuda.is_available():
+        torch.cuda.set_device(own_device())
+    # The others wait while the first reads the corpus. If one dies, torchrun ends them all.
+    dist.init_process_group("nccl" if torch.cuda.is_available() else "gloo", timeout=timedelta(days=14))
     try:
         yield
     finally:
@@ -50,11 +60,7 @@ def fit(
 ) -> None:
     """Train in place. If `checkpoint` exists, go on from it to the weights that one run would have given."""
     spec, sequencer = network.profile.training, Sequencer(network.profile)
-    device = (
-        torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
-        if torch.cuda.is_available()
-        else torch.device("cpu")
-    )
+    device = own_device()
     network.to(device).train()
     matrices, vectors = (
         [p for p in network.parameters() if (p.dim() > 1) == wanted] for wanted in (True, False)
