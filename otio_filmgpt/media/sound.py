@@ -1,25 +1,77 @@
-"""Decoding a file's sound as one mono signal on the picture's clock."""
+"""Decoding a file's sound as one mono signal: on the picture's clock, or on its own if it has no picture."""
 
 import math
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
 
 import av
 import numpy as np
 from av.container import InputContainer
 from numpy.typing import NDArray
 
+from otio_filmgpt.errors import MediaError
 from otio_filmgpt.media.container import open_media
-from otio_filmgpt.media.probe import MediaInfo
+from otio_filmgpt.media.probe import MAX_DURATION_S, MediaInfo
 
 SAMPLE_RATE_HZ = 16_000
+SOUND_SUFFIXES = frozenset(
+    ".aac .aif .aiff .bwf .caf .flac .m4a .mp3 .oga .ogg .opus .w64 .wav".split()  # noqa: SIM905
+)
 _BLOCK = SAMPLE_RATE_HZ
 _INTERLEAVE_BLOCKS = 30  # how far one stream may trail another in the file
 _GAP_SAMPLES = SAMPLE_RATE_HZ // 50  # smaller jumps in the timestamps are rounding
 
 
-def sound_blocks(info: MediaInfo) -> Iterator[NDArray[np.float32]]:
-    """Yield the mix of all streams a second at a time, from the first picture to the end of the last."""
+@dataclass(frozen=True)
+class SoundInfo:
+    """A file read for its sound alone. Its length and rate are those of its first stream."""
+
+    path: Path
+    duration_s: Fraction
+    start_s: Fraction  # the first sample's timestamp
+    sample_rate_hz: int
+    sound_channels: tuple[int, ...]  # for each stream
+    time_reference_s: Fraction | None  # a BWF's first sample, in seconds from midnight
+
+
+def probe_sound(path: Path) -> SoundInfo:
+    """The length is measured from the packets: the header of an MP3 or an AAC stream only estimates it."""
+    with open_media(path) as container:
+        if not (streams := _sound_streams(container)):
+            raise MediaError("has no sound")
+        stream, tick_s = streams[0], streams[0].time_base or Fraction(1)
+        first: list[av.AudioFrame] = []
+        end = 0
+        for packet in container.demux(stream):
+            first = first or _decoded(packet)
+            end = max(end, (packet.pts or 0) + (packet.duration or 0))
+        start = (first[0].pts or 0) if first else end
+        if not 0 < (end - start) * tick_s <= MAX_DURATION_S:
+            raise MediaError("has no sound that can be decoded, or more than 24 hours of it")
+        reference = container.metadata.get("time_reference", "")
+        return SoundInfo(
+            path=path,
+            duration_s=(end - start) * tick_s,
+            start_s=start * tick_s,
+            sample_rate_hz=stream.sample_rate,
+            sound_channels=tuple(each.channels for each in streams),
+            time_reference_s=Fraction(int(reference), stream.sample_rate) if reference.isdecimal() else None,
+        )
+
+
+def file_sound_blocks(path: Path) -> Iterator[NDArray[np.float32]]:
+    """`sound_blocks` for a song or a recorder's file, from its first sample to its last."""
+    return sound_blocks(probe_sound(path))
+
+
+def sound_blocks(info: MediaInfo | SoundInfo, channel: int | None = None) -> Iterator[NDArray[np.float32]]:
+    """Yield the mix of all streams a second at a time, from the first picture to the end of the last.
+
+    A `channel` is read alone. Channels count from 0, on through the file's streams.
+    """
     total = math.ceil(info.duration_s * SAMPLE_RATE_HZ)
     blocks: defaultdict[int, NDArray[np.float32]] = defaultdict(lambda: np.zeros(_BLOCK, np.float32))
     done = 0
@@ -32,7 +84,11 @@ def sound_blocks(info: MediaInfo) -> Iterator[NDArray[np.float32]]:
             done += 1
 
     with open_media(info.path) as container:
-        for at, samples in _placed_samples(container, float(info.start_s)):
+        streams, rows = _sound_streams(container), slice(None)
+        if channel is not None:
+            stream, row = channel_places(info)[channel]
+            streams, rows = [streams[stream]], slice(row, row + 1)
+        for at, samples in _placed_samples(container, streams, rows, float(info.start_s)):
             for index in range(max(done, at // _BLOCK), min(at + len(samples), total) // _BLOCK + 1):
                 part = samples[max(0, index * _BLOCK - at) : (index + 1) * _BLOCK - at]
                 first = max(0, at - index * _BLOCK)
@@ -41,21 +97,41 @@ def sound_blocks(info: MediaInfo) -> Iterator[NDArray[np.float32]]:
     yield from finished(total)
 
 
-def _placed_samples(container: InputContainer, start_s: float) -> Iterator[tuple[int, NDArray[np.float32]]]:
-    """Yield runs of mono samples, each with the index of its first."""
-    streams = [stream for stream in container.streams.audio if stream.codec_context]
-    resamplers = {s.index: av.AudioResampler("fltp", rate=SAMPLE_RATE_HZ) for s in streams}
+def channel_places(info: MediaInfo | SoundInfo) -> list[tuple[int, int]]:
+    """For each of a file's channels, its stream and its number within that."""
+    return [(stream, row) for stream, count in enumerate(info.sound_channels) for row in range(count)]
+
+
+def _sound_streams(container: InputContainer) -> list[av.AudioStream]:
+    return [stream for stream in container.streams.audio if stream.codec_context]
+
+
+def _decoded(packet: av.Packet) -> list[av.AudioFrame]:
+    """A bad packet leaves silence and keeps the rest."""
+    try:
+        return [frame for frame in packet.decode() if isinstance(frame, av.AudioFrame)]
+    except av.InvalidDataError:
+        return []
+
+
+def _placed_samples(
+    container: InputContainer, streams: list[av.AudioStream], rows: slice, start_s: float
+) -> Iterator[tuple[int, NDArray[np.float32]]]:
+    """Yield runs of samples, the mean of each stream's channels `rows`, each with the index of its first."""
+    # Interleaved, since a recorder may have more channels than a frame has planes.
+    resamplers = {s.index: av.AudioResampler("flt", rate=SAMPLE_RATE_HZ) for s in streams}
     ends: dict[int, int] = {}
     for packet in container.demux(streams) if streams else ():
         index = packet.stream.index
         try:
-            frames = [out for frame in packet.decode() for out in resamplers[index].resample(frame)]
-        except (av.InvalidDataError, ValueError):
-            continue  # a bad packet, or a change of channel layout, leaves silence and keeps the picture
+            frames = [out for frame in _decoded(packet) for out in resamplers[index].resample(frame)]
+        except ValueError:
+            continue  # a change of channel layout leaves silence and keeps the picture
         for frame in frames:
             at = ends.get(index, 0)
             if frame.time is not None:
                 stamped = round((frame.time - start_s) * SAMPLE_RATE_HZ)
                 at = stamped if index not in ends or abs(stamped - at) > _GAP_SAMPLES else at
             ends[index] = at + frame.samples
-            yield at, np.nan_to_num(frame.to_ndarray().mean(axis=0, dtype=np.float32))
+            channels = frame.to_ndarray().reshape(frame.samples, -1).T[rows]
+            yield at, np.nan_to_num(channels.mean(axis=0, dtype=np.float32))
