@@ -1,1 +1,4 @@
-"""The OpenTimelineIO plugin."""
+"""The OpenTimelineIO plugin.
+
+OTIO loads these modules for everyone who uses it, so each imports the engine only inside its functions.
+"""

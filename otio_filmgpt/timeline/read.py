@@ -25,11 +25,12 @@ FINAL_CUT_X_SUFFIXES = frozenset({".fcpxml", ".fcpxmld"})
 
 def read_timeline(path: Path, rate: Fraction | None) -> otio.schema.Timeline:
     """The file's one timeline, with relative URLs made absolute. `rate` is for an EDL that states none."""
-    timelines = read_timelines(path, rate)
-    if len(timelines) > 1:
-        names = ", ".join(timeline.name or "unnamed" for timeline in timelines[:5])
-        raise FilmGPTError(f"{path} holds {len(timelines)} timelines ({names}). Export only the one to use")
-    return timelines[0]
+    return _only(read_timelines(path, rate), str(path))
+
+
+def as_timeline(item: otio.core.SerializableObject) -> otio.schema.Timeline:
+    """A clip, track, stack or collection moves into a new timeline. A timeline is tidied in place."""
+    return _only(_timelines_in(item), "the input")
 
 
 def read_timelines(path: Path, rate: Fraction | None) -> list[otio.schema.Timeline]:
@@ -63,6 +64,13 @@ def checked_length_s(timeline: otio.schema.Timeline) -> Fraction:
     if length_s > limits.MAX_LENGTH_S:
         raise FilmGPTError(f"{timeline.name} is longer than the limit of {limits.MAX_LENGTH_S // 3600} hours")
     return length_s
+
+
+def _only(timelines: list[otio.schema.Timeline], where: str) -> otio.schema.Timeline:
+    if len(timelines) > 1:
+        names = ", ".join(timeline.name or "unnamed" for timeline in timelines[:5])
+        raise FilmGPTError(f"{where} holds {len(timelines)} timelines ({names}). Export only the one to use")
+    return timelines[0]
 
 
 def _timelines_in(top: object) -> list[otio.schema.Timeline]:

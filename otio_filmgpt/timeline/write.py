@@ -15,6 +15,7 @@ from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.formats import aaf, bundle, edl_write, native, xml_write
 from otio_filmgpt.timeline.urls import media_path
 
+DRAFTERS = {".edl": edl_write.draft, ".xml": xml_write.draft, ".aaf": aaf.draft}
 _WRITERS = {
     ".otio": native.write,
     ".otioz": bundle.write_zip,

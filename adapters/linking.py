@@ -1,0 +1,72 @@
+"""The media linker's work over one read."""
+
+from functools import cached_property
+from typing import Any
+
+import opentimelineio as otio
+
+from otio_filmgpt.editing.job import Options, option
+from otio_filmgpt.editing.values import AbsolutePath
+from otio_filmgpt.errors import FilmGPTError
+from otio_filmgpt.footage.collection import Collection
+from otio_filmgpt.footage.source import Source
+from otio_filmgpt.model import Model
+from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.timeline.read import as_timeline
+from otio_filmgpt.timeline.relink import Relinker, is_offline
+from otio_filmgpt.timeline.sources import read_sources
+from otio_filmgpt_adapters.slots import fill_slots, is_slot
+
+
+class Link(Options):
+    footage: AbsolutePath | None = option(None, "A folder, or an OTIO collection or timeline.", "FOLDER")
+    model: AbsolutePath | None = option(None, "A model folder to use instead of the bundled one.", "DIR")
+    seed: int = option(0, "The same seed gives the same shots; another gives others.", "N", ge=0)
+
+
+class Linking:
+    """Footage is read only once a clip needs it, and tokenized only for a slot."""
+
+    def __init__(self, arguments: dict[str, Any]) -> None:
+        # otioconvert makes a number of a folder named 2024.
+        self._options = Link.parse({name: str(value) for name, value in arguments.items()})
+        self._reporter = Reporter()
+        self._done: set[otio.core.Item] = set()
+
+    def link_around(self, clip: otio.schema.Clip) -> None:
+        """Link every clip that shares a timeline with this one, unless that is done."""
+        root = clip
+        while root.parent() is not None:
+            root = root.parent()
+        if root in self._done:
+            return
+        self._done.add(root)
+        clips = [clip] if root is clip else list(root.find_clips())
+        for each in clips:
+            if is_offline(each) and not is_slot(each):
+                self._relinker.link(each)
+        if any(map(is_slot, clips)):
+            # The linker is never shown the Timeline, so it works on a copy inside one of its own.
+            timeline = as_timeline(root.deepcopy())
+            fill_slots(timeline, self._collection, self._options.seed, self._reporter)
+            for own, filled in zip(clips, timeline.find_clips(), strict=True):
+                if is_slot(own):
+                    own.name, own.source_range = filled.name, filled.source_range
+                    own.media_reference = filled.media_reference
+                    own.markers[:] = list(filled.markers)
+                    own.metadata.clear()
+                    own.metadata.update(filled.metadata)
+
+    @cached_property
+    def _sources(self) -> list[Source]:
+        if self._options.footage is None:
+            raise FilmGPTError("the filmgpt linker needs to know where the footage is: -M footage=FOLDER")
+        return read_sources([self._options.footage], None, self._reporter)
+
+    @cached_property
+    def _relinker(self) -> Relinker:
+        return Relinker([source.path for source in self._sources], self._reporter)
+
+    @cached_property
+    def _collection(self) -> Collection:
+        return Collection.load(self._sources, Model(self._options.model), self._reporter)

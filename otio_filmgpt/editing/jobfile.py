@@ -1,0 +1,100 @@
+"""Job files: YAML with `job:` and that job's options, under the names that the command line uses."""
+
+import contextlib
+import difflib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, get_args, get_origin
+
+import yaml
+
+from otio_filmgpt.editing.catalogue import JOBS
+from otio_filmgpt.editing.job import Job
+from otio_filmgpt.errors import FilmGPTError
+
+JOB_SUFFIX = ".filmgpt"
+MAX_BYTES = 1 << 20
+MAX_DEPTH = 10
+_EMPTY = ("", "~", "null", "Null", "NULL")
+
+
+def load_job(path: Path, changes: Mapping[str, object] | None = None) -> Job:
+    """`changes` replace the file's options. Relative paths count from the file's own folder."""
+    try:
+        if not path.is_file():
+            raise FilmGPTError("there is no such file")
+        if path.stat().st_size > MAX_BYTES:
+            raise FilmGPTError(f"it is larger than the limit of {MAX_BYTES >> 20} MB")
+        values = _options(path.read_bytes())
+        for name, change in (changes or {}).items():
+            values[_option_name(name)] = str(change) if isinstance(change, int | float) else change
+        job = _job_named(values.pop("job", None))
+        for name, value in values.items():
+            if name in job.model_fields and _takes_many(job.model_fields[name].annotation):
+                values[name] = value if isinstance(value, list | dict) else [value]
+        # Options make their own paths absolute, wherever in a value those are.
+        with contextlib.chdir(path.parent):
+            return job.parse(values)
+    except OSError as error:
+        raise FilmGPTError(f"{path}: {error.strerror}") from error
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        hint = ". Put a Windows path in single quotes" if "double-quoted" in (error.context or "") else ""
+        raise FilmGPTError(f"{path}: line {mark.line + 1 if mark else 1}: {error.problem}{hint}") from error
+    except yaml.YAMLError as error:
+        raise FilmGPTError(f"{path}: it is not plain text. Save it as UTF-8") from error
+    except FilmGPTError as error:
+        raise FilmGPTError(f"{path}: {error}") from error
+
+
+def _options(data: bytes) -> dict[str, Any]:
+    depth = 0
+    for event in yaml.parse(data, yaml.BaseLoader):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        line = event.start_mark.line + 1 if event.start_mark else 1
+        if depth > MAX_DEPTH:
+            raise FilmGPTError(f"line {line}: it is nested deeper than the limit of {MAX_DEPTH} levels")
+        if isinstance(event, yaml.AliasEvent) or getattr(event, "tag", None):
+            raise FilmGPTError(f"line {line}: YAML aliases and tags are not allowed. Quote a * or a !")
+    root = yaml.compose(data, yaml.BaseLoader)
+    if not isinstance(root, yaml.MappingNode):
+        raise FilmGPTError("a job file is lines of `option: value`, starting with one like `job: assemble`")
+    return _mapping(root, is_options=True)
+
+
+def _value(node: yaml.Node) -> Any:
+    """Every scalar stays text for its option to read: YAML would make numbers of 01:00:00:00 and of 007."""
+    if isinstance(node, yaml.MappingNode):
+        return _mapping(node, is_options=False)
+    if isinstance(node, yaml.SequenceNode):
+        return [value for value in map(_value, node.value) if value is not None]
+    return None if node.style is None and node.value in _EMPTY else node.value  # type: ignore[attr-defined]
+
+
+def _mapping(node: yaml.MappingNode, is_options: bool) -> dict[str, Any]:
+    """An option with no value is left at its default."""
+    values = {}
+    for key, value in node.value:
+        name = str(_value(key))
+        name = _option_name(name) if is_options else name
+        if name in values:
+            raise FilmGPTError(f"line {key.start_mark.line + 1}: {key.value} is given twice")
+        values[name] = _value(value)
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _option_name(typed: str) -> str:
+    return typed.lower().removeprefix("--").replace("-", "_")
+
+
+def _job_named(name: object) -> type[Job]:
+    if name is None:
+        raise FilmGPTError(f"it needs a line like `job: assemble`. The jobs are {', '.join(JOBS)}")
+    if (job := JOBS.get(str(name).lower())) is None:
+        nearest = difflib.get_close_matches(str(name).lower(), JOBS, n=1, cutoff=0)[0]
+        raise FilmGPTError(f"job: there is no job named {name}. Did you mean {nearest}?")
+    return job
+
+
+def _takes_many(annotation: object) -> bool:
+    return any(get_origin(each) is list for each in (annotation, *get_args(annotation)))

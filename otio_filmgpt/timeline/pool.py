@@ -1,0 +1,24 @@
+"""A folder of footage as an OTIO collection."""
+
+from pathlib import Path
+
+import opentimelineio as otio
+
+from otio_filmgpt.errors import FilmGPTError, MediaError
+from otio_filmgpt.footage.discover import video_files
+from otio_filmgpt.media.probe import probe
+from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.timeline.build import FORMAT, media_reference
+
+
+def footage_collection(folder: Path, reporter: Reporter) -> otio.schema.SerializableCollection:
+    """One untrimmed clip for each file that can be read. Nothing is tokenized."""
+    clips = []
+    for path in video_files(folder, reporter):
+        try:
+            clips.append(otio.schema.Clip(path.name, media_reference(probe(path))))
+        except MediaError as error:
+            reporter.warn(f"skipped {path}: {error}")
+    if not clips:
+        raise FilmGPTError(f"{folder} holds no video that can be read")
+    return otio.schema.SerializableCollection(folder.name, clips, {"filmgpt": {"format": FORMAT}})

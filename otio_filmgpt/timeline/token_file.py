@@ -1,0 +1,171 @@
+"""A timeline's token context as a file, so that training needs neither the timeline nor its media."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+import numpy as np
+import opentimelineio as otio
+from numpy.typing import NDArray
+from pydantic import BaseModel, Field, FiniteFloat, ValidationError
+
+from otio_filmgpt.errors import FilmGPTError
+from otio_filmgpt.model import Model
+from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.timeline import limits
+from otio_filmgpt.timeline.context import read_context
+from otio_filmgpt.tokens.interface import UNKNOWN
+from otio_filmgpt.tokens.relations import MEMORY_SHOTS, compare_shot
+
+TOKEN_SUFFIX = ".fgtokens"
+FORMAT = 1
+BAND_SHOTS = MEMORY_SHOTS + 2  # enough to recompute relations after three shots change places
+_Same = Literal[-1, 0, 1]
+
+
+@dataclass(frozen=True)
+class TokenContext:
+    name: str
+    codes: NDArray[np.int16]  # [steps, columns]; UNKNOWN where a clip was offline
+    starts: NDArray[np.int64]  # [shots + 1]: each shot's first step, then the end
+    sound: NDArray[np.float32]  # [vectors, sound width] at the profile's rate; no rows for no sound
+    related: NDArray[np.int8]  # [shots, BAND_SHOTS, 2]: same place and set-up as the shot 1, 2, ... before
+    scenes: NDArray[np.int64]  # the shots that open the timeline or follow a gap
+
+
+class _Shot(BaseModel):
+    clip: str
+    after_gap: bool
+    codes: list[list[Annotated[int, Field(ge=UNKNOWN, lt=1 << 15)]]] = Field(min_length=1)
+    related: list[tuple[_Same, _Same]] = Field(min_length=BAND_SHOTS, max_length=BAND_SHOTS)
+
+
+class _Header(BaseModel):
+    filmgpt_tokens: int  # the format's version
+
+
+class _File(_Header):
+    name: str
+    tokenizer: dict[str, object]
+    shots: list[_Shot] = Field(min_length=1, max_length=limits.MAX_ITEMS)
+    sound: list[list[FiniteFloat]]
+
+
+def token_text(timeline: otio.schema.Timeline, folder: Path, model: Model, reporter: Reporter) -> str:
+    context = read_context(timeline, folder, model, reporter)
+    if not any(seen.take for _, seen in context):
+        raise FilmGPTError(
+            f"none of the clips of {timeline.name or 'the timeline'} has media that can be read"
+        )
+    related = related_shots([seen.looks for _, seen in context], model)
+    shots, sounds, end_s = [], [], None
+    for (shot, seen), same in zip(context, related, strict=True):
+        assert shot.clip is not None
+        if seen.take is None:
+            reporter.warn(f"{shot.clip.name} is offline, so its tokens give only its length")
+        codes = (
+            seen.take.picture.codes[seen.steps]
+            if seen.take
+            else np.full((len(seen.steps), len(_sizes(model))), UNKNOWN)
+        )
+        shots.append(
+            _Shot(
+                clip=shot.clip.name,
+                after_gap=shot.record_s != end_s,
+                codes=codes.tolist(),
+                related=same.tolist(),
+            )
+        )
+        sounds.append(
+            model.sequencer.sound_by_step(seen.take.sound if seen.take else np.zeros(0), seen.steps)
+        )
+        end_s = shot.end_s
+    sound = np.concatenate(sounds)[:: _steps_per_vector(model)].astype(np.float64).round(5)
+    file = _File(
+        filmgpt_tokens=FORMAT,
+        name=timeline.name,
+        tokenizer=_tokenizer(model),
+        shots=shots,
+        sound=sound.tolist() if sound.any() else [],
+    )
+    return file.model_dump_json() + "\n"
+
+
+def read_token_file(path: Path, model: Model) -> TokenContext:
+    try:
+        limits.check_size(path.stat().st_size, limits.MAX_FILE_BYTES)
+        text = path.read_text("utf-8-sig", errors="replace")
+        if (version := _Header.model_validate_json(text).filmgpt_tokens) > FORMAT:
+            raise FilmGPTError(f"format {version} was written by a newer otio-filmgpt: upgrade this one")
+        file = _File.model_validate_json(text)
+        if file.tokenizer != _tokenizer(model):
+            raise FilmGPTError("it was made with another tokenizer. Write it again with this model")
+        return _as_arrays(file, model, file.name or path.stem)
+    except OSError as error:
+        raise FilmGPTError(f"cannot read {path}: {error.strerror}") from error
+    except ValidationError as error:
+        problem = error.errors()[0]
+        where = ".".join(map(str, problem["loc"]))
+        raise FilmGPTError(
+            f"cannot read {path}: it is not a token file ({where}: {problem['msg']})"
+        ) from error
+    except FilmGPTError as error:
+        raise FilmGPTError(f"cannot read {path}: {error}") from error
+
+
+def related_shots(looks: Sequence[NDArray[np.floating] | None], model: Model) -> NDArray[np.int8]:
+    """[shots, BAND_SHOTS, 2] from each shot's [steps, look width], or None, compared as in decoding."""
+    related = np.zeros((len(looks), BAND_SHOTS, 2), np.int8)
+    for number, own in enumerate(looks if model.profile.layout.relations else ()):
+        for lag, theirs in enumerate(reversed(looks[max(0, number - BAND_SHOTS) : number])):
+            if own is None or theirs is None:
+                related[number, lag] = UNKNOWN
+            else:
+                related[number, lag] = np.ravel(compare_shot(model.picture, own[:1], theirs))
+    return related
+
+
+def _as_arrays(file: _File, model: Model, name: str) -> TokenContext:
+    steps, sizes, width = (
+        [step for shot in file.shots for step in shot.codes],
+        _sizes(model),
+        model.profile.sound.width,
+    )
+    if {len(step) for step in steps} != {len(sizes)} or (np.array(steps) >= sizes).any():
+        raise FilmGPTError("its codes do not fit the tokenizer that it names")
+    vectors = len(steps[:: _steps_per_vector(model)])
+    if len(file.sound) not in (0, vectors) or any(len(vector) != width for vector in file.sound):
+        raise FilmGPTError("its sound does not fit its picture")
+    return TokenContext(
+        name,
+        np.array(steps, np.int16),
+        np.cumsum([0, *(len(shot.codes) for shot in file.shots)]),
+        np.array(file.sound, np.float32).reshape(-1, width),
+        np.array([shot.related for shot in file.shots], np.int8),
+        np.flatnonzero([shot.after_gap for shot in file.shots]),
+    )
+
+
+def _tokenizer(model: Model) -> dict[str, object]:
+    """All that the codes depend on."""
+    profile = model.profile
+    return {
+        "picture": model.picture.key,
+        "sound": model.sound.key,
+        "rates_hz": [profile.picture.rate_hz, profile.sound.rate_hz],
+        "features": profile.layout.features,
+        "repeats": profile.layout.repeats,
+    }
+
+
+def _sizes(model: Model) -> list[int]:
+    """How many codes each column has."""
+    layout = model.profile.layout
+    return [
+        values if isinstance(values, int) else len(values) for values in layout.features.values()
+    ] * layout.repeats
+
+
+def _steps_per_vector(model: Model) -> int:
+    return model.profile.picture.rate_hz // model.profile.sound.rate_hz
