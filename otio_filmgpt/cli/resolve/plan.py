@@ -1,0 +1,222 @@
+"""A job's timeline as appends that Resolve can make, each with what it must read back as.
+
+A script names a clip's source frames, and Resolve makes of them floor(frames x timeline rate / clip rate).
+So a clip slower than the timeline cannot take every length. It then runs on to the end of its last frame,
+and the next clip gives that time back, so that nothing drifts and no gap opens.
+"""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import opentimelineio as otio
+
+from otio_filmgpt.cli.resolve.channel import Call
+from otio_filmgpt.cli.resolve.footage import IN_RESOLVE, Exported
+from otio_filmgpt.cli.resolve.pool import Pool, PoolClip
+from otio_filmgpt.errors import FilmGPTError
+from otio_filmgpt.media.rates import exact_rate
+from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.timeline.clock import clock_rate, seconds
+from otio_filmgpt.timeline.explain import explain
+from otio_filmgpt.timeline.read import timeline_rate
+from otio_filmgpt.timeline.urls import url_of
+from otio_filmgpt.timeline.view import range_s, speed_of
+
+_NOTICEABLE_SPEED = 0.01  # 30 fps read as 29.97 is not worth a warning
+
+
+@dataclass(frozen=True)
+class _Part:
+    kind: str
+    track: int
+    clip: otio.schema.Clip
+
+    @property
+    def hints(self) -> Any:
+        return self.clip.metadata.get("Resolve_OTIO", {})
+
+
+@dataclass(frozen=True, order=True)
+class _Use:
+    """One range of one file at one time. A picture and its sound are parts of the same use."""
+
+    at_frame: int
+    frames: int
+    url: str
+    start_s: Fraction  # from the file's first frame
+
+
+def deliver(
+    timeline: otio.schema.Timeline,
+    call: Call,
+    pool: Pool,
+    reporter: Reporter,
+    original: Exported | None = None,
+    whole_ranges: bool = False,
+) -> str:
+    """Make the timeline in Resolve, and give its name there. Of an `original`, a copy gets what is new."""
+    project_rate = exact_rate(call("project_rate"))
+    rate = timeline_rate(timeline) or project_rate
+    uses = _uses(timeline, rate)
+    if not uses:
+        raise FilmGPTError("The job added no clip to the timeline.")
+    layout = _Layout(rate, original, whole_ranges, reporter)
+    if original and min(uses).at_frame >= original.frames:
+        layout.shift_frames = max((end for *_, end in original.spans), default=0) - original.frames
+    for use in sorted(uses):
+        source = uses[use][0].clip.metadata.get("filmgpt", {}).get("source", {})
+        layout.add(use, uses[use], pool.holding(Path(use.url), source.get("id")))
+    drop_frame = " DF" * timeline.metadata.get("filmgpt", {}).get("drop_frame", False)
+    plan = {
+        "name": timeline.name,
+        "on_copy": original is not None,
+        "custom_rate": None if rate == project_rate else _spelled(rate) + drop_frame,
+        "video_tracks": max((track for kind, track in layout.ends if kind == "video"), default=0),
+        "sound_tracks": [layout.sound.get(n + 1, "stereo") for n in range(max(layout.sound, default=0))],
+        "items": layout.items,
+        "markers": layout.markers,
+    }
+    made = call("place", plan=plan)
+    for note in made["notes"]:
+        reporter.warn(note)
+    return made["name"]
+
+
+def _uses(timeline: otio.schema.Timeline, rate: Fraction) -> dict[_Use, list[_Part]]:
+    """Each use's parts, picture first and then from the lowest track."""
+    uses = defaultdict(list)
+    for kind, tracks in (("video", timeline.video_tracks()), ("audio", timeline.audio_tracks())):
+        for number, track in enumerate(tracks, 1):
+            end_s = Fraction(0)
+            for item in track:
+                at_s, end_s = end_s, end_s + (range_s(item)[1] if isinstance(item, otio.core.Item) else 0)
+                if isinstance(item, otio.schema.Gap) or IN_RESOLVE in item.metadata:
+                    continue
+                if not isinstance(item, otio.schema.Clip) or not url_of(item) or speed_of(item) != 1:
+                    raise FilmGPTError(
+                        f"A script cannot place {item.name or item.schema_name()}: Resolve lets it add only "
+                        "files, at their own speed. Run the job on the command line and import its timeline."
+                    )
+                available = item.media_reference.available_range
+                start_s = range_s(item)[0] - (seconds(available.start_time) if available else 0)
+                at_frame = round(at_s * rate)
+                use = _Use(at_frame, round(end_s * rate) - at_frame, url_of(item), start_s)
+                uses[use].append(_Part(kind, number, item))
+    return uses
+
+
+class _Layout:
+    """Takes uses in the order of their starts."""
+
+    def __init__(self, rate: Fraction, original: Exported | None, whole_ranges: bool, reporter: Reporter):
+        self._rate, self._whole_ranges, self._reporter = rate, whole_ranges, reporter
+        self._existing = original.spans if original else []
+        self.shift_frames = 0  # how far clips that play at another speed have moved what follows
+        self.ends: dict[tuple[str, int], int] = {}  # of the last item planned on each track
+        self.sound: dict[int, str] = {}  # each sound track's channel layout
+        self.items: list[dict[str, object]] = []
+        self.markers: list[dict[str, object]] = []
+
+    def add(self, use: _Use, parts: list[_Part], clip: PoolClip) -> None:
+        lead, per_s = parts[0], self._frames_per_s(parts[0].clip, clip)
+        first = round(use.start_s * per_s)
+        # Never more of the clip than the job chose, which keeps to the editor's marks.
+        source_frames = math.ceil(use.frames * per_s / self._rate)
+        if clip.frames:
+            source_frames = min(source_frames, clip.frames - first)
+        at_frame = max(use.at_frame + self.shift_frames, self.ends.get((lead.kind, lead.track), 0))
+        wanted = use.at_frame + use.frames + self.shift_frames - at_frame
+        if not self._whole_ranges:
+            source_frames = min(source_frames, math.ceil(max(wanted, 1) * clip.rate / self._rate))
+        frames = math.floor(source_frames * self._rate / clip.rate)
+        if (lead.kind, lead.track) == ("video", 1) and (self._whole_ranges or frames < wanted):
+            self.shift_frames += max(frames, 0) - wanted
+        if frames < 1:
+            self._reporter.warn(f"left out a piece of {clip.name} that is less than a frame long in Resolve")
+            return
+        common = {"name": clip.name, "clip": clip.id, "at_frame": at_frame, "frames": frames}
+        common |= {"first_frame": first, "end_frame": first + source_frames}
+        common["link"] = lead.hints.get("Link Group ID", -len(self.items) - 1)
+        for part in parts:
+            if part.kind == "video":
+                self._put(common, "video", part.track, [part.clip.enabled], first)
+                self._mark(part.clip, at_frame, frames)
+        if sound := self._sound(parts, clip):
+            track, enabled, channel_layout = sound
+            # Resolve gives a sound item's offset in timeline frames.
+            track = self._put(common, "audio", track, enabled, float(first * self._rate / clip.rate))
+            for number in range(track, track + len(enabled)):
+                self.sound.setdefault(number, channel_layout)
+
+    def _frames_per_s(self, planned: otio.schema.Clip, clip: PoolClip) -> Fraction:
+        """Resolve's frames to a second of the file."""
+        if (available := planned.media_reference.available_range) is None:
+            return clip.rate
+        file_rate = clock_rate(available.duration.rate)
+        per_s = file_rate * clip.scale(file_rate, Fraction(available.duration.value))
+        if abs(per_s / clip.rate - 1) > _NOTICEABLE_SPEED:
+            self._reporter.warn(
+                f"{clip.name} was judged at its file's {_spelled(file_rate)} fps, "
+                f"and plays at the {_spelled(clip.rate)} fps of its Clip Attributes"
+            )
+        return per_s
+
+    def _sound(self, parts: list[_Part], clip: PoolClip) -> tuple[int, list[bool], str] | None:
+        """Its lowest track, whether each stream plays, and the tracks' layout. Streams come all or none."""
+        lead, sounds = parts[0], [part for part in parts if part.kind == "audio"]
+        streams = list(lead.clip.media_reference.metadata.get("filmgpt", {}).get("sound_channels", []))
+        if not clip.channels:
+            if sounds:
+                self._reporter.warn(f"Resolve finds no sound in {clip.name}")
+            return None
+        if not sounds:  # a silent proxy may stand for a clip with sound
+            if streams or lead.track != 1:
+                return None
+            return 1, [lead.clip.enabled], "mono" if clip.channels == 1 else "stereo"
+        playing = set()
+        for number, part in enumerate(sounds):
+            routing = part.hints.get("Channels")
+            stream = routing[0]["Source Track ID"] if routing else number
+            playing |= {stream} if part.clip.enabled else set()
+            if routing and stream < len(streams) and len(routing) < streams[stream]:
+                self._reporter.warn(
+                    f"a script cannot pick a channel of {clip.name}: set it in Clip Attributes"
+                )
+        kind = sounds[0].clip.parent().metadata.get("Resolve_OTIO", {}).get("Audio Type", "Stereo")
+        enabled = [stream in playing for stream in range(max(len(streams), 1))]
+        return sounds[0].track, enabled, "mono" if kind == "Mono" else "stereo"
+
+    def _put(self, common: dict[str, Any], kind: str, lowest: int, enabled: list[bool], offset: float) -> int:
+        """An append never overwrites, so take the first tracks from `lowest` that are free."""
+        start, end = common["at_frame"], common["at_frame"] + common["frames"]
+        busy = {
+            track
+            for other, track, low, high in self._existing
+            if other == kind and low < end and start < high
+        }
+        busy |= {track for (other, track), high in self.ends.items() if other == kind and start < high}
+        track = next(track for track in count(lowest) if busy.isdisjoint(range(track, track + len(enabled))))
+        self.ends |= {(kind, number): end for number in range(track, track + len(enabled))}
+        self.items.append(common | {"kind": kind, "track": track, "enabled": enabled, "left_offset": offset})
+        return track
+
+    def _mark(self, planned: otio.schema.Clip, at_frame: int, frames: int) -> None:
+        if why := explain(planned.metadata):
+            color = "Blue" if planned.enabled else "Red"
+            self.markers.append({"at_frame": at_frame, "color": color, "name": planned.name, "note": why})
+        for marker in planned.markers:
+            into = round((seconds(marker.marked_range.start_time) - range_s(planned)[0]) * self._rate)
+            position = at_frame + min(max(into, 0), frames - 1)
+            self.markers.append(
+                {"at_frame": position, "color": "Yellow", "name": marker.name, "note": marker.comment}
+            )
+
+
+def _spelled(rate: Fraction) -> str:
+    """As Resolve writes it: 24, 23.976, 29.97."""
+    return f"{float(rate):.3f}".rstrip("0").rstrip(".")

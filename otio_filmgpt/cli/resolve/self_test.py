@@ -1,0 +1,98 @@
+"""The Self-test entry: known frames at mixed rates, placed in the open project and exported again."""
+
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+import opentimelineio as otio
+from numpy.typing import NDArray
+
+from otio_filmgpt.cli.resolve.channel import Call, ResolveReporter
+from otio_filmgpt.cli.resolve.plan import deliver
+from otio_filmgpt.cli.resolve.pool import Pool
+from otio_filmgpt.decoding.shot import Shot
+from otio_filmgpt.errors import FilmGPTError
+from otio_filmgpt.files import atomic, cache_folder
+from otio_filmgpt.footage.index import index
+from otio_filmgpt.media.rates import NTSC, exact_rate
+from otio_filmgpt.model import Model
+from otio_filmgpt.timeline.build import build_timeline
+from otio_filmgpt.timeline.clock import seconds
+from otio_filmgpt.timeline.read import read_timeline
+from otio_filmgpt.timeline.urls import url_of
+
+# Each file's rate and timecode, and the frame that its shot starts on. The drop-frame ones cross a minute.
+_FILES = {
+    "counter_23.976.mov": (24 * NTSC, "00:00:00:00", 7),
+    "counter_25.mov": (Fraction(25), "10:20:30:12", 0),
+    "counter_29.97DF.mov": (30 * NTSC, "04:18:59;25", 13),
+    "counter_59.94DF.mov": (60 * NTSC, "13:00:59;50", 31),
+}
+_FILE_S, _SHOT_S, _SOUND_HZ = 2, Fraction(11, 10), 48_000
+# Three cells by five, a row to each octal digit.
+_DIGITS = (0o75557, 0o26227, 0o71747, 0o71717, 0o55711, 0o74717, 0o74757, 0o71111, 0o75757, 0o75717)
+_CELL_PX = 16
+
+
+def self_test(call: Call, work: Path, reporter: ResolveReporter) -> str:
+    reporter.status("Drawing test clips")
+    paths = [cache_folder().absolute() / "resolve-self-test" / name for name in _FILES]
+    for path in paths:
+        if not path.exists():
+            _write_counter(path, *_FILES[path.name][:2])
+    takes, pool, names = index(paths, Model(), reporter), Pool(call), []
+    for rate in dict.fromkeys([exact_rate(call("project_rate")), 30 * NTSC]):
+        shots = [Shot(take, _FILES[path.name][2], round(_SHOT_S * rate)) for path, take in takes.items()]
+        timeline = build_timeline("FilmGPT Self-test", shots, rate, {})
+        for clip, shot in zip(timeline.video_tracks()[0], shots, strict=True):
+            first = otio.opentime.TimeRange(clip.source_range.start_time)
+            clip.markers.append(otio.schema.Marker(f"The picture should read {shot.start_frame:03}", first))
+        reporter.status("Making a test timeline")
+        names.append(deliver(timeline, call, pool, reporter))
+        call("export", path=str(work / "test.otio"))
+        _compare(read_timeline(work / "test.otio", rate), names[-1])
+    return (
+        f"The self-test passed: every clip reads back and exports on the right frames.\n"
+        f"To see for yourself, step through the markers of {' and '.join(names)}. "
+        "Each names the number that its frame should show. The timelines and their clips can then be deleted."
+    )
+
+
+def _compare(exported: otio.schema.Timeline, name: str) -> None:
+    """The export is a second witness, and is what Continue Timeline relies on."""
+    found = []
+    for clip in exported.video_tracks()[0].find_clips():
+        file = Path(url_of(clip)).name
+        start_s = seconds(clip.source_range.start_time) - seconds(clip.available_range().start_time)
+        found.append((file, round(start_s * _FILES[file][0])))
+    expected = [(file, first) for file, (_, _, first) in _FILES.items()]
+    if found != expected:
+        raise FilmGPTError(f"The self-test failed. {name} should start its clips on {expected}, not {found}.")
+
+
+def _write_counter(path: Path, rate: Fraction, timecode: str) -> None:
+    """ProRes and PCM, since the free edition on Linux decodes neither H.264 nor AAC."""
+    with atomic(path) as draft, av.open(f"file:{draft}", "w") as container:
+        container.metadata["timecode"] = timecode
+        video = container.add_stream("prores", rate)
+        assert isinstance(video, av.VideoStream)
+        video.pix_fmt, (video.height, video.width) = "yuv422p10le", _counter(0).shape
+        sound = container.add_stream("pcm_s16le", _SOUND_HZ, layout="stereo")
+        frames = round(_FILE_S * rate)
+        for number in range(frames):
+            picture = av.VideoFrame.from_ndarray(_counter(number), "gray")
+            picture.pts = number
+            container.mux(video.encode(picture))
+        silence = np.zeros((1, 2 * round(frames / rate * _SOUND_HZ)), np.int16)  # channels interleaved
+        block = av.AudioFrame.from_ndarray(silence, "s16", "stereo")
+        block.sample_rate, block.pts = _SOUND_HZ, 0
+        container.mux([*video.encode(), *sound.encode(block), *sound.encode()])
+
+
+def _counter(number: int) -> NDArray[np.uint8]:
+    cells = np.zeros((9, 16), np.uint8)
+    for place, digit in enumerate(f"{number:03}"):
+        bits = (_DIGITS[int(digit)] >> np.arange(14, -1, -1)) & 1
+        cells[2:7, 2 + 4 * place : 5 + 4 * place] = 255 * bits.reshape(5, 3)
+    return cells.repeat(_CELL_PX, 0).repeat(_CELL_PX, 1)
