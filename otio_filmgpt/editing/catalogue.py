@@ -2,7 +2,8 @@
 
 from otio_filmgpt.editing.assemble import Assemble
 from otio_filmgpt.editing.job import Job
+from otio_filmgpt.editing.order import Order
 from otio_filmgpt.editing.stringouts import Stringouts
 from otio_filmgpt.editing.trim import Trim
 
-JOBS: dict[str, type[Job]] = {job.__name__.lower(): job for job in (Assemble, Trim, Stringouts)}
+JOBS: dict[str, type[Job]] = {job.__name__.lower(): job for job in (Assemble, Trim, Stringouts, Order)}

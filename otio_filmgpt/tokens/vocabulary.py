@@ -33,7 +33,13 @@ class Vocabulary:
         values = codes[:, self._columns]
         if self.layout.relations:
             values = np.concatenate([relations, values], axis=1)
-        slots = slice(self.opening_length)
+        return self._tokens(values, slice(self.opening_length))
+
+    def relation_tokens(self, relations: NDArray) -> NDArray[np.int64]:
+        """The first tokens of an opening, for relation codes [..., relations]."""
+        return self._tokens(relations, slice(len(RELATIONS)))
+
+    def _tokens(self, values: NDArray, slots: slice) -> NDArray[np.int64]:
         return np.where(values == UNKNOWN, self.unknown[slots], self.first[slots] + values)
 
     def steps(self, codes: NDArray) -> NDArray[np.int64]:
