@@ -42,12 +42,15 @@ def start(home: Path, *arguments: str, **streams: Any) -> "subprocess.Popen[byte
 def serve(home: Path, entry: str, answers: Dict[str, Callable], cancelled: Callable[[], bool]) -> Record:
     """Answer the engine's requests until it sends its last, the outcome."""
     last = ""
+
+    def stop() -> bool:
+        return last != "place" and cancelled()  # once a timeline is made, it is too late to cancel
+
     with tempfile.TemporaryDirectory(prefix="filmgpt-") as work, (home / LOG).open("wb") as log:
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": log}
         with start(home, "resolve", "bridge", entry, str(home), work, **pipes) as process:
             try:
-                # Once a timeline is made, the job is done and it is too late to cancel.
-                for request in _requests(process.stdout, lambda: last != "place" and cancelled()):
+                for request in _requests(process.stdout, stop):
                     last = request["call"]
                     if last == "outcome":
                         return request["with"]

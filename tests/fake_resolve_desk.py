@@ -88,3 +88,20 @@ def rows(timeline, kind="video", track=1):
         (Path(item.clip.path), item.first, item.start - timeline.origin, item.frames)
         for item in timeline.tracks[kind][track - 1].items
     ]
+
+
+def sound_rows(timeline, layout):
+    """The `rows` of every sound track that is mono, or stereo."""
+    numbers = [n for n, track in enumerate(timeline.tracks["audio"], 1) if track.layout == layout]
+    return [row for number in numbers for row in rows(timeline, "audio", number)]
+
+
+def assert_sound_follows_picture(timeline, shoot):
+    for layout, names in {"mono": ["pal"], "stereo": ["film", "drop"]}.items():
+        assert sound_rows(timeline, layout) == [
+            row for row in rows(timeline) if row[0] in map(shoot.get, names)
+        ]
+    links = {item.start: item.link for item in timeline.tracks["video"][0].items}
+    assert all(
+        item.link and item.link == links[item.start] for item in timeline.items() if item.kind == "audio"
+    )

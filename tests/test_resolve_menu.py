@@ -18,7 +18,7 @@ from tests import fake_resolve_desk
 from tests.fake_resolve.facts import facts
 from tests.fake_resolve.pool import Clip
 from tests.fake_resolve.remote import exact
-from tests.fake_resolve_desk import choose, project_with, rows, start
+from tests.fake_resolve_desk import assert_sound_follows_picture, choose, project_with, rows, start
 from tests.footage import NTSC, stamp_at
 
 installation, shoot = fake_resolve_desk.installation, fake_resolve_desk.shoot
@@ -70,9 +70,7 @@ def test_assemble_lands_the_engines_frames(shoot, installation, edition, fps, dr
     assert all(0 <= got[2] - wanted[2] <= (fps > 24) for got, wanted in zip(placed, expected, strict=True))
     for item in timeline.tracks["video"][0].items[:3]:
         assert stamp_at(item.clip.path, item.first / exact(item.clip.fps)) == item.first
-    assert rows(timeline, "audio") == [row for row in placed if row[0] != shoot["fast"]]
-    links = {item.start: item.link for item in timeline.tracks["video"][0].items}
-    assert all(item.link and item.link == links[item.start] for item in timeline.tracks["audio"][0].items)
+    assert_sound_follows_picture(timeline, shoot)
     assert sorted(timeline.markers) == [row[2] for row in placed]
     assert all("next shot" in marker["note"] for marker in timeline.markers.values())
     assert [[clip.name for clip in each.clips] for each in app.pool.root.bins][1:] == [["FilmGPT Assemble"]]

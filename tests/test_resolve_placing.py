@@ -25,7 +25,7 @@ from otio_filmgpt_resolve.api import Failure
 from tests import fake_resolve_desk
 from tests.fake_resolve.app import EDITIONS, Project
 from tests.fake_resolve.remote import exact
-from tests.fake_resolve_desk import direct, project_with, rows
+from tests.fake_resolve_desk import assert_sound_follows_picture, direct, project_with, rows
 
 shoot = fake_resolve_desk.shoot
 PAL = Fraction(25)
@@ -75,7 +75,7 @@ def test_any_mix_of_rates_lands_without_gap_or_drift(shoot, takes, edition, incl
         clip_frame = rate / exact(item.clip.fps)  # in timeline frames
         assert 0 <= item.start + item.frames - due < clip_frame
         assert item.frames < frames + clip_frame
-    assert rows(timeline, "audio") == [row for row in rows(timeline) if row[0] != shoot["fast"]]
+    assert_sound_follows_picture(timeline, shoot)
 
 
 def test_stacked_tracks_gaps_and_a_song_that_is_not_in_the_pool(shoot, takes, tmp_path):

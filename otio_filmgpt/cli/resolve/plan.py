@@ -66,6 +66,9 @@ def deliver(
     if not uses:
         raise FilmGPTError("The job added no clip to the timeline.")
     layout = _Layout(rate, original, whole_ranges, reporter)
+    for number, track in enumerate(timeline.audio_tracks(), 1):
+        if kind := track.metadata.get("Resolve_OTIO", {}).get("Audio Type"):
+            layout.sound[number] = kind.lower()
     if original and min(uses).at_frame >= original.frames:
         layout.shift_frames = max((end for *_, end in original.spans), default=0) - original.frames
     for use in sorted(uses):
@@ -117,7 +120,8 @@ class _Layout:
         self._rate, self._whole_ranges, self._reporter = rate, whole_ranges, reporter
         self._existing = original.spans if original else []
         self.shift_frames = 0  # how far clips that play at another speed have moved what follows
-        self.ends: dict[tuple[str, int], int] = {}  # of the last item planned on each track
+        self.ends: dict[tuple[str, int], int] = {}  # of the last item on each track in Resolve
+        self._job_ends: dict[tuple[str, int], int] = {}  # the same, by the track that the job gave it
         self.sound: dict[int, str] = {}  # each sound track's channel layout
         self.items: list[dict[str, object]] = []
         self.markers: list[dict[str, object]] = []
@@ -129,7 +133,7 @@ class _Layout:
         source_frames = math.ceil(use.frames * per_s / self._rate)
         if clip.frames:
             source_frames = min(source_frames, clip.frames - first)
-        at_frame = max(use.at_frame + self.shift_frames, self.ends.get((lead.kind, lead.track), 0))
+        at_frame = max(use.at_frame + self.shift_frames, self._job_ends.get((lead.kind, lead.track), 0))
         wanted = use.at_frame + use.frames + self.shift_frames - at_frame
         if not self._whole_ranges:
             source_frames = min(source_frames, math.ceil(max(wanted, 1) * clip.rate / self._rate))
@@ -143,22 +147,33 @@ class _Layout:
         common |= {"first_frame": first, "end_frame": first + source_frames}
         common["link"] = lead.hints.get("Link Group ID", -len(self.items) - 1)
         for part in parts:
+            self._job_ends[part.kind, part.track] = at_frame + frames
             if part.kind == "video":
-                self._put(common, "video", part.track, [part.clip.enabled], first)
+                picture = {"kind": "video", "enabled": [part.clip.enabled], "left_offset": first}
+                self._put(common | picture, part.track, [])
                 self._mark(part.clip, at_frame, frames)
-        if sound := self._sound(parts, clip):
-            track, enabled, channel_layout = sound
+        streams = list(lead.clip.media_reference.metadata.get("filmgpt", {}).get("sound_channels", []))
+        sounds = [part for part in parts if part.kind == "audio"]
+        if sounds and not clip.channels:
+            self._reporter.warn(f"Resolve finds no sound in {clip.name}")
+        elif sounds or (clip.channels and not streams and lead.track == 1):  # its proxy may be silent
+            streams = streams or [clip.channels]
+            enabled = self._playing(sounds, streams) if sounds else [lead.clip.enabled]
             # Resolve gives a sound item's offset in timeline frames.
-            track = self._put(common, "audio", track, enabled, float(first * self._rate / clip.rate))
-            for number in range(track, track + len(enabled)):
-                self.sound.setdefault(number, channel_layout)
+            sound = {
+                "kind": "audio",
+                "enabled": enabled,
+                "left_offset": float(first * self._rate / clip.rate),
+            }
+            layouts = ["mono" if channels == 1 else "stereo" for channels in streams]
+            self._put(common | sound, sounds[0].track if sounds else 1, layouts)
 
     def _frames_per_s(self, planned: otio.schema.Clip, clip: PoolClip) -> Fraction:
         """Resolve's frames to a second of the file."""
         if (available := planned.media_reference.available_range) is None:
             return clip.rate
         file_rate = clock_rate(available.duration.rate)
-        per_s = file_rate * clip.scale(file_rate, Fraction(available.duration.value))
+        per_s = file_rate * clip.scale(file_rate, round(available.duration.value))
         if abs(per_s / clip.rate - 1) > _NOTICEABLE_SPEED:
             self._reporter.warn(
                 f"{clip.name} was judged at its file's {_spelled(file_rate)} fps, "
@@ -166,44 +181,39 @@ class _Layout:
             )
         return per_s
 
-    def _sound(self, parts: list[_Part], clip: PoolClip) -> tuple[int, list[bool], str] | None:
-        """Its lowest track, whether each stream plays, and the tracks' layout. Streams come all or none."""
-        lead, sounds = parts[0], [part for part in parts if part.kind == "audio"]
-        streams = list(lead.clip.media_reference.metadata.get("filmgpt", {}).get("sound_channels", []))
-        if not clip.channels:
-            if sounds:
-                self._reporter.warn(f"Resolve finds no sound in {clip.name}")
-            return None
-        if not sounds:  # a silent proxy may stand for a clip with sound
-            if streams or lead.track != 1:
-                return None
-            return 1, [lead.clip.enabled], "mono" if clip.channels == 1 else "stereo"
+    def _playing(self, sounds: list[_Part], streams: list[int]) -> list[bool]:
+        """An append brings all of a file's streams, so those that the job left out are disabled."""
         playing = set()
         for number, part in enumerate(sounds):
             routing = part.hints.get("Channels")
             stream = routing[0]["Source Track ID"] if routing else number
-            playing |= {stream} if part.clip.enabled else set()
+            if part.clip.enabled:
+                playing.add(stream)
             if routing and stream < len(streams) and len(routing) < streams[stream]:
                 self._reporter.warn(
-                    f"a script cannot pick a channel of {clip.name}: set it in Clip Attributes"
+                    f"a script cannot pick a channel of {part.clip.name}: use Clip Attributes"
                 )
-        kind = sounds[0].clip.parent().metadata.get("Resolve_OTIO", {}).get("Audio Type", "Stereo")
-        enabled = [stream in playing for stream in range(max(len(streams), 1))]
-        return sounds[0].track, enabled, "mono" if kind == "Mono" else "stereo"
+        return [stream in playing for stream in range(len(streams))]
 
-    def _put(self, common: dict[str, Any], kind: str, lowest: int, enabled: list[bool], offset: float) -> int:
-        """An append never overwrites, so take the first tracks from `lowest` that are free."""
-        start, end = common["at_frame"], common["at_frame"] + common["frames"]
+    def _put(self, item: dict[str, Any], lowest: int, layouts: list[str]) -> None:
+        """On the first tracks from `lowest` that are free and, for sound, have its layouts.
+
+        An append never overwrites, and a mono clip on a stereo track is heard on one side.
+        """
+        kind, start, end = item["kind"], item["at_frame"], item["at_frame"] + item["frames"]
         busy = {
             track
             for other, track, low, high in self._existing
             if other == kind and low < end and start < high
         }
         busy |= {track for (other, track), high in self.ends.items() if other == kind and start < high}
-        track = next(track for track in count(lowest) if busy.isdisjoint(range(track, track + len(enabled))))
-        self.ends |= {(kind, number): end for number in range(track, track + len(enabled))}
-        self.items.append(common | {"kind": kind, "track": track, "enabled": enabled, "left_offset": offset})
-        return track
+        for track in count(lowest):
+            tracks, wanted = range(track, track + len(item["enabled"])), dict(enumerate(layouts, track))
+            if busy.isdisjoint(tracks) and all(self.sound.get(n, each) == each for n, each in wanted.items()):
+                break
+        self.sound |= wanted
+        self.ends |= {(kind, number): end for number in tracks}
+        self.items.append(item | {"track": track})
 
     def _mark(self, planned: otio.schema.Clip, at_frame: int, frames: int) -> None:
         if why := explain(planned.metadata):

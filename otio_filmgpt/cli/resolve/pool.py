@@ -58,14 +58,14 @@ class PoolClip(BaseModel):
             timecode_frames(timecode or "00:00:00:00", self.rate) - timecode_frames(first, self.rate)
         ) % day
 
-    def scale(self, file_rate: Fraction, file_frames: Fraction | int) -> Fraction:
+    def scale(self, file_rate: Fraction, file_frames: int) -> Fraction:
         """How many of Resolve's frames go to one of the file's.
 
         An overridden rate plays the same frames at another speed. A variable rate, a proxy at another rate
         or a sound file has the same length in other frames. The clip's length tells which this is.
         """
         by_time = self.rate / file_rate
-        same_frames = abs(self.frames - file_frames) < abs(self.frames - file_frames * by_time)
+        same_frames = abs(self.frames - file_frames) < abs(self.frames - by_time * file_frames)
         return Fraction(1) if self.frames and same_frames else by_time
 
 
