@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from otio_filmgpt.decoding.history import Seen
 from otio_filmgpt.errors import MediaError
 from otio_filmgpt.footage.index import index
 from otio_filmgpt.footage.take import Take
@@ -13,7 +14,7 @@ from otio_filmgpt.model import Model
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt_export.corpus.cuts import film_cuts_s, find_cuts
 from otio_filmgpt_export.corpus.reel import Reel
-from otio_filmgpt_export.corpus.seen import SeenShot, reel_of
+from otio_filmgpt_export.corpus.seen import reel_of
 
 __all__ = ["film_cuts_s", "film_reel"]
 
@@ -29,11 +30,11 @@ def film_reel(path: Path, model: Model, reporter: Reporter, transnet: Path | Non
     if take is None:
         raise MediaError("cannot be read")
     info = take.info
-    shots: list[SeenShot] = []
+    shots: list[Seen] = []
     scenes, last_end_s = [], -math.inf
     for start, end in find_cuts(info, transnet).shots(info.frames):
         start_s, end_s = start / info.rate, end / info.rate
-        if shot := _shot(take, start_s, end_s, model):
+        if shot := _shot(take, start_s, end_s, model.profile.picture.rate_hz):
             if start_s - last_end_s > _SCENE_GAP_S:
                 scenes.append(len(shots))
             shots.append(shot)
@@ -43,16 +44,12 @@ def film_reel(path: Path, model: Model, reporter: Reporter, transnet: Path | Non
     return reel_of(path.stem, shots, model, scenes)
 
 
-def _shot(take: Take, start_s: Fraction, end_s: Fraction, model: Model) -> SeenShot | None:
-    rate_hz, picture = model.profile.picture.rate_hz, take.picture
-    first, end = math.ceil(start_s * rate_hz), min(math.floor(end_s * rate_hz), len(picture.codes))
+def _shot(take: Take, start_s: Fraction, end_s: Fraction, rate_hz: int) -> Seen | None:
+    first, end = math.ceil(start_s * rate_hz), min(math.floor(end_s * rate_hz), len(take.picture.codes))
     if end <= first or end_s - start_s > _MAX_SHOT_S:
         return None
-    if np.mean(picture.usable[first:end] >= 0) < _MIN_USABLE_SHARE:
+    if np.mean(take.picture.usable[first:end] >= 0) < _MIN_USABLE_SHARE:
         return None
     # The shot keeps its true length. A step that straddles a cut gives way to the whole one beside it.
     steps = round(start_s * rate_hz) + np.arange(round((end_s - start_s) * rate_hz))
-    whole = steps.clip(first, end - 1)
-    return SeenShot(
-        picture.codes[whole], picture.look[whole], model.sequencer.sound_by_step(take.sound, steps)
-    )
+    return Seen(take, steps.clip(first, end - 1))

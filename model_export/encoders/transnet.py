@@ -1,4 +1,4 @@
-"""TransNet V2 (Souček and Lokoč, 2020), a cut detector, run straight from the tensors of its PyTorch checkpoint."""
+"""TransNet V2 (Souček and Lokoč, 2020), a cut detector, run straight from its checkpoint's tensors."""
 
 import pickle
 from collections.abc import Iterable, Iterator
@@ -97,7 +97,7 @@ def _likeness(vectors: Tensor) -> Tensor:
 
 
 def _clips(frames: Iterator[Tensor]) -> Iterator[tuple[Tensor, int]]:
-    """Overlapping clips, padded with the film's first and last frames, and how many frames each one judges."""
+    """Overlapping clips, padded with the first and last frames, and how many frames each one judges."""
     held = [next(frames)] * (_MARGIN + 1)
     length = _STRIDE + 2 * _MARGIN
     while len(held := held + list(islice(frames, length - len(held)))) > _MARGIN:

@@ -3,15 +3,20 @@
 from pathlib import Path
 
 from otio_filmgpt.profile import Profile
+from otio_filmgpt.tokens.compact import CompactTokenizer
 from otio_filmgpt.tokens.interface import PictureTokenizer, SoundEncoder
 from otio_filmgpt.tokens.sound import CompactSound
+from otio_filmgpt.tokens.titok import TiTokTokenizer
+from otio_filmgpt.tokens.whisper import WhisperSound
 
 
 def picture_tokenizer(profile: Profile, folder: Path) -> PictureTokenizer:
-    from otio_filmgpt.tokens.compact import CompactTokenizer
-
+    if profile.picture.tokenizer == "titok":
+        return TiTokTokenizer(profile, folder)
     return CompactTokenizer(folder, profile.picture.rate_hz)
 
 
 def sound_encoder(profile: Profile, folder: Path) -> SoundEncoder:
-    return CompactSound(profile.sound.rate_hz)
+    if profile.sound.encoder == "compact":
+        return CompactSound(profile.sound.rate_hz)
+    return WhisperSound(profile.sound, folder)

@@ -1,0 +1,66 @@
+"""`filmgpt export`: the ONNX graphs that editing with a model needs, made again from their weights."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from otio_filmgpt.errors import FilmGPTError
+from otio_filmgpt.files import atomic
+from otio_filmgpt.model import BUNDLED, DESCRIPTION, GRAPH, WEIGHTS, Model
+from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.scoring.scorer import Scorer
+from otio_filmgpt.tokens.sequence import ShotTokens, stack
+from otio_filmgpt_export.encoders.convert import convert_encoders
+from otio_filmgpt_export.folder import export_graph, load_network
+from otio_filmgpt_export.network import FilmGPT
+from otio_filmgpt_export.versions import check_destination, new_version
+
+_TOLERANCE_NATS = 1e-2
+
+
+def export(model: Model, output: Path | None, reporter: Reporter) -> dict[str, object]:
+    """Without `output`, only the model's own graph is replaced."""
+    folder = output or model.folder
+    if folder == BUNDLED and not output:
+        raise FilmGPTError("name a model with --model, or a folder for a copy of the bundled one with -o")
+    check_destination(folder)
+    network = load_network(model)
+    encoders, kept = convert_encoders(model.profile, reporter), None
+    if folder.resolve() == model.folder.resolve():
+        with atomic(folder / GRAPH) as graph:
+            difference = _write_checked(network, model, graph)
+    else:
+        with new_version(folder, model) as (draft, kept):
+            difference = _write_checked(network, model, draft / GRAPH)
+            for name in (WEIGHTS, DESCRIPTION):
+                shutil.copyfile(model.folder / name, draft / name)
+    extras = {"encoders": list(map(str, encoders)), "previous_model": kept and str(kept)}
+    result = {"graph": str(folder / GRAPH), "largest_difference_from_torch": float(f"{difference:.1e}")}
+    return result | {name: value for name, value in extras.items() if value}
+
+
+@torch.no_grad()
+def _write_checked(network: FilmGPT, model: Model, path: Path) -> float:
+    """Write the graph. Returns how far its log-probabilities, with a cache, are from torch's without one."""
+    export_graph(network, path)
+    sequencer, vocabulary, rng = model.sequencer, model.sequencer.vocabulary, np.random.default_rng(0)
+    tokens = (rng.integers(vocabulary.size, size=(steps, vocabulary.step_length)) for steps in (5, 4))
+    first, second = (
+        ShotTokens(
+            vocabulary.first[: vocabulary.opening_length],
+            steps,
+            rng.random((len(steps), model.profile.sound.width), np.float32),
+        )
+        for steps in tokens
+    )
+    scorer, pace_s = Scorer(path, sequencer), model.description.pace_s
+    context = scorer.extend(scorer.start(pace_s), [first])
+    (exported,) = scorer.log_probs(context, [sequencer.segment(context.cursor, second)])
+    batch = stack([sequencer.sequence(sequencer.start(pace_s), [first, second])])
+    logits = network(**{name: torch.from_numpy(array) for name, array in batch.items()})
+    difference = float(np.abs(logits[0, -len(exported) :].log_softmax(dim=-1).numpy() - exported).max())
+    if not difference < _TOLERANCE_NATS:
+        raise FilmGPTError(f"the graph's scores are {difference:.2g} from torch's, so it was not written")
+    return difference

@@ -1,0 +1,59 @@
+"""Putting a finished model in its folder. The one that was there moves to `versions/N`."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from otio_filmgpt.errors import FilmGPTError
+from otio_filmgpt.files import atomic
+from otio_filmgpt.model import BUNDLED, DESCRIPTION, GRAPH, WEIGHTS, Model
+from otio_filmgpt.tokens import compact
+
+VERSIONS = "versions"
+_MODEL_FILES = (*compact.FILES, WEIGHTS, GRAPH, DESCRIPTION)  # the last is what makes a folder a model
+
+
+def check_destination(folder: Path) -> None:
+    """Refuse before the work is done, not after."""
+    if folder.resolve() == BUNDLED.resolve():
+        raise FilmGPTError(f"{folder} holds the bundled model. Write to another folder")
+    for path in (folder, folder / VERSIONS):
+        if path.exists() and not path.is_dir():
+            raise FilmGPTError(f"{path} is a file, and a model needs a folder there")
+    if taken := [name for name in _MODEL_FILES if (folder / name).exists()]:
+        try:
+            Model(folder)
+        except FilmGPTError as error:
+            raise FilmGPTError(
+                f"{folder / taken[0]} is not part of a model, and would be replaced. Write to another folder"
+            ) from error
+
+
+@contextmanager
+def new_version(folder: Path, source: Model) -> Iterator[tuple[Path, Path | None]]:
+    """Yield a draft folder that holds `source`'s tokenizer, and where the present model will be kept.
+
+    `folder` changes only if the block succeeds.
+    """
+    folder.mkdir(parents=True, exist_ok=True)
+    present = [folder / name for name in _MODEL_FILES if (folder / name).exists()]
+    places = (folder / VERSIONS / str(number) for number in count(1))
+    kept = next(place for place in places if not place.exists()) if present else None
+    with TemporaryDirectory(prefix=".filmgpt-", dir=folder) as name:
+        draft = Path(name)
+        for file in compact.FILES if source.profile.picture.tokenizer == "compact" else ():
+            shutil.copyfile(source.folder / file, draft / file)
+        yield draft, kept
+        if kept:
+            with atomic(kept) as copy:
+                copy.mkdir()
+                for path in present:
+                    shutil.copy2(path, copy)
+        for file in _MODEL_FILES:
+            if (draft / file).exists():
+                (draft / file).replace(folder / file)
+            else:
+                (folder / file).unlink(missing_ok=True)

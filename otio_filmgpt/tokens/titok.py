@@ -1,0 +1,43 @@
+"""The paper's picture tokenizer: TiTok's tokens for every frame. It judges nothing and compares nothing."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from otio_filmgpt.errors import FilmGPTError
+from otio_filmgpt.profile import Profile
+from otio_filmgpt.tokens.converted import open_converted
+from otio_filmgpt.tokens.interface import PictureTokens
+
+
+class TiTokTokenizer:
+    samples_per_step = 1
+
+    def __init__(self, profile: Profile, folder: Path) -> None:
+        self._graph, self.key = open_converted("titok", profile.picture.weights, folder)
+        self.short_side_px = self._graph.get_inputs()[0].shape[0]
+        self._tokens, self._codebook_size = self._graph.get_outputs()[0].shape
+        layout = profile.layout
+        if (layout.repeats, list(layout.features.values())) != (self._tokens, [self._codebook_size]):
+            raise FilmGPTError(
+                f"{profile.picture.weights} needs a layout with "
+                f"`features: {{latent: {self._codebook_size}}}` and `repeats: {self._tokens}`"
+            )
+
+    def encode(self, frames: Iterable[NDArray[np.uint8]]) -> PictureTokens:
+        codes = np.fromiter(map(self._codes, frames), np.dtype((np.int16, (self._tokens,))))
+        zeros = np.zeros(len(codes), np.float32)
+        return PictureTokens(codes, np.zeros((len(codes), 0), np.float16), usable=zeros, action=zeros)
+
+    def compare(
+        self, looks: NDArray[np.floating], look: NDArray[np.floating]
+    ) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+        return np.zeros(len(looks), bool), np.zeros(len(looks), bool)
+
+    def _codes(self, frame: NDArray[np.uint8]) -> NDArray[np.int64]:
+        side = self.short_side_px
+        top, left = ((length - side) // 2 for length in frame.shape[:2])
+        middle = np.ascontiguousarray(frame[top : top + side, left : left + side])
+        return self._graph.run(None, {"frame": middle})[0].argmax(axis=1)
