@@ -53,7 +53,8 @@ def fill_slots(timeline: otio.schema.Timeline, collection: Collection, seed: int
         if words := _words(slot.clip):
             reporter.warn(f"{where} was filled without using its words, {words!r}: there is no text search")
         low_s, high_s = _needed_s(slot)
-        frames = max(1, math.ceil((high_s - low_s) * rate))
+        # A handle is rounded up to whole frames of the take, so it gets one to spare.
+        frames = max(1, math.ceil((high_s - low_s) * rate)) + (low_s < range_s(slot.clip)[0])
         shot = _best(decoder, frames, context[after][1] if after < len(context) else None)
         if shot is None:
             reporter.warn(

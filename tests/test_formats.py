@@ -230,9 +230,9 @@ def test_speeds_come_back(media, tmp_path, suffix, speed):
 
 @pytest.mark.parametrize("suffix", [".edl", ".xml", ".aaf"])
 def test_offline_clips_keep_their_source_times(tmp_path, suffix):
-    made = timeline(track(clip("a.mov", 90_010, 20, r"D:\Card 1\a.mov"), clip("b", 500, 20)))
+    made = timeline(track(gap(5), clip("a.mov", 90_010, 20, r"D:\Card 1\a.mov"), clip("b", 500, 20)))
     written(made, path := tmp_path / f"cut{suffix}")
-    assert shown(read_timeline(path, None), tmp_path) == [("a.mov", 0, 20, 90_010), ("b", 20, 20, 500)]
+    assert shown(read_timeline(path, None), tmp_path)[1:] == [("a.mov", 5, 20, 90_010), ("b", 25, 20, 500)]
 
 
 @pytest.mark.parametrize(

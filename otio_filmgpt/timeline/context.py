@@ -46,6 +46,8 @@ def spend_timeline(history: History, timeline: otio.schema.Timeline, folder: Pat
         info = collection.takes[number].info
         if (origin := origin_s(use.clip, info)) is not None:
             first, last = ((time_s - origin) * info.rate for time_s in use.source_span_s)
+            if use.speed < 0:  # editors differ on which end of a reversed range they write, so both count
+                last += last - first
             # A freeze or a reverse shows the frame that begins at its latest time.
             history = history.spending(number, math.floor(first), math.ceil(last) + (use.speed <= 0))
     return history

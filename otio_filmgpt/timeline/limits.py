@@ -10,7 +10,8 @@ MAX_FILE_BYTES = 256 << 20  # Resolve writes about 17 kB a clip
 MAX_TEXT_BYTES = 16 << 20  # of an EDL
 MAX_DEPTH = 200  # of JSON values or XML elements; one level of nested timelines takes four or five
 MAX_ITEMS = 50_000
-MAX_ELEMENTS = 5_000_000  # of XML, with each reference written out; Premiere uses about 100 a clip
+MAX_TRACKS = 500  # in one stack
+MAX_ELEMENTS = 3_000_000  # of XML, with each reference written out; Premiere uses about 100 a clip
 MAX_LENGTH_S = 48 * 3600
 
 

@@ -6,9 +6,9 @@ import opentimelineio as otio
 
 from otio_filmgpt.errors import FilmGPTError, MediaError
 from otio_filmgpt.footage.discover import video_files
-from otio_filmgpt.media.probe import probe
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.build import FORMAT, media_reference
+from otio_filmgpt.timeline.probing import media_info
 
 
 def footage_collection(folder: Path, reporter: Reporter) -> otio.schema.SerializableCollection:
@@ -16,7 +16,7 @@ def footage_collection(folder: Path, reporter: Reporter) -> otio.schema.Serializ
     clips = []
     for path in video_files(folder, reporter):
         try:
-            clips.append(otio.schema.Clip(path.name, media_reference(probe(path))))
+            clips.append(otio.schema.Clip(path.name, media_reference(media_info(path))))
         except MediaError as error:
             reporter.warn(f"skipped {path}: {error}")
     if not clips:

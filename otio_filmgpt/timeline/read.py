@@ -95,6 +95,9 @@ def _timelines_in(top: object) -> list[otio.schema.Timeline]:
     if not timelines:
         raise FilmGPTError("it holds no timeline and no clip")
     for timeline in timelines:
+        stacks = [timeline.tracks, *timeline.find_children(descended_from_type=otio.schema.Stack)]
+        if max(map(len, stacks)) > limits.MAX_TRACKS:
+            raise FilmGPTError(f"it stacks more than the limit of {limits.MAX_TRACKS} tracks")
         _tidy_tracks(timeline)
     return timelines
 

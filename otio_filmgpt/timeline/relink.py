@@ -3,9 +3,8 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
-from functools import cache
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
 
@@ -15,10 +14,11 @@ from opentimelineio.opentime import TimeRange
 from otio_filmgpt.errors import MediaError
 from otio_filmgpt.footage.cache import identify
 from otio_filmgpt.footage.discover import RAW_SUFFIXES, VIDEO_SUFFIXES
-from otio_filmgpt.media.probe import MediaInfo, probe
+from otio_filmgpt.media.probe import MediaInfo
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.build import media_reference
 from otio_filmgpt.timeline.clock import origin_s, seconds, time_at
+from otio_filmgpt.timeline.probing import media_info
 from otio_filmgpt.timeline.urls import media_path, spellings, url_of
 from otio_filmgpt.timeline.view import speed_of
 
@@ -42,7 +42,6 @@ def is_offline(clip: otio.schema.Clip) -> bool:
 class Relinker:
     def __init__(self, files: Sequence[Path], reporter: Reporter) -> None:
         self._reporter = reporter
-        self._probe: Callable[[Path], MediaInfo] = cache(probe)
         self._by_name, self._by_stem, self._by_reel = (defaultdict[str, list[Path]](list) for _ in range(3))
         for file in dict.fromkeys(file.absolute() for file in files):
             self._by_name[_folded(file.name)].append(file)
@@ -73,7 +72,8 @@ class Relinker:
         stems = [PurePosixPath(name).stem if _is_file_name(name) else name for name in [*names, reel]]
         found = [self._by_name.get(_folded(name)) for name in names]
         found += [self._by_stem.get(_folded(stem)) for stem in stems]
-        if 0 < len(reel) <= _REEL_LENGTH:
+        # A shortened reel fits many files, so it counts only for a clip that has no fuller name.
+        if 0 < len(reel) <= _REEL_LENGTH and (clip.name == reel or clip.name.isdigit()):
             found.append(self._by_reel.get(_reel(reel)))
         return next(filter(None, found), [])
 
@@ -83,7 +83,7 @@ class Relinker:
         infos, fault = [], ""
         for file in files:
             try:
-                if origin_s(clip, info := self._probe(file)) is None or not _holds(clip, info):
+                if origin_s(clip, info := media_info(file)) is None or not _holds(clip, info):
                     raise MediaError("does not hold the clip's range")
                 infos.append(info)
             except MediaError as error:

@@ -4,7 +4,6 @@ import json
 import os
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from functools import cache
 from pathlib import Path
 
 import opentimelineio as otio
@@ -12,9 +11,9 @@ import opentimelineio as otio
 from otio_filmgpt.errors import FilmGPTError, MediaError
 from otio_filmgpt.footage.discover import RAW_SUFFIXES, video_files
 from otio_filmgpt.footage.source import Source
-from otio_filmgpt.media.probe import probe
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.clock import origin_s, seconds
+from otio_filmgpt.timeline.probing import media_info
 from otio_filmgpt.timeline.read import FINAL_CUT_X_SUFFIXES, TIMELINE_SUFFIXES, read_timelines
 from otio_filmgpt.timeline.urls import media_path, url_of
 from otio_filmgpt.timeline.view import is_track, uses
@@ -54,7 +53,6 @@ def _clips_as_sources(timeline: otio.schema.Timeline, folder: Path, reporter: Re
             elif item.enabled:
                 reporter.warn(_offline(item))
             item.source_range = otio.opentime.TimeRange()
-    info_of = cache(probe)
     for use in uses(timeline.tracks, folder):
         clip, path = use.clip, use.path
         assert clip is not None
@@ -68,7 +66,7 @@ def _clips_as_sources(timeline: otio.schema.Timeline, folder: Path, reporter: Re
             yield Source(path, None, _details(clip))
             continue
         try:
-            origin = origin_s(clip, info_of(path))
+            origin = origin_s(clip, media_info(path))
             if origin is None:
                 raise MediaError(f"the range of the clip {clip.name} lies outside it")
         except MediaError as error:

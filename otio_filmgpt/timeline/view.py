@@ -152,11 +152,15 @@ def _stacked(stack: otio.core.Composition, folder: Path, picture_only: bool) -> 
     layers = [_played(child, folder, picture_only) for child in stack]
     if not picture_only:
         return [part for layer in layers for part in layer]
-    shown: list[Viewed] = []
-    for layer in layers:
-        shown = _covered(shown, [part for part in layer if not _is_overlay(part)])
-        shown = _covered([part for part in layer if _is_overlay(part)], shown)
-    return shown
+    overlays = [[part for part in layer if _is_overlay(part)] for layer in layers]
+    return _flattened(overlays + [[part for part in layer if not _is_overlay(part)] for layer in layers])
+
+
+def _flattened(layers: list[list[Viewed]]) -> list[Viewed]:
+    """The lowest layer comes first. Joining halves keeps many tracks quick."""
+    if len(layers) <= 1:
+        return layers[0] if layers else []
+    return _covered(_flattened(layers[: len(layers) // 2]), _flattened(layers[len(layers) // 2 :]))
 
 
 def _is_overlay(part: Viewed) -> bool:

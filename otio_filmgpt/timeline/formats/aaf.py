@@ -47,9 +47,7 @@ def write(timeline: otio.schema.Timeline, path: Path, reporter: Reporter) -> Non
 def draft(timeline: otio.schema.Timeline, reporter: Reporter) -> Draft:
     edit = conform(timeline)
     edit.drop("disabled clips", lambda event: not event.enabled)
-    edit.drop(
-        "titles and generators", lambda e: isinstance(e.clip.media_reference, otio.schema.GeneratorReference)
-    )
+    edit.drop("titles and generators", lambda event: event.is_generator)
     later_channels = "each file's sound channels after the first"
     edit.drop(later_channels, lambda event: event.channels and 1 not in event.channels)
     edit.lose(later_channels, (len(event.channels) > 1 for event in edit.events))

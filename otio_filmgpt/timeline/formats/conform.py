@@ -5,17 +5,16 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cache
 from pathlib import Path
 
 import opentimelineio as otio
 from opentimelineio.opentime import RationalTime, TimeRange
 
 from otio_filmgpt.errors import FilmGPTError, MediaError
-from otio_filmgpt.media.probe import probe
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.clock import seconds
 from otio_filmgpt.timeline.formats.media import Media, channels_of, media_of
+from otio_filmgpt.timeline.probing import media_info
 from otio_filmgpt.timeline.rate import timeline_rate
 from otio_filmgpt.timeline.relink import point_at
 from otio_filmgpt.timeline.urls import media_path
@@ -48,6 +47,10 @@ class Event:
         last = math.floor(self.media.duration_s * rate - self.frames * max(self.speed, 0))
         exact = self.offset_s * rate
         return math.ceil(exact) if math.ceil(exact) <= last else math.floor(exact)
+
+    @property
+    def is_generator(self) -> bool:
+        return isinstance(self.clip.media_reference, otio.schema.GeneratorReference)
 
     @property
     def playback(self) -> tuple[object, ...]:
@@ -127,7 +130,9 @@ class Conformed:
 def conform(timeline: otio.schema.Timeline, one_picture_track: bool = False) -> Conformed:
     source = timeline.deepcopy()
     rate = timeline_rate(source)
-    if rate is None or not RationalTime.is_smpte_timecode_rate(float(rate)):
+    if rate is None:
+        raise FilmGPTError("this format needs a frame rate, and the timeline's times count no frames")
+    if not RationalTime.is_smpte_timecode_rate(float(rate)):
         raise FilmGPTError(f"this format needs a rate that timecode can count, from 23.976 to 60, not {rate}")
     start = round(seconds(source.global_start_time or RationalTime()) * rate)
     result = Conformed(source, rate, max(start, 0), _is_drop_frame(source, rate), [], {})
@@ -177,12 +182,11 @@ def has_effects(clip: otio.schema.Clip) -> bool:
 
 def _refer_to_files(timeline: otio.schema.Timeline) -> None:
     """Other people's clips say too little about their media, so it is read where it is online."""
-    info_of = cache(probe)
     for clip in timeline.find_clips():
         path = media_path(clip, Path.cwd())
         if path and "filmgpt" not in clip.media_reference.metadata:
             with suppress(MediaError):  # sound files, stills and camera raw keep what the timeline says
-                point_at(clip, info_of(path))
+                point_at(clip, media_info(path))
 
 
 def _transitions(track: otio.schema.Track, result: Conformed) -> dict[int, otio.schema.Transition]:

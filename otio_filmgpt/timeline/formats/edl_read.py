@@ -17,7 +17,8 @@ from otio_filmgpt.media.rates import NTSC, exact_rate, is_drop_frame, timecode_f
 from otio_filmgpt.timeline import limits
 from otio_filmgpt.timeline.clock import relabelled
 
-RATE_NOTE, START_NOTE = "FRAME RATE", "SOURCE START"  # comments of our own, which other readers pass over
+# Comments of our own, for what an EDL cannot say. Other readers pass over them.
+RATE_NOTE, RECORD_NOTE, START_NOTE = "FRAME RATE", "TIMELINE START", "SOURCE START"
 _TIMECODE = r"\d\d?:\d\d:\d\d[:;.,]\d{2,3}"
 EVENT = re.compile(
     rf"(?P<number>\d+)\s+(?P<reel>.+?)\s+(?P<channels>NONE|[VAB][VA\d/]*)\s+(?P<edit>C|D|W\d+|K\s?[BO]?)\s+"
@@ -54,6 +55,8 @@ def read(path: Path, rate: Fraction | None) -> otio.schema.Timeline:
         for name in _tracks(edit.fields):
             lanes.setdefault(name, []).append((record, edit))
     start = min((record for lane in lanes.values() for record, _ in lane), default=0)
+    if stated := _note(edits[0], RECORD_NOTE):
+        start = min(start, timecode_frames(stated, rate))
     metadata = {"filmgpt": {"drop_frame": is_drop_frame(edits[0].times[2])}}
     tracks = [
         _track(name, lanes[name], start, rate) for name in sorted(lanes, key=lambda n: (n[0] != "V", n))
@@ -183,7 +186,9 @@ def _clip(edit: _Edit, rate: Fraction) -> otio.schema.Clip | None:
                 speed = (
                     float(Fraction(match["fps"]) / rate) if abs(Fraction(match["fps"]) - rate) > 0.1 else 1.0
                 )
-        elif not re.match(f"{RATE_NOTE}|(FROM|TO) {START_NOTE}|OTIO TRUNCATED|FREEZE FRAME", note):
+        elif not re.match(
+            f"{RATE_NOTE}|{RECORD_NOTE}|(FROM|TO) {START_NOTE}|OTIO TRUNCATED|FREEZE FRAME", note
+        ):
             others.append(note)
     if speed is None and source_frames != frames and reel.upper() not in _GENERATORS:
         raise _wrong_rate(edit, f"the source lasts {source_frames} frames and the record {frames}", rate)

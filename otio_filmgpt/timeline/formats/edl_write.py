@@ -17,7 +17,7 @@ from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.clock import relabelled, timecode
 from otio_filmgpt.timeline.formats.conform import AUDIO, VIDEO, Conformed, Draft, Event, conform, has_effects
-from otio_filmgpt.timeline.formats.edl_read import EVENT, RATE_NOTE, START_NOTE
+from otio_filmgpt.timeline.formats.edl_read import EVENT, RATE_NOTE, RECORD_NOTE, START_NOTE
 from otio_filmgpt.timeline.formats.media import Media
 
 _MAX_EVENTS = 999
@@ -34,9 +34,7 @@ def write(timeline: otio.schema.Timeline, path: Path, reporter: Reporter) -> Non
 def draft(timeline: otio.schema.Timeline, reporter: Reporter) -> Draft:
     edit = conform(timeline, one_picture_track=True)
     edit.drop("disabled clips", lambda event: not event.enabled)
-    edit.drop(
-        "titles and generators", lambda e: isinstance(e.clip.media_reference, otio.schema.GeneratorReference)
-    )
+    edit.drop("titles and generators", lambda event: event.is_generator)
     lane = next((lane for lane in edit.of_kind(VIDEO) if lane.events), None)
     if lane is None:
         raise FilmGPTError("an EDL needs at least one enabled picture clip")
@@ -141,7 +139,8 @@ def _finish(edit: Conformed, events: list[tuple[Event, int]], path: Path) -> Non
                 offset_s = last.offset_s + last.frames / edit.rate * last.speed
                 held = replace(last, record=event.record, frames=0, offset_s=offset_s)
                 lines.append(_line(edit, number, reels[0], code, "C", held))
-            else:
+            else:  # the adapter was given no gaps, so it took this fade for a dissolve from the last clip
+                blocks[number] = [line for line in blocks[number] if not line.startswith("* FROM")]
                 black = replace(event.media, start_s=Fraction(0))
                 lines.append(
                     _line(
@@ -162,6 +161,7 @@ def _finish(edit: Conformed, events: list[tuple[Event, int]], path: Path) -> Non
         lines += (line for line in blocks[number] if line.startswith("*"))
         if number == 1:
             lines.append(f"* {RATE_NOTE}: {edit.rate}")
+            lines.append(f"* {RECORD_NOTE}: {timecode(edit.start, edit.rate, edit.drop_frame)}")
         if (media := event.media).rate != edit.rate:
             start = timecode(
                 media.start_frame + math.floor(event.offset_s * media.rate), media.rate, media.drop_frame

@@ -59,26 +59,35 @@ def _expanded(root: Element) -> Element:
     """The top sequences, with each reference by id replaced by what it names."""
     defined = {(e.tag, e.get("id")): e for e in reversed(list(root.iter())) if len(e) and e.get("id")}
     nested = {element.get("id") for element in root.iterfind(".//clipitem/sequence")} - {None}
-    counts = [0, 0]  # items and elements: a few references can stand for very many
+    sizes: dict[Element, tuple[int, int]] = {}
 
-    def copy(element: Element, depth: int) -> Element:
-        counts[:] = counts[0] + (element.tag in _ITEMS), counts[1] + 1
-        limits.check_count(counts[0])
-        limits.check_elements(counts[1])
+    def named(element: Element) -> Element:
+        return element if len(element) else defined.get((element.tag, element.get("id")), element)
+
+    def size(element: Element, depth: int) -> tuple[int, int]:
+        """Items and elements, once written out: a few references can stand for very many."""
         limits.check_depth(depth)
-        element = defined.get((element.tag, element.get("id")), element) if not len(element) else element
+        if element not in sizes:
+            inner = [size(named(child), depth + 1) for child in element]
+            items, elements = (sum(column) for column in zip((element.tag in _ITEMS, 1), *inner, strict=True))
+            limits.check_count(items)
+            limits.check_elements(elements)
+            sizes[element] = items, elements
+        return sizes[element]
+
+    def copy(element: Element) -> Element:
         new = Element(element.tag, {key: value for key, value in element.items() if key != "id"})
         new.text = element.text
-        new.extend(copy(child, depth + 1) for child in element if child.tag != "link")
+        new.extend([copy(named(child)) for child in element if child.tag != "link"])
         for sequence in new.findall("sequence") if new.tag == "clipitem" else ():
             sequence.extend(sequence.findall("media/*"))  # where the adapter looks for a nested one's tracks
         return new
 
     top = Element("xmeml")
-    for sequence in (*root.iterfind("sequence"), *root.iterfind(".//children/sequence")):
-        if sequence.get("id") not in nested:
-            top.append(copy(sequence, 0))
-    return top
+    sequences = (*root.iterfind("sequence"), *root.iterfind(".//children/sequence"))
+    top.extend([sequence for sequence in sequences if sequence.get("id") not in nested])
+    size(top, 0)
+    return copy(top)
 
 
 def _mend(item: otio.core.Item) -> None:

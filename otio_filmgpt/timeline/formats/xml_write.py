@@ -45,10 +45,8 @@ def draft(timeline: otio.schema.Timeline, reporter: Reporter) -> Draft:
 
 
 def _is_foreign_generator(event: Event) -> bool:
-    reference = event.clip.media_reference
-    return isinstance(
-        reference, otio.schema.GeneratorReference
-    ) and "effecttype" not in reference.metadata.get("fcp_xml", {})
+    own = event.clip.media_reference.metadata.get("fcp_xml", {})
+    return event.is_generator and "effecttype" not in own and not own.get("media")
 
 
 def _clip(edit: Conformed, event: Event, number: int) -> otio.schema.Clip:
@@ -79,10 +77,11 @@ def _clip(edit: Conformed, event: Event, number: int) -> otio.schema.Clip:
         }
         parameters = [{"parameterid": key, "name": key, "value": value} for key, value in values.items()]
         filters.append({"effect": remap | {"mediatype": "video", "parameter": parameters}})
-    if isinstance(event.clip.media_reference, otio.schema.GeneratorReference):
+    if event.is_generator:
         reference = event.clip.media_reference.deepcopy()
+        reference.available_range = edit.span(0, round(media.duration_s * edit.rate))
     else:
-        reference = otio.schema.ExternalReference(str(hash(media)), edit.span(0, 1))
+        reference = otio.schema.ExternalReference(media.name, edit.span(0, 1))
     clip = otio.schema.Clip(event.clip.name, reference, edit.span(start, event.frames), {"fcp_xml": details})
     clip.markers.extend(_marker(edit, marker, media.start_s) for marker in event.clip.markers)
     return clip
@@ -156,11 +155,11 @@ def _describe(item: Element, event: Event, rate: Fraction, files: dict[Media, st
         item.remove(extra)
     for duration in item.findall("duration"):
         duration.text = str(round(media.duration_s * rate / abs(event.speed or 1)))
-    for file in item.findall("file"):
+    for file in () if event.is_generator else item.findall("file"):
         file.clear()
         if media not in files:
             file.extend(_file(media, has_picture=not event.channels or media.size_px is not None))
-        file.set("id", files.setdefault(media, f"file-{len(files) + 1}"))
+        file.set("id", files.setdefault(media, f"media-{len(files) + 1}"))
 
 
 def _file(media: Media, has_picture: bool) -> Element:
