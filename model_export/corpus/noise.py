@@ -41,6 +41,13 @@ def misread(reel: Reel, layout: LayoutSpec, rng: np.random.Generator) -> Reel:
     return replace(reel, codes=codes, related=related)
 
 
+def partly_unrelated(reel: Reel, rng: np.random.Generator) -> Reel:
+    """With the relations of some shots unknown, as they are beside a timeline's offline clips."""
+    related = reel.related.copy()
+    related[rng.random(len(reel)) < rng.random()] = UNKNOWN
+    return replace(reel, related=related)
+
+
 def stretched(reel: Reel, rng: np.random.Generator) -> Reel:
     """The same shots, all longer or shorter, since few films are as fast or slow as users may ask."""
     lengths = np.diff(reel.starts)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,12 +10,14 @@ from numpy.typing import NDArray
 from otio_filmgpt.tokens.interface import UNKNOWN
 from otio_filmgpt.tokens.sequence import Inputs, Sequencer, ShotTokens, stack
 from otio_filmgpt.tokens.vocabulary import END
-from otio_filmgpt_export.corpus.noise import misread, stretched
+from otio_filmgpt_export.corpus.noise import misread, partly_unrelated, stretched
 from otio_filmgpt_export.corpus.reel import Reel
 from otio_filmgpt_export.loss import PADDING
 
 _PACE_DROPOUT = 0.4
-_NOISY_SHARE = 0.35
+_NOISY_SHARE = 0.3
+_OFFLINE_SHARE = 0.15
+_WARM_SHOTS = (0, 15, 60, 60)
 _SCENE_START_SHARE = 0.15  # edits start from nothing, so some windows should start where scenes do
 
 
@@ -44,20 +47,24 @@ def batch_of(windows: Sequence[tuple[Inputs, NDArray[np.int64]]]) -> dict[str, N
 
 
 def window(
-    sequencer: Sequencer, shots: list[ShotTokens], pace_s: float | None, ends: bool
+    sequencer: Sequencer, shots: list[ShotTokens], pace_s: float | None, ends: bool, warm: int = 0
 ) -> tuple[Inputs, NDArray[np.int64]]:
-    """Inputs and targets for up to one context of `shots`. With `ends`, END follows their last cut."""
+    """Inputs and targets for up to one context of `shots`. With `ends`, END follows their last cut.
+
+    The first `warm` shots only set the cues, which reach further back than a context does.
+    """
     marked = sequencer.profile.layout.mark_cuts
+    cursor = reduce(sequencer.advance, shots[:warm], sequencer.start(pace_s))
     # A further shot is added only for the sake of the cut that leads it.
-    inputs = sequencer.sequence(sequencer.start(pace_s), [*shots, shots[-1]])
+    inputs = sequencer.sequence(cursor, [*shots[warm:], shots[-1]])
     whole = len(inputs.tokens) - shots[-1].opening.size - shots[-1].steps.size
     targets = np.append(inputs.tokens[1:whole], END)
     count = min(whole if ends and marked else whole - 1, sequencer.profile.training.context)
     return inputs[:count], targets[:count]
 
 
-def excerpt(sequencer: Sequencer, reel: Reel, first: int) -> Reel:
-    """The shots from `first` on that fill one context, in memory."""
+def excerpt(sequencer: Sequencer, reel: Reel, first: int, warm: int = 0) -> Reel:
+    """The shots from `first` on that fill one context, after the `warm` before them, in memory."""
     vocabulary, profile = sequencer.vocabulary, sequencer.profile
     context = profile.training.context
     starts = np.asarray(reel.starts[first : first + context + 1])
@@ -65,6 +72,7 @@ def excerpt(sequencer: Sequencer, reel: Reel, first: int) -> Reel:
     count = min(int(np.searchsorted(tokens, context)) + 1, len(tokens))
     # The last shot may run far past the context. One step past is enough to keep its cut out.
     starts = np.minimum(starts[: count + 1], starts[0] + context // vocabulary.step_length + 1)
+    starts = np.concatenate([reel.starts[first - warm : first], starts])
     steps = np.arange(starts[0], starts[-1])
     stride = profile.picture.rate_hz // profile.sound.rate_hz
     sound = sequencer.sound_by_step(reel.sound, steps[::stride])
@@ -73,7 +81,7 @@ def excerpt(sequencer: Sequencer, reel: Reel, first: int) -> Reel:
         np.array(reel.codes[steps]),
         starts - starts[0],
         sound,
-        np.array(reel.related[first : first + count]),
+        np.array(reel.related[first - warm : first + count]),
     )
 
 
@@ -84,20 +92,27 @@ def _draw_window(
     sizes = np.array([len(reel) for reel in material.reels])
     reel = material.reels[rng.choice(len(sizes), p=sizes / sizes.sum())]
     if len(reel.scenes) and rng.random() < _SCENE_START_SHARE:
-        first = int(rng.choice(reel.scenes))
+        first, warm = int(rng.choice(reel.scenes)), 0
     else:
         # Drawing from before the start shows a reel's first shots as often as its last.
         lead = min(len(reel), 20)
         first = max(0, int(rng.integers(-lead // 2, len(reel) - lead // 2)))
-    part = excerpt(sequencer, reel, first)
-    ends = first + len(part) == len(reel)
+        warm = min(first, int(rng.choice(_WARM_SHOTS))) if profile.layout.echo_shots else 0
+    part = excerpt(sequencer, reel, first, warm)
+    ends = first - warm + len(part) == len(reel)
     paced = rng.random() >= _PACE_DROPOUT
     if material.labelled:
         if paced:
             part = stretched(part, rng)
         if rng.random() < _NOISY_SHARE and (part.codes != UNKNOWN).any():
             part = misread(part, profile.layout, rng)
+    if rng.random() < _OFFLINE_SHARE:
+        part = partly_unrelated(part, rng)
     if rng.random() < profile.training.sound_dropout:
         part = replace(part, sound=part.sound[:0])
-    pace_s = float(np.median(np.diff(part.starts))) / profile.picture.rate_hz if paced else None
-    return window(sequencer, part.shots(sequencer, range(len(part))), pace_s, ends)
+    pace_s = (
+        float(np.median(np.diff(part.starts)[max(0, warm - 15) :])) / profile.picture.rate_hz
+        if paced
+        else None
+    )
+    return window(sequencer, part.shots(sequencer, range(len(part))), pace_s, ends, warm)
