@@ -6,7 +6,7 @@ import numpy as np
 import torch
 import yaml
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor
 
 from otio_filmgpt.errors import FilmGPTError
@@ -57,7 +57,7 @@ def export_graph(network: FilmGPT, path: Path) -> None:
 def save_model(network: FilmGPT, folder: Path, pace_s: float, training: dict[str, object]) -> None:
     """Write FilmGPT's files. The description goes last, since it is what makes the folder a model."""
     with atomic(folder / WEIGHTS) as draft:
-        save_file(network.state_dict(), draft)
+        draft.write_bytes(save(network.state_dict()))  # `save_file` makes a file that only its owner can read
     export_graph(network, folder / GRAPH)
     description = Description(profile=network.profile, pace_s=pace_s, training=training)
     with atomic(folder / DESCRIPTION) as draft:
