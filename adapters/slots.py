@@ -49,7 +49,7 @@ def fill_slots(timeline: otio.schema.Timeline, collection: Collection, seed: int
         first, after = (own[0], own[-1] + 1) if own else (hidden, hidden)
         decoder.history = prime(decoder.history, [seen for _, seen in context[told:first]])
         told = max(told, first)
-        where = f"the slot at {timecode(round(max(slot.record_s, 0) * rate), rate, False)}"
+        where = f"the slot at {timecode(round(max(slot.record_s, Fraction(0)) * rate), rate, False)}"
         if words := _words(slot.clip):
             reporter.warn(f"{where} was filled without using its words, {words!r}: there is no text search")
         low_s, high_s = _needed_s(slot)

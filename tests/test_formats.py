@@ -218,6 +218,9 @@ def test_dissolves_and_fades_keep_their_frames(media, tmp_path, suffix):
     heads = [(use.path.name, use.record_s * 25, use.end_s * 25) for use in uses(back.tracks, tmp_path)]
     assert heads == [(PAL, 0, 35), (WEBCAM, 25, 60)]
     assert uses(back.tracks, tmp_path)[1].source_s * 25 == 15
+    if suffix == ".xml":  # Premiere reads the ticks rather than the frames
+        item = ElementTree.parse(path).findall(".//clipitem")[1]
+        assert int(item.findtext("pproTicksIn")) * 25 == int(item.findtext("in")) * 254_016_000_000
 
 
 @pytest.mark.parametrize("suffix", [".edl", ".xml"])
@@ -289,6 +292,10 @@ def test_a_failed_write_leaves_the_old_file_and_no_other(tmp_path):
     (path := tmp_path / "cut.edl").write_text("old")
     with pytest.raises(FilmGPTError, match="at least one enabled picture clip"):
         written(timeline(track(gap(10))), path)
+    damaged = clip("a", 0, 10)
+    damaged.metadata["cmx_3600"] = 7
+    with pytest.raises(FilmGPTError, match="metadata is damaged"):
+        written(timeline(track(damaged)), path)
     assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [("cut.edl", "old")]
 
 

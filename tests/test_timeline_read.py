@@ -174,6 +174,7 @@ TWO = otio.schema.SerializableCollection("", [timeline(), timeline()]).to_json_s
         ("deep.otio", '{"a": "]]]\\"", "b":' + "[" * 500_000, "nested deeper"),
         ("many.otio", '"Gap.1"' * 50_001, "50,000 clips"),
         ("tall.otio", timeline(*(track() for _ in range(501))).to_json_string(), "500 tracks"),
+        ("null.otio", '{"OTIO_SCHEMA": "Timeline.1", "tracks": null}', "null for its tracks"),
         ("two.otio", TWO, "holds 2 timelines"),
         ("empty.otio", "", "damaged"),
         ("newer.otio", '{"OTIO_SCHEMA": "Timeline.99"}', "version"),

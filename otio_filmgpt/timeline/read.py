@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import opentimelineio as otio
 
@@ -74,7 +75,8 @@ def _only(timelines: list[otio.schema.Timeline], where: str) -> otio.schema.Time
 
 
 def _timelines_in(top: object) -> list[otio.schema.Timeline]:
-    timelines, loose, waiting = [], [], [top]
+    timelines, loose = [], []
+    waiting: list[Any] = [top]
     while waiting:
         item = waiting.pop()
         if isinstance(item, otio.schema.SerializableCollection | list):
@@ -98,6 +100,9 @@ def _timelines_in(top: object) -> list[otio.schema.Timeline]:
         stacks = [timeline.tracks, *timeline.find_children(descended_from_type=otio.schema.Stack)]
         if max(map(len, stacks)) > limits.MAX_TRACKS:
             raise FilmGPTError(f"it stacks more than the limit of {limits.MAX_TRACKS} tracks")
+        for clip in timeline.find_clips():
+            if clip.media_reference is None:
+                clip.media_reference = otio.schema.MissingReference()
         _tidy_tracks(timeline)
     return timelines
 

@@ -127,7 +127,7 @@ def _holds(clip: otio.schema.Clip, info: MediaInfo) -> bool:
         return origin is not None
     if origin and info.timecode_frame and not _timecode_agrees(clip, info):
         return False
-    end_s = seconds(used.start_time) + seconds(used.duration) * max(0, speed_of(clip)) - origin
+    end_s = seconds(used.start_time) + seconds(used.duration) * max(Fraction(0), speed_of(clip)) - origin
     return end_s <= info.duration_s + 2 / info.rate
 
 

@@ -6,6 +6,7 @@ import os
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
+from xml.parsers.expat import ExpatError
 
 import opentimelineio as otio
 
@@ -54,6 +55,11 @@ def write_timeline(timeline: otio.schema.Timeline, path: Path, reporter: Reporte
         raise FilmGPTError(f"cannot write {path}: {error.strerror or error}") from error
     except (FilmGPTError, otio.exceptions.OTIOError) as error:
         raise FilmGPTError(f"cannot write {path}: {error}. An .otio file can hold any timeline") from error
+    except (AttributeError, KeyError, TypeError, ValueError, ExpatError) as error:
+        # Clips from other people's files bring names and metadata of any shape, and the adapters trust them.
+        raise FilmGPTError(
+            f"cannot write {path}: a clip's name or metadata is damaged ({error!r})"
+        ) from error
 
 
 def _keep(path: Path) -> Path:

@@ -106,7 +106,7 @@ def _mob_id(event: Event) -> str:
 
 def _dissolve(transition: otio.schema.Transition, kind: str) -> dict[str, object]:
     name, identity = _DISSOLVES[kind]
-    operation = {
+    operation: dict[str, object] = {
         "Name": name,
         "Description": name,
         "Identification": identity,

@@ -44,7 +44,7 @@ class Event:
 
     def offset(self, rate: Fraction) -> int:
         """In frames of another rate. Rounding up keeps the first picture where the media's rate is lower."""
-        last = math.floor(self.media.duration_s * rate - self.frames * max(self.speed, 0))
+        last = math.floor(self.media.duration_s * rate - self.frames * max(self.speed, Fraction(0)))
         exact = self.offset_s * rate
         return math.ceil(exact) if math.ceil(exact) <= last else math.floor(exact)
 

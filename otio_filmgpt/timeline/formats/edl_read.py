@@ -127,7 +127,7 @@ def _wrong_rate(edit: _Edit, fault: str, rate: Fraction) -> FilmGPTError:
 
 
 def _tracks(fields: re.Match[str]) -> list[str]:
-    names = []
+    names: list[str] = []
     for code in fields["channels"].upper().split("/"):
         names += {"A": ["A1"], "AA": ["A1", "A2"], "B": ["V", "A1"], "V1": ["V"], "NONE": []}.get(
             code, [code]

@@ -113,6 +113,11 @@ def _mend(item: otio.core.Item) -> None:
     item.source_range = TimeRange(RationalTime(float((origin_s + offset_s) * rate), float(rate)), duration)
 
 
+def listed(value: Any) -> list[Any]:
+    """The adapter's metadata has a list for a tag that is repeated, and a bare mapping for one that is not."""
+    return [value] if isinstance(value, Mapping) else list(value or [])
+
+
 def is_time_remap(effect: Mapping[str, Any]) -> bool:
     return effect.get("effectid") == "timeremap"
 
@@ -121,10 +126,7 @@ def _speed(item: otio.core.Item) -> Fraction:
     for effect in list(item.effects):
         if is_time_remap(details := effect.metadata.get("fcp_xml", {})):
             item.effects.remove(effect)
-            given = details.get("parameter", [])
-            values = {
-                p.get("parameterid"): p.get("value") for p in ([given] if hasattr(given, "get") else given)
-            }
+            values = {each.get("parameterid"): each.get("value") for each in listed(details.get("parameter"))}
             speed = Fraction(values.get("speed") or 100) / 100
             return -abs(speed) if str(values.get("reverse")).upper() == "TRUE" else speed
     return Fraction(1)

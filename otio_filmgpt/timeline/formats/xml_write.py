@@ -16,7 +16,7 @@ from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.clock import seconds, timecode
 from otio_filmgpt.timeline.formats.conform import AUDIO, VIDEO, Conformed, Draft, Event, conform, has_effects
 from otio_filmgpt.timeline.formats.media import Media
-from otio_filmgpt.timeline.formats.xml_read import TICKS_HZ, is_time_remap
+from otio_filmgpt.timeline.formats.xml_read import TICKS_HZ, is_time_remap, listed
 
 _DEFAULT_SIZE_PX = (1920, 1080)
 _SOUND_FORMAT = {"depth": 16, "samplerate": 48_000}  # editors read the true one from the file
@@ -51,21 +51,13 @@ def _is_foreign_generator(event: Event) -> bool:
 
 def _clip(edit: Conformed, event: Event, number: int) -> otio.schema.Clip:
     """Its source times count from 0 at the timeline's rate. `_finish` describes the real file."""
-    media, speed = event.media, event.speed or 1
+    media, speed = event.media, event.speed or Fraction(1)
     old = event.clip.metadata.get("fcp_xml", {})
-    filters = old.get("filter") or []
-    filters = [
-        each
-        for each in ([filters] if hasattr(filters, "get") else filters)
-        if not is_time_remap(each["effect"])
-    ]
+    filters = [each for each in listed(old.get("filter")) if not is_time_remap(each["effect"])]
     details = {key: old[key] for key in ("labels", "logginginfo", "comments", "compositemode") if key in old}
     details |= {"@id": f"clipitem-{number}", "enabled": _flag(event.enabled), "filter": filters}
     start = event.offset(edit.rate)
-    if speed == 1:
-        details["pproTicksIn"] = round(event.offset_s * TICKS_HZ)
-        details["pproTicksOut"] = round((event.offset_s + event.frames / edit.rate) * TICKS_HZ)
-    else:
+    if speed != 1:
         from_s = event.offset_s - (media.duration_s - 1 / edit.rate if speed < 0 else 0)
         start = round(from_s / speed * edit.rate)
         values = {"variablespeed": 0, "speed": f"{float(abs(speed)) * 100:g}", "reverse": _flag(speed < 0)}
@@ -154,7 +146,10 @@ def _describe(item: Element, event: Event, rate: Fraction, files: dict[Media, st
     for extra in item.findall("rate")[1:]:
         item.remove(extra)
     for duration in item.findall("duration"):
-        duration.text = str(round(media.duration_s * rate / abs(event.speed or 1)))
+        duration.text = str(round(media.duration_s * rate / abs(event.speed or Fraction(1))))
+    for tag in ("in", "out") if event.speed == 1 else ():  # exact, where a frame of the timeline is not
+        time_s = event.offset_s + (int(item.findtext(tag, "")) - event.offset(rate)) / rate
+        item.append(_element(f"pproTicks{tag.title()}", round(time_s * TICKS_HZ)))
     for file in () if event.is_generator else item.findall("file"):
         file.clear()
         if media not in files:
