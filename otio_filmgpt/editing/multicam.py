@@ -1,0 +1,174 @@
+"""Cut one event that several cameras recorded."""
+
+import math
+from typing import Literal, Self
+
+import numpy as np
+import opentimelineio as otio
+from numpy.typing import NDArray
+from pydantic import model_validator
+
+from otio_filmgpt.decoding.decoder import Decoder, Style
+from otio_filmgpt.editing.job import Job, option
+from otio_filmgpt.editing.values import AbsolutePath, Pace, Seconds
+from otio_filmgpt.errors import FilmGPTError
+from otio_filmgpt.model import Model
+from otio_filmgpt.multicam.event import Event
+from otio_filmgpt.multicam.evidence import Evidence, Habits
+from otio_filmgpt.multicam.listening import listen
+from otio_filmgpt.multicam.options import Mic, Offset, Pin, SoundFile, Time
+from otio_filmgpt.multicam.report import sync_report, warn_of_compromises
+from otio_filmgpt.multicam.rig import Device, Rig, gather
+from otio_filmgpt.multicam.soundscape import Soundscape
+from otio_filmgpt.multicam.switching import Brief, switch
+from otio_filmgpt.multicam.sync import Method, synchronise
+from otio_filmgpt.multicam.tracks import picture_timeline, sound_tracks
+from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.timeline.build import commonest_rate
+
+_LONGEST_S = 25.0
+# Talk is cut far more slowly than film. Turns set most of its cuts; the pace sets those within a monologue.
+_TALK_PACES_S = {"off": 20.0, "low": 20.0, "medium": 12.0, "high": 6.0}
+
+
+class Multicam(Job):
+    """Sync cameras that recorded one event, and switch between them over continuous sound."""
+
+    arguments = ("cameras",)
+    cameras: list[AbsolutePath] = option(
+        ...,
+        "A file or a folder of files for each camera, or one folder that holds them all.",
+        "CAMERA",
+        min_length=1,
+    )
+    sync: Method = option("auto", "How to sync. auto takes timecode where it is real, and sound otherwise.")
+    offset: list[Offset] = option(
+        [], "A camera or file starts this long after the first camera.", "CAMERA=SECONDS"
+    )
+    mic: list[Mic] = option(
+        [],
+        "The microphone of a camera's person: a file, FILE:CHANNEL, or a folder of split files.",
+        "CAMERA=FILE",
+    )
+    master: SoundFile | None = option(None, "A finished mix, or a camera, to be the only sound.", "FILE")
+    wide: str = option("auto", "The camera that shows everyone: its name, auto or none.", "CAMERA")
+    wide_frequency: Literal["off", "low", "medium", "high"] = option(
+        "medium", "How often to go wide for relief."
+    )
+    wide_on_intro: bool = option(True, "Open and close on the wide camera.")
+    wide_on_silence: bool = option(True, "Go wide when nobody speaks.")
+    wide_on_crosstalk: bool = option(True, "Go wide when people speak at once.")
+    min_shot: Seconds = option(1.0, "The shortest shot.", "SECONDS")
+    max_shot: Seconds | None = option(None, f"The longest shot. By default {_LONGEST_S:g} s.", "SECONDS")
+    change_delay: Time = option(
+        0.0, "Cut this long after a new speaker starts. At 0, cut in the pause before.", "SECONDS", ge=0, le=5
+    )
+    pin: list[Pin] = option(
+        [], "Show this camera over a range of the cut, as cam2=1:10-1:25.", "CAMERA=RANGE"
+    )
+    pace: Pace | None = option(
+        None, "The typical shot where nothing calls for a cut: slow, medium, fast or seconds.", "P"
+    )
+    content: Literal["auto", "speech", "music"] = option(
+        "auto", "auto takes any passage with a beat for music."
+    )
+    follow: Literal["auto", "sound", "picture"] = option(
+        "auto", "What shows who is speaking or playing: microphone levels, movement, or auto for both."
+    )
+    angles: bool = option(False, "Add every camera on a track of its own, disabled where unused.")
+
+    @model_validator(mode="after")
+    def _limits_agree(self) -> Self:
+        if self.max_shot and self.min_shot > self.max_shot:
+            raise ValueError("min-shot is longer than max-shot")
+        return self
+
+    def edit(self, model: Model, reporter: Reporter) -> otio.schema.Timeline:
+        rig = gather(self.cameras, self.mic, self.master, self.rate, model, reporter)
+        given_s = {rig.file(offset.name, "offset"): offset.start_s for offset in self.offset}
+        named_wide = None if self.wide.lower() in ("auto", "none") else rig.camera(self.wide, "wide")
+        channels = [(file, None) for file in rig.files if file.sound_channels]
+        heard = listen([*channels, *(c for device in rig.devices for c in device.channels)], model, reporter)
+        rate = self.rate or commonest_rate(take.info for take in rig.collection.takes)
+        event = Event(rig, synchronise(rig, self.sync, given_s, heard, reporter), rate)
+        sound = Soundscape(event, heard)
+        habits = Habits(
+            self.content,
+            self.follow,
+            self.change_delay,
+            self.wide_frequency,
+            self.wide_on_intro,
+            self.wide_on_silence,
+            self.wide_on_crosstalk,
+        )
+        evidence = Evidence(event, sound, habits)
+        wide = rig.cameras.index(named_wide) if named_wide else None
+        wide = evidence.detect_wide() if self.wide.lower() == "auto" else wide
+
+        aligned = event.aligned()
+        shortest = max(1, math.ceil(self.min_shot * rate - 1e-6))
+        longest = math.floor(
+            (self.max_shot or max(_LONGEST_S, 3 * self.min_shot, 2 * (self.pace or 0))) * rate + 1e-6
+        )
+        talk = evidence.follows_voices & ~evidence.music
+        brief = Brief(
+            self._allowed(event),
+            evidence.terms(wide, shortest),
+            evidence.moments(),
+            np.where(
+                talk, self.pace or _TALK_PACES_S[self.wide_frequency], self.pace or model.description.pace_s
+            ),
+            sound.vectors(len(aligned) // len(rig.cameras)),
+            shortest,
+            max(shortest, min(longest, event.frames)),
+        )
+        # The beam holds every camera. Sound is not cut, and a cut between cameras is never a jump.
+        style = Style(
+            float(brief.paces_s[0]),
+            beam=len(rig.cameras),
+            cuts_sound=False,
+            avoids_jump_cuts=False,
+            variety=0,
+        )
+        switches = switch(Decoder(aligned, rate, style, self.seed, reporter), brief)
+
+        timeline = picture_timeline(self.timeline_name, event, switches, self.angles)
+        played = _played(rig, sound, evidence)
+        timeline.tracks.extend(
+            [track for mic in played for track in sound_tracks(event, mic, sound.loudness_db)]
+        )
+        timeline.metadata["filmgpt"].update(sync_report(event, wide))
+        warn_of_compromises(
+            event, switches, played, shortest, longest if self.max_shot else event.frames, reporter
+        )
+        return timeline
+
+    def _allowed(self, event: Event) -> NDArray[np.bool_]:
+        """[cameras, frames]: the pinned camera, else any usable one, else any that rolls."""
+        allowed = np.where(event.usable.any(axis=0), event.usable, event.rolling)
+        pinned = np.full(event.frames, -1)
+        for pin in self.pin:
+            camera = event.rig.cameras.index(event.rig.camera(pin.camera, "pin"))
+            part = slice(round(pin.start_s * event.rate), round(pin.end_s * event.rate))
+            where = f"pin: {pin.camera} from {pin.start_s:g} s to {pin.end_s:g} s"
+            if not len(pinned[part]):
+                raise FilmGPTError(
+                    f"{where} holds no frame of a cut {float(event.frames / event.rate):.1f} s long"
+                )
+            if not event.rolling[camera, part].all():
+                raise FilmGPTError(f"{where}: it is not recording for all of that time")
+            if not np.isin(pinned[part], (-1, camera)).all():
+                raise FilmGPTError(f"{where} overlaps a range that is pinned to another camera")
+            pinned[part] = camera
+        return np.where(pinned < 0, allowed, np.arange(len(allowed))[:, None] == pinned)
+
+
+def _played(rig: Rig, sound: Soundscape, evidence: Evidence) -> list[Device]:
+    """Beside real microphones a camera's own sound is only a guide, unless someone speaks into it."""
+    if rig.master:
+        return [rig.master]
+    owned = any(mic.cameras for mic in rig.mics)
+    speaking = [mic for mic, speaks in zip(sound.mics, evidence.speakers, strict=True) if speaks]
+    return rig.mics + [
+        camera for camera in rig.cameras if camera.channels and (not owned or camera in speaking)
+    ]

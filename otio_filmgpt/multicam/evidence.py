@@ -1,0 +1,205 @@
+"""What the event says about which camera to show and when to cut. Merit is in nats, and 0 is the best."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from otio_filmgpt.decoding.stretches import runs
+from otio_filmgpt.multicam.event import Event
+from otio_filmgpt.multicam.soundscape import Soundscape, distance, smoothed
+from otio_filmgpt.multicam.voices import bridged, find_voices
+from otio_filmgpt.tokens.speech import TICK_HZ
+
+# Nats for each second of showing a camera.
+_WRONG_PERSON = 10.0
+_UNKNOWN_VIEW = 4.0  # a camera that is neither the wide one nor anyone's
+_SHARED_VIEW = 0.5  # for each other person in the speaker's picture
+_WIDE_IN_TALK = {"off": 7.0, "low": 1.4, "medium": 0.9, "high": 0.5}
+_WIDE_OTHERWISE = {"off": 7.0, "low": 1.6, "medium": 0.8, "high": 0.2}
+_WANTS_WIDE = 8.0
+_NOT_PLAYING = 2.0
+_NOT_MOVING = {"music": 1.2, "talk": 5.0}
+# Nats for each cut.
+_CUT_IN_TALK = 0.8
+_CUT_IN_WORD = 3.0
+_OFF_BEAT = 12.0
+
+_SILENCE_S = 2.5
+_CROSSTALK_S = 1.0
+_INTRO_S = 1.5
+_LEAD_S = 0.15  # a cut to the next speaker is best this long before their first word
+
+
+@dataclass(frozen=True)
+class Habits:
+    """How the user wants the event covered. See the job's options."""
+
+    content: str
+    follow: str
+    change_delay_s: float
+    wide_frequency: str
+    wide_on_intro: bool
+    wide_on_silence: bool
+    wide_on_crosstalk: bool
+
+
+class Evidence:
+    """Arrays have a column for each frame of the timeline."""
+
+    def __init__(self, event: Event, sound: Soundscape, habits: Habits) -> None:
+        self._event, self._sound, self._habits = event, sound, habits
+        self._rate, self._voices = float(event.rate), find_voices(sound)
+        self._ticks = (np.arange(event.frames) / self._rate * TICK_HZ).astype(int)
+        # [cameras, microphones]
+        self._shows = np.array([[c in shown for shown in sound.shown_by] for c in event.rig.cameras], bool)
+        self._music = {"auto": sound.has_beat}.get(
+            habits.content, np.full(sound.ticks, habits.content == "music")
+        )
+        self.music = self._music[self._ticks]
+        self._turns = self._voices.turns & ~self._music & (habits.follow != "picture")
+
+    @cached_property
+    def speakers(self) -> NDArray[np.bool_]:
+        """[microphones] that have an owner who speaks. Any leads while a nearer one is not recording."""
+        recording = np.isfinite(self._sound.level_db)
+        fullest = recording.sum(axis=0) == recording.sum(axis=0).max()
+        return self._turns[:, fullest if self._turns[:, fullest].any() else slice(None)].any(axis=1)
+
+    @cached_property
+    def follows_voices(self) -> bool:
+        return bool((self._shows & self.speakers).any())
+
+    def detect_wide(self) -> int | None:
+        """Of the cameras that are nobody's close-up, the one that frames widest. None if none stands out."""
+        collection, cameras = self._event.rig.collection, self._event.rig.cameras
+        given = np.array([any(camera in mic.cameras for mic in self._event.rig.mics) for camera in cameras])
+        spoken = np.maximum(self._turns.sum(), 1)
+        owned = given | (self._shows @ (self._turns.sum(axis=1) * self.speakers) > 0.03 * spoken)
+        breadth = np.zeros(len(cameras))
+        features = collection.model.profile.layout.features
+        if isinstance(sizes := features.get("size"), list):
+            codes = self._event.by_frame(collection.codes[:, list(features).index("size")])
+            sized = self._event.usable & (codes >= 0) & (codes < len(sizes) - 1)  # the last is "no size"
+            breadth = (codes * sized).sum(axis=1) / np.maximum(sized.sum(axis=1), 1)
+        free = np.flatnonzero(~owned)
+        if not len(free):
+            return None
+        widest = int(free[breadth[free].argmax()])
+        # Sound alone can tell only where several people have cameras of their own, or were given them.
+        if (
+            given.any()
+            or owned.sum() > 1
+            or len(free) == 1
+            or breadth[widest] >= np.sort(breadth[free])[-2] + 0.5
+        ):
+            return widest
+        return None
+
+    def terms(self, wide: int | None, intro_frames: int) -> dict[str, NDArray[np.float32]]:
+        """Named merits [cameras, frames] of showing each camera for one frame."""
+        event, habits = self._event, self._habits
+        talk = ~self.music & self.follows_voices
+        is_wide = (np.arange(len(event.rig.cameras)) == wide)[:, None]
+        silent = self._silences() & ~self.music
+        speaker, crosstalk = self._speaker(is_wide[:, 0])
+        moving = np.where(self.music | (not self._sound.mics), _NOT_MOVING["music"], _NOT_MOVING["talk"])
+        costs = {
+            "speaker": speaker * talk,
+            "playing": _NOT_PLAYING * self._behind(self._playing(), is_wide) * self.music,
+            "movement": moving * self._behind(self._movement(), is_wide) * ~talk * (habits.follow != "sound"),
+            # Only where all are faulty does a faulty camera get this far. The least bad is then shown.
+            "usable": np.clip(-event.by_frame(event.rig.collection.usable), 0, 8) * ~event.usable,
+        }
+        if wide is not None:
+            wanted = silent & habits.wide_on_silence | crosstalk & talk & habits.wide_on_crosstalk
+            if habits.wide_on_intro:
+                frames = max(intro_frames, round(_INTRO_S * self._rate))
+                wanted[:frames] = wanted[-frames:] = True
+            wanted &= event.usable[wide]
+            usual = np.where(
+                talk, _WIDE_IN_TALK[habits.wide_frequency], _WIDE_OTHERWISE[habits.wide_frequency]
+            )
+            costs = {name: cost * ~(wanted & (name != "usable")) for name, cost in costs.items()}
+            costs["wide"] = np.where(is_wide, usual * ~wanted, _WANTS_WIDE * wanted)
+        return {name: (-cost / self._rate).astype(np.float32) for name, cost in costs.items() if cost.any()}
+
+    def moments(self) -> NDArray[np.float32]:
+        """[frames]: the merit of a cut before each frame."""
+        sound, times_s = self._sound, np.arange(self._event.frames) / self._rate
+        # Within running speech, a dip between two words is better than the middle of a vowel.
+        loud = np.clip(1 + smoothed(sound.loudness_db, 3) / 30, 0, 1)
+        cost = _CUT_IN_WORD * (0.6 * smoothed(sound.in_word, 6) + 0.4 * loud * sound.in_word)
+        onsets = np.flatnonzero(
+            np.diff(self._turns, axis=1, prepend=False).any(axis=0) & self._turns.any(axis=0)
+        )
+        delay_s = self._habits.change_delay_s
+        away_s = distance(times_s, onsets / TICK_HZ + (delay_s or -_LEAD_S))
+        in_talk = cost[self._ticks] * (away_s > 1 / self._rate if delay_s else 1)
+        in_talk += self.follows_voices * (_CUT_IN_TALK + 0.5 * np.minimum(away_s / 0.5, 1))
+        beat_s = distance(times_s, sound.beats_s)
+        in_music = _OFF_BEAT * (beat_s > 0.5001 / self._rate) * sound.has_beat[self._ticks]
+        return -np.where(self.music, in_music, in_talk).astype(np.float32)
+
+    def _speaker(self, is_wide: NDArray[np.bool_]) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
+        """The cost [cameras, frames] of not showing who has the floor, and where several have it."""
+        delay = round(self._habits.change_delay_s * TICK_HZ)
+        floor = self._turns.copy()
+        for start, end in runs(~self._turns.any(axis=0)):
+            # A pause belongs to whoever goes on after it. Between two people it is free for the cut.
+            if start and end < self._sound.ticks:
+                floor[:, start:end] = (floor[:, start - 1] & (floor[:, end] | (delay > 0)))[:, None]
+        floor = floor[:, np.maximum(self._ticks - delay, 0)]
+        crosstalk = np.zeros(floor.shape[1], bool)
+        for start, end in runs(floor.sum(axis=0) > 1):
+            crosstalk[start:end] = end - start >= _CROSSTALK_S * self._rate
+        people = (self._shows & self.speakers).sum(axis=1, keepdims=True)
+        shown = (self._shows.astype(np.float32) @ floor) / np.maximum(floor.sum(axis=0), 1)
+        missed = np.where(people > 0, _WRONG_PERSON, _UNKNOWN_VIEW) * (1 - shown)
+        cost = (missed + _SHARED_VIEW * np.maximum(people - 1, 0)) * floor.any(axis=0)
+        # A glance at a listener must not seem to be for the sake of their cough.
+        coughing = smoothed(self._voices.interjections, TICK_HZ)[:, self._ticks] > 0
+        cost += _WRONG_PERSON * (self._shows.astype(np.float32) @ coughing > 0) * (shown == 0)
+        return (cost * ~is_wide[:, None]).astype(np.float32), crosstalk
+
+    def _silences(self) -> NDArray[np.bool_]:
+        silent = np.zeros(self._sound.ticks, bool)
+        for start, end in runs(~bridged(self._voices.sounding | self._turns.any(axis=0), _SILENCE_S)):
+            # The last speaker keeps the picture for a moment, and the next has it before their first word.
+            margins = (TICK_HZ // 2 * (start > 0), round(2 * _LEAD_S * TICK_HZ) * (end < len(silent)))
+            silent[start + margins[0] : max(end - margins[1], 0)] = True
+        return silent[self._ticks] & self._voices.sounding.any()
+
+    def _playing(self) -> NDArray[np.float32]:
+        """[cameras, frames] from 0 to 1: how far a camera's microphone stands above its usual place in the mix."""
+        level_db, playing = self._sound.level_db, np.zeros(self._event.rolling.shape, np.float32)
+        if len(level_db) < 2 or not self._music.any() or self._habits.follow == "picture":
+            return playing
+        recording = np.isfinite(level_db)
+        level_db = 10 * np.log10(smoothed(np.nan_to_num(10 ** (level_db / 10)), TICK_HZ // 2) + 1e-10)
+        for row, own in zip(level_db, recording, strict=True):
+            row -= np.percentile(row[own & self._music] if (own & self._music).any() else row[own], 50)
+        share_db = (
+            level_db - (level_db * recording).sum(axis=0) / np.maximum(recording.sum(axis=0), 1)
+        ) * recording
+        for camera, own in enumerate(self._shows):
+            playing[camera] = (
+                np.clip(0.5 + share_db[own][:, self._ticks].max(axis=0) / 6, 0, 1) if own.any() else 0.5
+            )
+        return playing
+
+    def _movement(self) -> NDArray[np.float32]:
+        """[cameras, frames] from 0 to 1: movement against the camera's own liveliest, so size does not count."""
+        event = self._event
+        action = smoothed(event.by_frame(event.rig.collection.action) * event.usable, round(self._rate / 2))
+        peaks = [
+            np.percentile(row[own], 90) if own.any() else 0
+            for row, own in zip(action, event.usable, strict=True)
+        ]
+        return np.minimum(action / (np.array(peaks, np.float32)[:, None] + 0.02), 1)
+
+    def _behind(self, values: NDArray[np.float32], is_wide: NDArray[np.bool_]) -> NDArray[np.float32]:
+        """How far each camera trails the best close one. The wide camera shows everyone, so it trails nobody."""
+        best = (values * self._event.usable * ~is_wide).max(axis=0)
+        return np.maximum(best - values, 0) * ~is_wide
