@@ -18,6 +18,7 @@ from otio_filmgpt.media.probe import MediaInfo
 
 _SLACK_S = Fraction(1, 1000)  # Matroska rounds timestamps to the millisecond
 _REORDER_PACKETS = 16  # the furthest that H.264 moves a picture from its place
+_SEEK_MARGIN_S = 2  # landing early leaves room for reordered pictures
 _MAX_ASPECT = 8
 
 
@@ -58,6 +59,10 @@ def read_frames(
             stream.codec.intra_only or (timed and info.codec == "h264" and not info.interlaced)
         )
         convert = _converter(info, short_side_px)
+        indexed = container.format.name.startswith(("mov", "matroska"))
+        if skip_unused and indexed and len(numbers) and numbers[0] > 2 * _SEEK_MARGIN_S * info.rate:
+            early_s = info.start_s + numbers[0] / info.rate - _SEEK_MARGIN_S
+            container.seek(int(early_s / tick_s), stream=stream)
         done, shown = 0, None
         for frame in _decode(container, stream, info, slot if skip else None):
             if shown is not None and (due := slot(frame.best_effort_timestamp or 0) - done) > 0:
