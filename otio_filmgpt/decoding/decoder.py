@@ -72,12 +72,13 @@ class Decoder:
                 else:
                     shots, tried = propose_by_likelihood(round_, width, sample)
                 if shots:
-                    return sorted(map(self._with_faults, shots), key=lambda shot: -shot.score)
+                    ranked = sorted(map(self._with_faults, shots), key=lambda shot: -shot.score)
+                    return [self._with_runners_up(ranked), *ranked[1:]]
                 anchors = np.delete(anchors, tried)
         return []
 
     def run(self, request: Request, done: Callable[[list[Shot]], bool]) -> list[Shot]:
-        """Add the best candidate until `done`, until `request.remaining` is filled or the footage runs out."""
+        """Add the best candidate until `done`, `request.remaining` is filled or the footage runs out."""
         shots: list[Shot] = []
         while not done(shots) and request.remaining != 0:
             # A duration shorter than the shortest shot still gets its one shot.
@@ -101,6 +102,20 @@ class Decoder:
     def _steps(self, shot: Shot) -> tuple[int, slice]:
         number = self.collection.takes.index(shot.take)
         return number, self.collection.touching(number, shot.start_frame, shot.end_frame(self.rate))
+
+    def _with_runners_up(self, ranked: list[Shot]) -> Shot:
+        """The best shot, noting the best from each of the next few takes."""
+        best = {shot.take: shot for shot in reversed(ranked) if shot.take is not ranked[0].take}
+        others = [
+            {
+                "path": str(shot.take.info.path),
+                "start_s": float(shot.start_frame / shot.take.info.rate),
+                "duration_s": float(shot.frames / self.rate),
+                "score": round(shot.score, 2),
+            }
+            for shot in sorted(best.values(), key=lambda shot: -shot.score)[:3]
+        ]
+        return replace(ranked[0], notes=ranked[0].notes | {"runners_up": others})
 
     def _with_faults(self, shot: Shot) -> Shot:
         anchor, length_s = self._steps(shot)[1].start, float(shot.frames / self.rate)

@@ -31,7 +31,10 @@ def explain(clip_metadata: Mapping[str, Any]) -> str:
     if ours.get("rejected"):
         reasons = ["rejected: it is unusable, or too short or too near unusable picture to keep"]
     sentences = [
+        str(ours.get("says", "")),  # a job's own sentence
         f"stringout {ours['stringout']}" if "stringout" in ours else "",
+        "it is a moment that must be there" if ours.get("must") else "",
+        f"event {ours['event']} of the day" if "event" in ours else "",
         ", ".join(seen),
         "; ".join(reasons),
         *(f"no shot was left that avoids a {fault}" for fault in (JUMP_CUT, CLIPPED_WORD) if ours.get(fault)),

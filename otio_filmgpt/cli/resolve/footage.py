@@ -126,6 +126,7 @@ def _offer(clip: PoolClip, whole: PoolClip, info: MediaInfo) -> otio.schema.Clip
         "flags": clip.flags,
         "markers": markers,
         "fps": str(clip.rate),
+        "played_fps": str(clip.rate / scale),  # of the file's own frames: Clip Attributes can change it
     }
     marked = None if (start, end) == (0, info.frames) else marks
     return otio.schema.Clip(info.path.name, media_reference(info), marked, {"filmgpt": {"source": details}})

@@ -103,7 +103,8 @@ def _uses(timeline: otio.schema.Timeline, rate: Fraction) -> dict[_Use, list[_Pa
                 if not isinstance(item, otio.schema.Clip) or not url_of(item) or speed_of(item) != 1:
                     raise FilmGPTError(
                         f"A script cannot place {item.name or item.schema_name()}: Resolve lets it add only "
-                        "files, at their own speed. Run the job on the command line and import its timeline."
+                        "files, at their own speed. Run the job on the command line and import its timeline. "
+                        "For slow motion, set the clip's frame rate in Clip Attributes."
                     )
                 available = item.media_reference.available_range
                 start_s = range_s(item)[0] - (seconds(available.start_time) if available else 0)
