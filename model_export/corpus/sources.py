@@ -1,4 +1,4 @@
-"""What a user names as edited material: films, timelines, shot tables, and folders of the first two."""
+"""What a user names as edited material: films, timelines, token files, folders of those, and shot tables."""
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
@@ -7,10 +7,12 @@ from pathlib import Path
 from otio_filmgpt.decoding.history import Seen
 from otio_filmgpt.errors import FilmGPTError, MediaError
 from otio_filmgpt.footage.discover import video_files
+from otio_filmgpt.footage.index import index
 from otio_filmgpt.model import Model
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.context import read_context
 from otio_filmgpt.timeline.read import FINAL_CUT_X_SUFFIXES, TIMELINE_SUFFIXES, read_timelines
+from otio_filmgpt.timeline.token_file import TOKEN_SUFFIX, read_token_file
 from otio_filmgpt_export.corpus.films import film_reel
 from otio_filmgpt_export.corpus.reel import Reel
 from otio_filmgpt_export.corpus.seen import reel_of
@@ -49,13 +51,14 @@ def each_reel(
                 raise
             reporter.warn(f"skipped {file}: {error}")
             continue
-        if not (cut := [reel for reel in reels if len(reel) > 1]):
+        cut = [reel for reel in reels if len(reel) > 1]
+        if reels and not cut:
             reporter.warn(f"skipped {file}: it has no cuts")
         yield from ((reel, file.suffix.lower() in TABLE_SUFFIXES) for reel in cut)
 
 
 def _is_timeline(path: Path) -> bool:
-    return path.suffix.lower() in TIMELINE_SUFFIXES | FINAL_CUT_X_SUFFIXES
+    return path.suffix.lower() in TIMELINE_SUFFIXES | FINAL_CUT_X_SUFFIXES | {TOKEN_SUFFIX}
 
 
 def _files(path: Path, reporter: Reporter) -> list[Path]:
@@ -76,9 +79,13 @@ def _read(
 ) -> list[Reel]:
     if path.suffix.lower() in TABLE_SUFFIXES:
         return read_table(path, model.profile)
+    if path.suffix.lower() == TOKEN_SUFFIX:
+        tokens = read_token_file(path, model)
+        return [Reel(path.stem, tokens.codes, tokens.starts, tokens.sound, tokens.related, tokens.scenes)]
     if _is_timeline(path):
         return list(_timeline_reels(path, model, rate, reporter))
-    return [film_reel(path, model, reporter, transnet)]
+    readable = index([path], model, reporter)  # which says why not
+    return [film_reel(path, model, reporter, transnet)] if readable else []
 
 
 def _timeline_reels(path: Path, model: Model, rate: Fraction | None, reporter: Reporter) -> Iterator[Reel]:
@@ -95,3 +102,5 @@ def _timeline_reels(path: Path, model: Model, rate: Fraction | None, reporter: R
             )
         if shots:
             yield reel_of(path.stem, shots, model, scenes=[0])
+        else:
+            reporter.warn(f"skipped {timeline.name} in {path}: it shows no picture")

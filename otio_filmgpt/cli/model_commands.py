@@ -29,7 +29,10 @@ class Train(Options):
 
     arguments = ("sources",)
     sources: list[AbsolutePath] = option(
-        ..., "Finished films, timelines, folders of either, or shot tables.", "FILM_OR_TIMELINE", min_length=1
+        ...,
+        "Films, timelines, token files, folders of those, or shot tables.",
+        "FILM_OR_TIMELINE",
+        min_length=1,
     )
     output: AbsolutePath = option(
         ..., "The folder to write the model to. One that is already there is kept in DIR/versions.", "DIR"
