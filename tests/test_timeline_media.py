@@ -15,6 +15,7 @@ from otio_filmgpt.timeline.read import read_timeline
 from otio_filmgpt.timeline.relink import relink
 from otio_filmgpt.timeline.sources import read_sources
 from otio_filmgpt.timeline.view import view
+from otio_filmgpt.timeline.write import write_timeline
 from tests.footage import make_take, stamp_at
 from tests.timelines import Quiet, clip, dissolve, played, saved, span, timeline, track
 
@@ -56,6 +57,15 @@ def test_a_range_means_the_same_frames_on_every_clock(cards, tmp_path, model, st
     ((_, seen),) = read_context(made, tmp_path, model, Quiet())
     rate_hz = model.profile.picture.rate_hz
     assert seen.steps.tolist() == list(range(2 * rate_hz, 3 * rate_hz))
+
+
+def test_a_file_that_the_host_plays_slowly_is_marked_and_exported_by_its_frames(cards, tmp_path):
+    slow = clip("a", 36_000 + 50, 20, cards / "A" / "C0001.MOV", span(36_000, 100, 10), rate=10)
+    made = timeline(track(clip("first", 0, 25, cards / "B" / "C0001.MOV"), slow))
+    assert read_sources([saved(made, tmp_path / "in.otio")], None, Quiet())[1].marks_s == (2, Fraction(14, 5))
+    made.global_start_time = span(0, 0).start_time
+    write_timeline(made, tmp_path / "out.edl", Quiet())
+    assert played(tmp_path / "out.edl")[1] == ("C0001.MOV", 1, 2, 50)
 
 
 def test_context_follows_speed_and_keeps_the_length_of_offline_clips(cards, model):

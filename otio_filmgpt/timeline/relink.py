@@ -9,7 +9,7 @@ from itertools import takewhile
 from pathlib import Path, PurePosixPath
 
 import opentimelineio as otio
-from opentimelineio.opentime import TimeRange
+from opentimelineio.opentime import RationalTime, TimeRange
 
 from otio_filmgpt.errors import MediaError
 from otio_filmgpt.footage.cache import identify
@@ -17,12 +17,13 @@ from otio_filmgpt.footage.discover import RAW_SUFFIXES, VIDEO_SUFFIXES
 from otio_filmgpt.media.probe import MediaInfo
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.build import media_reference
-from otio_filmgpt.timeline.clock import origin_s, seconds, time_at
+from otio_filmgpt.timeline.clock import clock_rate, origin_s, seconds, time_at
 from otio_filmgpt.timeline.probing import media_info
 from otio_filmgpt.timeline.urls import media_path, spellings, url_of
 from otio_filmgpt.timeline.view import speed_of
 
 _REEL_LENGTH = 8
+_SLACK_FRAMES = 2  # readers may count a file's frames this differently
 
 
 def relink(timeline: otio.schema.Timeline, files: Sequence[Path], reporter: Reporter) -> None:
@@ -100,6 +101,7 @@ class Relinker:
 
 def point_at(clip: otio.schema.Clip, info: MediaInfo) -> None:
     """Refer to this file and keep the same frames, now counted from its timecode, as editors need."""
+    count_at_file_rate(clip, info)
     origin = origin_s(clip, info)
     if origin is None:
         raise MediaError(f"{info.path} does not hold the clip's range")
@@ -120,6 +122,21 @@ def point_at(clip: otio.schema.Clip, info: MediaInfo) -> None:
     clip.media_reference = reference
 
 
+def count_at_file_rate(clip: otio.schema.Clip, info: MediaInfo) -> None:
+    """A host may play a file at another rate, frame for frame. That becomes a speed change."""
+    whole = clip.media_reference.available_range
+    if not whole or abs(whole.duration.value - info.frames) > _SLACK_FRAMES:
+        return
+    host_rate, rate = clock_rate(whole.duration.rate), float(info.rate)
+    if abs(seconds(whole.duration) - info.duration_s) <= 1 / min(host_rate, info.rate):
+        return
+    played = clip.source_range or whole
+    first = (seconds(played.start_time) - seconds(whole.start_time)) * host_rate
+    clip.source_range = TimeRange(RationalTime(float(first), rate), played.duration)
+    clip.media_reference.available_range = TimeRange(RationalTime(0, rate), RationalTime(info.frames, rate))
+    clip.effects.append(otio.schema.LinearTimeWarp("", float(host_rate / info.rate)))
+
+
 def _holds(clip: otio.schema.Clip, info: MediaInfo) -> bool:
     """A file of the right name may be from another card: its timecode or its length then gives it away."""
     origin, used = origin_s(clip, info), clip.source_range or clip.media_reference.available_range
@@ -128,7 +145,7 @@ def _holds(clip: otio.schema.Clip, info: MediaInfo) -> bool:
     if origin and info.timecode_frame and not _timecode_agrees(clip, info):
         return False
     end_s = seconds(used.start_time) + seconds(used.duration) * max(Fraction(0), speed_of(clip)) - origin
-    return end_s <= info.duration_s + 2 / info.rate
+    return end_s <= info.duration_s + _SLACK_FRAMES / info.rate
 
 
 def _timecode_agrees(clip: otio.schema.Clip, info: MediaInfo) -> int:

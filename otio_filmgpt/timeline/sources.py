@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.clock import origin_s, seconds
 from otio_filmgpt.timeline.probing import media_info
 from otio_filmgpt.timeline.read import FINAL_CUT_X_SUFFIXES, TIMELINE_SUFFIXES, read_timelines
+from otio_filmgpt.timeline.relink import count_at_file_rate
 from otio_filmgpt.timeline.urls import media_path, url_of
 from otio_filmgpt.timeline.view import is_track, uses
 
@@ -53,6 +55,9 @@ def _clips_as_sources(timeline: otio.schema.Timeline, folder: Path, reporter: Re
             elif item.enabled:
                 reporter.warn(_offline(item))
             item.source_range = otio.opentime.TimeRange()
+        elif isinstance(item, otio.schema.Clip) and item.source_range and (path := media_path(item, folder)):
+            with suppress(MediaError):  # it is named below
+                count_at_file_rate(item, media_info(path))
     for use in uses(timeline.tracks, folder):
         clip, path = use.clip, use.path
         assert clip is not None

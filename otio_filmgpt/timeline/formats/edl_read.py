@@ -19,6 +19,8 @@ from otio_filmgpt.timeline.clock import relabelled
 
 # Comments of our own, for what an EDL cannot say. Other readers pass over them.
 RATE_NOTE, RECORD_NOTE, START_NOTE = "FRAME RATE", "TIMELINE START", "SOURCE START"
+# The writer makes these afresh, so a clip does not keep them.
+OWN_NOTE = re.compile(f"{RATE_NOTE}|{RECORD_NOTE}|(FROM|TO) {START_NOTE}|OTIO TRUNCATED|FREEZE FRAME")
 _TIMECODE = r"\d\d?:\d\d:\d\d[:;.,]\d{2,3}"
 EVENT = re.compile(
     rf"(?P<number>\d+)\s+(?P<reel>.+?)\s+(?P<channels>NONE|[VAB][VA\d/]*)\s+(?P<edit>C|D|W\d+|K\s?[BO]?)\s+"
@@ -186,9 +188,7 @@ def _clip(edit: _Edit, rate: Fraction) -> otio.schema.Clip | None:
                 speed = (
                     float(Fraction(match["fps"]) / rate) if abs(Fraction(match["fps"]) - rate) > 0.1 else 1.0
                 )
-        elif not re.match(
-            f"{RATE_NOTE}|{RECORD_NOTE}|(FROM|TO) {START_NOTE}|OTIO TRUNCATED|FREEZE FRAME", note
-        ):
+        elif not OWN_NOTE.match(note):
             others.append(note)
     if speed is None and source_frames != frames and reel.upper() not in _GENERATORS:
         raise _wrong_rate(edit, f"the source lasts {source_frames} frames and the record {frames}", rate)

@@ -17,7 +17,7 @@ from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.clock import relabelled, timecode
 from otio_filmgpt.timeline.formats.conform import AUDIO, VIDEO, Conformed, Draft, Event, conform, has_effects
-from otio_filmgpt.timeline.formats.edl_read import EVENT, RATE_NOTE, RECORD_NOTE, START_NOTE
+from otio_filmgpt.timeline.formats.edl_read import EVENT, OWN_NOTE, RATE_NOTE, RECORD_NOTE, START_NOTE
 from otio_filmgpt.timeline.formats.media import Media
 
 _MAX_EVENTS = 999
@@ -110,7 +110,8 @@ def _clip(edit: Conformed, event: Event) -> otio.schema.Clip:
     old = event.clip.metadata.get("cmx_3600", {})
     reel = old.get("reel") or re.sub("[^A-Za-z0-9]", "", Path(event.media.name).stem)[:8]
     is_reserved = reel.upper() in ("BL", "BLK", "BLACK", "BARS") and event.media.name != _BLACK
-    details = {"reel": "AX" if is_reserved or not reel else reel, "comments": list(old.get("comments", []))}
+    comments = [_one_line(line) for line in old.get("comments", []) if not OWN_NOTE.match(line)]
+    details = {"reel": "AX" if is_reserved or not reel else reel, "comments": comments}
     reference = otio.schema.ExternalReference(_one_line(event.media.url)) if event.media.url else None
     # Resolve finds an EDL's media by the clip name, so that is the file's name.
     name = event.media.name if event.media.url else event.clip.name

@@ -114,7 +114,7 @@ def _mend(item: otio.core.Item) -> None:
 
 
 def listed(value: Any) -> list[Any]:
-    """The adapter's metadata has a list for a tag that is repeated, and a bare mapping for one that is not."""
+    """The adapter's metadata has a list for a repeated tag, and a bare mapping for a single one."""
     return [value] if isinstance(value, Mapping) else list(value or [])
 
 
