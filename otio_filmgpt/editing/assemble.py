@@ -1,31 +1,51 @@
-"""Choose, trim and order shots from raw footage, from nothing or after an existing timeline."""
+"""Choose, trim and order shots from raw footage: from nothing, after a timeline, or in its gaps."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
-from statistics import median
 from typing import Self
 
 import opentimelineio as otio
 from pydantic import model_validator
 
 from otio_filmgpt.decoding.decoder import Decoder, report_faults
-from otio_filmgpt.decoding.shot import Request, Shot
-from otio_filmgpt.editing.cutting import CuttingJob, prime
+from otio_filmgpt.decoding.shot import Shot
+from otio_filmgpt.editing.capture import ClockOption, capture_times, clock_option
+from otio_filmgpt.editing.chronology import Day
+from otio_filmgpt.editing.cutting import CuttingJob, prime, slow_motion_option, slowed
+from otio_filmgpt.editing.existing import Existing
+from otio_filmgpt.editing.gaps import gaps_of, window_between, with_moments
 from otio_filmgpt.editing.job import option
+from otio_filmgpt.editing.moments import Played
+from otio_filmgpt.editing.music import Song, read_song
+from otio_filmgpt.editing.must import MarkColour, MustOption, wishes, with_files
+from otio_filmgpt.editing.passage import Brief, Passage, fill
 from otio_filmgpt.editing.values import AbsolutePath, Seconds
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.model import Model
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.append import continued
 from otio_filmgpt.timeline.build import build_timeline
-from otio_filmgpt.timeline.context import read_context, spend_timeline
-from otio_filmgpt.timeline.read import read_timeline, timeline_rate
-from otio_filmgpt.timeline.relink import relink
-from otio_filmgpt.tokens.sequence import RHYTHM_SHOTS
+from otio_filmgpt.timeline.overlay import overlaid
+from otio_filmgpt.timeline.rate import timeline_rate
+from otio_filmgpt.timeline.read import read_timeline
+
+__all__ = ["Assemble", "fill"]
 
 DEFAULT_SHOTS = 20
 MAX_SHOTS = 10_000
+_CONFLICTS = {
+    ("shots", "duration"): "give shots or duration, not both",
+    ("music", "shots"): "the song sets the length, so shots cannot. Give a pace, or a shorter duration",
+    ("keep", "shots"): "the gaps set the length, so shots cannot. Give a pace, or a longer duration",
+    (
+        "keep",
+        "after",
+    ): "give keep or after, not both. With a longer duration, keep also continues the timeline",
+    ("music", "takes"): "takes would stop the picture before the song ends",
+    ("keep", "takes"): "takes would leave gaps empty",
+    ("chronological", "takes"): "takes would stop the edit before the day ends. Give shots or duration",
+}
 
 
 class Assemble(CuttingJob):
@@ -37,87 +57,165 @@ class Assemble(CuttingJob):
     after: AbsolutePath | None = option(
         None, "Continue a copy of this timeline. Stops count only what is added.", "TIMELINE"
     )
+    keep: AbsolutePath | None = option(
+        None, "Fill the gaps in a copy of this timeline, whose shots stay where they are.", "TIMELINE"
+    )
+    music: AbsolutePath | None = option(
+        None, "Cut to this song: on its beats, to its length, with camera sound disabled.", "FILE"
+    )
+    must: list[MustOption] = option(
+        [], "Guarantee a file, a moment of it (@1:05) or a range (@62-70.5, or timecodes).", "FILE[@RANGE]"
+    )
+    must_colour: MarkColour = option(
+        "any", "Which of Resolve's flags and clip markers guarantee a moment.", "COLOUR"
+    )
+    chronological: bool = option(
+        False, "Follow the order of capture, and give each event of the day its share."
+    )
+    event_gap: Seconds = option(900, "A break in the shooting this long ends an event.", "SECONDS")
+    clock: list[ClockOption] = clock_option()
+    slow_motion: bool = slow_motion_option()
 
     @model_validator(mode="after")
-    def _one_length(self) -> Self:
-        if self.shots and self.duration:
-            raise ValueError("give shots or duration, not both")
+    def _options_agree(self) -> Self:
+        for names, reason in _CONFLICTS.items():
+            if all(getattr(self, name) for name in names):
+                raise ValueError(reason)
+        if self.clock and not self.chronological:
+            raise ValueError("clock has no effect without chronological")
         return self
 
     def edit(self, model: Model, reporter: Reporter) -> otio.schema.Timeline:
-        existing = read_timeline(self.after, self.rate) if self.after else None
+        path = self.after or self.keep
+        timeline = read_timeline(path, self.rate) if path else None
+        if self.music:
+            read_song(self.music)  # a wrong name should not wait for the footage to be indexed
         collection = self.collection(model, reporter)
-        if existing is None or self.after is None:
-            decoder = self.decoder(collection, self.timeline_rate(collection), reporter)
-            return self._added(decoder)
-        folder = self.after.parent
-        relink(existing, [take.info.path for take in collection.takes], reporter)
-        context = read_context(existing, folder, model, reporter)
-        lengths_s = [float(viewed.duration_s) for viewed, _ in context if viewed.clip is not None][
-            -2 * RHYTHM_SHOTS :
-        ]
-        # One or two clips say little about pace, and are often whole takes that were dropped in.
-        pace_s = min(max(median(lengths_s), 0.5), 15.0) if len(lengths_s) >= 3 else None
-        decoder = self.decoder(
-            collection, timeline_rate(existing) or self.timeline_rate(collection), reporter, pace_s
-        )
-        decoder.history = spend_timeline(
-            prime(decoder.history, [seen for _, seen in context]), existing, folder
-        )
-        return continued(existing, folder, self._added(decoder))
+        rate = (timeline_rate(timeline) if timeline is not None else None) or self.timeline_rate(collection)
+        collection = with_files(collection, self.must, reporter)
+        if self.slow_motion:
+            collection = slowed(collection, rate, reporter)
+        existing = Existing(timeline, path.parent, collection, reporter) if path else None
+        decoder = self.decoder(collection, rate, reporter, existing.pace_s if existing else None)
+        decoder.style = replace(decoder.style, cuts_sound=not self.music)
+        if existing:
+            decoder.history = existing.spent(decoder.history, rejected_too=bool(self.keep))
+        laid = existing.plays(self.music) if existing and self.keep and self.music else []
+        song = Song(self.music, model, rate, laid, reporter) if self.music else None
+        day = None
+        if self.chronological:
+            day = Day(collection, capture_times(collection, self.clock, reporter), self.event_gap)
 
-    def _added(self, decoder: Decoder) -> otio.schema.Timeline:
-        shots = self._to_duration(decoder) if self.duration else self._to_count(decoder)
+        frames = self._frames(rate, song, existing)
+        items = self._cut(decoder, song, day, existing, frames)
+        added = build_timeline(self.timeline_name, items, rate, collection.details, camera_sound=not song)
+        if song and frames and not laid:
+            song.lay(added, frames)
+        if existing is None:
+            return added
+        return (overlaid if self.keep else continued)(existing.timeline, existing.folder, added)
+
+    def _frames(self, rate: Fraction, song: Song | None, existing: Existing | None) -> int | None:
+        """The length of what is cut, kept shots included. None where shots are counted."""
+        frames = round(self.duration * rate) if self.duration else song and song.frames
+        if frames == 0:
+            raise FilmGPTError(f"duration: {self.duration} s is less than one frame")
+        if song and frames and frames > song.frames:
+            raise FilmGPTError(f"duration: the song lasts only {float(song.frames / rate):.2f} s")
+        if not (existing and self.keep):
+            return frames or None
+        kept_s = max((shot.end_s for shot, _ in existing.shots), default=0)
+        if frames and frames + 1 <= kept_s * rate:
+            raise FilmGPTError(
+                f"the kept shots cannot fit: they run to {float(kept_s):.2f} s, and "
+                f"{'duration' if self.duration else 'the song'} ends the edit at {float(frames / rate):.2f} s"
+            )
+        return frames or existing.frames(rate)
+
+    def _cut(
+        self,
+        decoder: Decoder,
+        song: Song | None,
+        day: Day | None,
+        existing: Existing | None,
+        frames: int | None,
+    ) -> list[Shot | int]:
+        """The shots, with a gap of so many frames wherever none goes."""
+        context = existing.shots if existing else []
+        shown = list(filter(None, (existing.played(shot) for shot, _ in context))) if existing else []
+        passages = self._passages(decoder, day, existing, frames, shown)
+        settled = {decoder.collection.takes[m.take_number] for each in passages for m in each.moments}
+
+        def enough_takes(shots: list[Shot]) -> bool:
+            return self.takes is not None and len(settled | {shot.take for shot in shots}) >= self.takes
+
+        brief = Brief(decoder, self.request(decoder), song, day, enough_takes)
+        items: list[Shot | int] = []
+        end_frame = told = 0
+        for passage in passages:
+            before = [
+                seen
+                for shot, seen in context
+                if not self.keep or shot.record_s * decoder.rate < passage.at_frame
+            ]
+            decoder.history, told = prime(decoder.history, before[told:]), len(before)
+            shots = brief.cut(passage)
+            if passage.lacks(shots) and not enough_takes(shots) and (shots or self.keep):
+                decoder.reporter.warn(self._ran_out(passage, shots, decoder.rate))
+            if day:
+                day.check_order(shots, passage.window, decoder.reporter)
+            items += [passage.at_frame - end_frame] * (passage.at_frame > end_frame) + list(shots)
+            end_frame = passage.at_frame + sum(shot.frames for shot in shots)
+        shots = [item for item in items if isinstance(item, Shot)]
         if not shots:
             raise FilmGPTError(
                 "there is no shot to cut: no unused stretch of the footage is usable and long enough. "
                 "`filmgpt trim` shows what is usable"
             )
         report_faults(shots, decoder.reporter)
-        return build_timeline(self.timeline_name, shots, decoder.rate, decoder.collection.details)
+        if day:
+            day.check_events(shots, [number for number, _, _ in shown], decoder.reporter)
+        return items
 
-    def _enough_takes(self, shots: list[Shot]) -> bool:
-        return self.takes is not None and len({shot.take for shot in shots}) >= self.takes
-
-    def _to_count(self, decoder: Decoder) -> list[Shot]:
-        count = self.shots or (MAX_SHOTS if self.takes else DEFAULT_SHOTS)
-        shots = decoder.run(
-            self.request(decoder), lambda shots: len(shots) >= count or self._enough_takes(shots)
-        )
-        if shots and len(shots) < count and not self._enough_takes(shots):
-            decoder.reporter.warn(f"the footage ran out after {_counted(shots, decoder.rate)}")
-        return shots
-
-    def _to_duration(self, decoder: Decoder) -> list[Shot]:
-        frames = round((self.duration or 0) * decoder.rate)
-        if not frames:
-            raise FilmGPTError(f"duration: {self.duration} s is less than one frame")
-        shots = fill(decoder, self.request(decoder), frames, self._enough_takes)
-        if shots and sum(shot.frames for shot in shots) < frames and not self._enough_takes(shots):
-            decoder.reporter.warn(
-                f"the footage ran out after {_counted(shots, decoder.rate)}, short of the {self.duration:g} s asked for"
+    def _passages(
+        self,
+        decoder: Decoder,
+        day: Day | None,
+        existing: Existing | None,
+        frames: int | None,
+        shown: list[Played],
+    ) -> list[Passage]:
+        passages = [Passage(frames=frames)]
+        if existing and self.keep:
+            if not (passages := gaps_of(existing, frames or 0, decoder.rate, day)):
+                raise FilmGPTError("keep: the timeline has no gap. Delete or disable the shots to redo")
+        elif existing:
+            window = window_between(existing, [shot for shot, _ in existing.shots], [], day)
+            passages = [Passage(frames=frames, window=window)]
+        wished = wishes(decoder.collection, self.must, self.must_colour, decoder.reporter)
+        passages = with_moments(passages, wished, shown, decoder, self.request(decoder), day)
+        if frames is not None:
+            return passages
+        moments, events = len(passages[0].moments), int(day.event_of.max()) + 1 if day else 0
+        if self.shots and moments > self.shots:
+            raise FilmGPTError(
+                f"the {moments} moments that must be there cannot fit in {_counted(self.shots)}"
             )
-        return shots
+        count = self.shots or (MAX_SHOTS if self.takes else max(DEFAULT_SHOTS, moments + events))
+        return [replace(passages[0], shots=count)]
+
+    def _ran_out(self, passage: Passage, shots: Sequence[Shot], rate: Fraction) -> str:
+        made_s = float(sum(shot.frames for shot in shots) / rate)
+        made = f"the footage ran out after {_counted(len(shots))} ({made_s:.1f} s)"
+        if passage.frames is None:
+            return made
+        wanted_s = round(float(passage.frames / rate), 2)
+        if self.keep:
+            return f"{made} in the gap of {wanted_s:g} s at {float(passage.at_frame / rate):.2f} s"
+        if self.duration:
+            return f"{made}, short of the {self.duration:g} s asked for"
+        return f"{made}, short of the song's {wanted_s:g} s"
 
 
-def fill(
-    decoder: Decoder, request: Request, frames: int, done: Callable[[list[Shot]], bool] = lambda _: False
-) -> list[Shot]:
-    """Shots that last exactly `frames`, or as near as the footage allows."""
-    start, best = decoder.history, None
-    # Choosing freely leaves scraps between the shots. If that runs the footage out, try again without.
-    for thrifty in (False, True):
-        decoder.history = start
-        shots = decoder.run(replace(request, remaining=frames, thrifty=thrifty), done)
-        filled = sum(shot.frames for shot in shots)
-        if best is None or filled > best[0]:
-            best = (filled, shots, decoder.history)
-        if filled == frames or done(shots):
-            break
-    assert best is not None
-    _, shots, decoder.history = best
-    return shots
-
-
-def _counted(shots: list[Shot], rate: Fraction) -> str:
-    return f"{len(shots)} shot{'s' * (len(shots) != 1)} ({float(sum(shot.frames for shot in shots) / rate):.1f} s)"
+def _counted(shots: int) -> str:
+    return f"{shots} shot{'s' * (shots != 1)}"

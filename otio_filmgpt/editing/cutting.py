@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import model_validator
 
@@ -17,12 +17,24 @@ from otio_filmgpt.reporter import Reporter
 _CONTEXT_SHOTS = 64  # of an existing timeline; earlier ones are past the network's reach
 
 
+def slow_motion_option() -> Any:
+    return option(False, "Slow high-rate takes down to the timeline's rate, frame for frame, without sound.")
+
+
+def slowed(collection: Collection, rate: Fraction, reporter: Reporter) -> Collection:
+    result = collection.slowed(rate)
+    if result.takes == collection.takes:
+        reporter.warn(f"no take is fast enough to slow down on a timeline at {float(rate):.5g} fps")
+    return result
+
+
 class CuttingJob(FootageJob):
     temperature: ClassVar[float] = Style.temperature
 
     pace: Pace | None = option(
         None,
-        "The typical shot: slow, medium, fast or seconds. By default the model's, or that of the timeline being continued.",
+        "The typical shot: slow, medium, fast or seconds. "
+        "By default the model's, or that of the timeline being continued.",
         "P",
     )
     min_shot: Seconds | None = option(

@@ -1,53 +1,98 @@
 """Trimming (the paper's section 5.1): every usable stretch of each take."""
 
 import math
+import re
+from collections.abc import Iterable
 from dataclasses import replace
 from fractions import Fraction
+from pathlib import Path
+from typing import cast
 
 import numpy as np
 import opentimelineio as otio
 
 from otio_filmgpt.decoding.decoder import Decoder, Style
 from otio_filmgpt.decoding.shot import Shot
-from otio_filmgpt.decoding.stretches import usable_stretches
+from otio_filmgpt.decoding.stretches import runs, usable_stretches
 from otio_filmgpt.decoding.terms import usable_term
+from otio_filmgpt.editing.capture import ClockOption, clock_option
+from otio_filmgpt.editing.cutting import slow_motion_option, slowed
 from otio_filmgpt.editing.job import FootageJob, option
+from otio_filmgpt.editing.reels import ReelKind, sorted_into_reels
+from otio_filmgpt.editing.selects import Span, with_handles, with_whole_speech, within, without
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.take import Take
 from otio_filmgpt.model import Model
 from otio_filmgpt.reporter import Reporter
-from otio_filmgpt.timeline.build import build_timeline
+from otio_filmgpt.timeline.build import MARKERS, build_timeline
+from otio_filmgpt.timeline.write import check_output, write_timeline
 from otio_filmgpt.tokens.speech import TICK_HZ
 
 _WORD_REACH_S = 1.0  # how much good picture an edge gives up to reach a pause
-
-Span = tuple[int, int]  # a take's frames, end exclusive
+_REEL_GAP_S = 2
 
 
 class Trim(FootageJob):
-    """Keep every usable stretch of each take, in order, and drop the junk."""
+    """Keep every usable stretch of each take, in order of capture, and drop the junk."""
 
+    reels: ReelKind | None = option(
+        None, "Make a reel for each of these, under a marker. Each is also written beside the output."
+    )
+    handles: float = option(0, "Keep this much more on each side of every select.", "SECONDS", ge=0, le=3600)
+    whole_speech: bool = option(True, "Keep sustained speech whole, and mark the bad picture within it.")
     keep_rejected: bool = option(False, "Keep the rejected footage in its place, as disabled clips.")
+    clock: list[ClockOption] = clock_option()
+    slow_motion: bool = slow_motion_option()
 
     def edit(self, model: Model, reporter: Reporter) -> otio.schema.Timeline:
         collection = self.collection(model, reporter)
-        rate, shots = self.timeline_rate(collection), []
-        for number, take in enumerate(collection.takes):
-            if model.profile.decoding.score == "terms":
-                spans = usable_spans(collection, number)
-            else:
-                spans = self._likeliest_span(collection, number, rate, reporter)
-            kept = _shots(collection, number, spans, rate)
-            if not kept:
-                reporter.warn(f"nothing usable in {take.info.path}")
-            if self.keep_rejected:
-                rejected = _shots(collection, number, _without(collection.marks[take], spans), rate)
-                kept += [replace(shot, notes={"rejected": True}) for shot in rejected]
-            shots += sorted(kept, key=lambda shot: shot.start_frame)
-        if not shots:
+        rate, reels = self.timeline_rate(collection), {}
+        if self.slow_motion:
+            collection = slowed(collection, rate, reporter)
+        for name, numbers in sorted_into_reels(collection, self.reels, self.clock, reporter).items():
+            if shots := [shot for n in numbers for shot in self._selects(collection, n, rate, reporter)]:
+                reels[name] = shots
+        if not reels:
             raise FilmGPTError("no take has a usable stretch")
-        return build_timeline(self.timeline_name, shots, rate, collection.details)
+        items: list[Shot | int] = []
+        for name, shots in reels.items():
+            if self.reels:
+                _head(name, shots)
+            items += [*shots, round(_REEL_GAP_S * rate)]
+        if self.reels and self.output:
+            for path, shots in zip(self._reel_paths(self.output, reels), reels.values(), strict=True):
+                write_timeline(build_timeline(path.stem, shots, rate, collection.details), path, reporter)
+        return build_timeline(self.timeline_name, items[:-1], rate, collection.details)
+
+    def _reel_paths(self, output: Path, names: Iterable[str]) -> list[Path]:
+        paths: list[Path] = []
+        for number, name in enumerate(names, 1):
+            plain = re.sub(r"[^\w.-]+", "-", name)[-60:]
+            paths.append(output.with_stem(f"{output.stem}-{number:02}-{plain}"))
+            check_output(paths[-1], self.sources)
+        return paths
+
+    def _selects(self, collection: Collection, number: int, rate: Fraction, reporter: Reporter) -> list[Shot]:
+        take = collection.takes[number]
+        if collection.model.profile.decoding.score == "terms":
+            usable = _usable_picture(collection, number)
+            spans = with_whole_speech(take, usable) if self.whole_speech else usable
+            bad = _bad_picture(collection, number)
+        else:
+            spans, bad = self._likeliest_span(collection, number, rate, reporter), []
+        marks = collection.marks[take]
+        spans = within(with_handles(within(spans, marks), round(self.handles * take.info.rate)), marks)
+        shots = _shots(collection, number, spans, rate)
+        for shot in shots:
+            parts = within(bad, [(shot.start_frame, shot.end_frame(rate))])
+            shot.notes[MARKERS] = [("Bad picture", otio.schema.MarkerColor.RED, *part) for part in parts]
+        if not shots:
+            reporter.warn(f"nothing usable in {take.info.path}")
+        if self.keep_rejected:
+            rejected = _shots(collection, number, without(marks, spans), rate)
+            shots += [replace(shot, notes={"rejected": True}) for shot in rejected]
+        return sorted(shots, key=lambda shot: shot.start_frame)
 
     def _likeliest_span(
         self, collection: Collection, number: int, rate: Fraction, reporter: Reporter
@@ -61,14 +106,32 @@ class Trim(FootageJob):
 
 def usable_spans(collection: Collection, number: int) -> list[Span]:
     """The usable stretches within the user's marks. An edge at junk moves inwards, out of any word."""
-    take, first = collection.takes[number], collection.first_step[number]
-    spans = []
-    for start, end in usable_stretches(take.picture.usable, collection.rate_hz):
-        span = _between_words(
-            take, int(collection.frame[first + start]), int(collection.end_frame[first + end - 1])
-        )
-        spans += [(max(span[0], low), min(span[1], high)) for low, high in collection.marks[take]]
-    return [(start, end) for start, end in spans if start < end]
+    return within(_usable_picture(collection, number), collection.marks[collection.takes[number]])
+
+
+def _usable_picture(collection: Collection, number: int) -> list[Span]:
+    take = collection.takes[number]
+    stretches = usable_stretches(take.picture.usable, collection.rate_hz)
+    return [_between_words(take, *_frames_of(collection, number, steps)) for steps in stretches]
+
+
+def _bad_picture(collection: Collection, number: int) -> list[Span]:
+    bad = runs(collection.takes[number].picture.usable < 0)
+    return [_frames_of(collection, number, steps) for steps in bad]
+
+
+def _frames_of(collection: Collection, number: int, steps: tuple[int, int]) -> Span:
+    first = collection.first_step[number]
+    return int(collection.frame[first + steps[0]]), int(collection.end_frame[first + steps[1] - 1])
+
+
+def _head(name: str, reel: list[Shot]) -> None:
+    """Name a reel by a marker on its first frame."""
+    first = reel[0]
+    marker = (name, otio.schema.MarkerColor.GREEN, first.start_frame, first.start_frame + 1)
+    first.notes[MARKERS] = [marker, *cast(list[object], first.notes.get(MARKERS, []))]
+    for shot in reel:
+        shot.notes["reel"] = name
 
 
 def _between_words(take: Take, start: int, end: int) -> Span:
@@ -80,15 +143,8 @@ def _between_words(take: Take, start: int, end: int) -> Span:
         ticks = np.minimum(frames * float(TICK_HZ / take.info.rate), len(take.in_word) - 1).astype(int)
         return int(frames[take.in_word[ticks].argmin()])
 
-    return first_pause(start + reach) if start else 0, first_pause(
-        end - reach
-    ) if end < take.info.frames else end
-
-
-def _without(whole: list[Span], parts: list[Span]) -> list[Span]:
-    """What is left of `whole`. Each of `parts` lies within one of its spans."""
-    edges = sorted(edge for span in (*whole, *parts) for edge in span)
-    return [(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True) if start < end]
+    first = first_pause(start + reach) if start else 0
+    return first, first_pause(end - reach) if end < take.info.frames else end
 
 
 def _shots(collection: Collection, number: int, spans: list[Span], rate: Fraction) -> list[Shot]:

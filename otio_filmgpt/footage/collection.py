@@ -11,13 +11,17 @@ from numpy.typing import NDArray
 
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.footage.cache import identify
+from otio_filmgpt.footage.conform import conformed, recorded
 from otio_filmgpt.footage.index import index
 from otio_filmgpt.footage.source import Source
 from otio_filmgpt.footage.take import Take
 from otio_filmgpt.media.frames import sample_numbers
+from otio_filmgpt.media.rates import exact_rate
 from otio_filmgpt.model import Model
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.tokens.speech import TICK_HZ
+
+_SLOW_MOTION_RATIO = Fraction(3, 2)  # 30 fps on a timeline at 24 was not shot to be slowed
 
 
 class Collection:
@@ -26,19 +30,20 @@ class Collection:
     def __init__(self, offers: Sequence[tuple[Take, Sequence[Source]]], model: Model) -> None:
         self.model = model
         self.rate_hz = model.profile.picture.rate_hz
+        self.offers = list(offers)
         self.takes = [take for take, _ in offers]
         self.details = {take: sources[0].details for take, sources in offers}
         self.marks = {
-            take: _merged([source.marked_frames(take.info) for source in sources]) for take, sources in offers
+            take: merged([source.marked_frames(recorded(take).info) for source in sources])
+            for take, sources in offers
         }
         frames = [sample_numbers(take.info, self.rate_hz) for take in self.takes]
         self.first_step = np.cumsum([0, *map(len, frames)])  # [takes + 1]
         self.take_of = np.repeat(np.arange(len(frames)), np.diff(self.first_step))
         self.frame = np.concatenate(frames)
         ends = [np.append(f[1:], take.info.frames) for f, take in zip(frames, self.takes, strict=True)]
-        self.end_frame = np.maximum(
-            np.concatenate(ends), self.frame + 1
-        )  # slow takes hold a frame over steps
+        # Slow takes hold a frame over several steps.
+        self.end_frame = np.maximum(np.concatenate(ends), self.frame + 1)
         self.frame_s = np.array([float(1 / take.info.rate) for take in self.takes])[self.take_of]
         self._numbers = {identify(take.info.path).content: number for number, take in enumerate(self.takes)}
 
@@ -52,7 +57,15 @@ class Collection:
                 offers.setdefault(identify(source.path).content, (takes[source.path], []))[1].append(source)
         if not offers:
             raise FilmGPTError("none of the sources holds video that can be read")
-        return cls(list(offers.values()), model)
+        return cls([(_as_hosted(take, own[0], model), own) for take, own in offers.values()], model)
+
+    def slowed(self, rate: Fraction) -> "Collection":
+        """With each high-rate take playing a frame to each of the timeline's, unless its host set a rate."""
+        offers = []
+        for take, sources in self.offers:
+            slows = recorded(take) is take and take.info.rate > _SLOW_MOTION_RATIO * rate
+            offers.append((conformed(take, rate, self.rate_hz, by_host=False) if slows else take, sources))
+        return Collection(offers, self.model)
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -133,11 +146,19 @@ class Collection:
         return np.cumsum(pause, dtype=np.int32)
 
 
-def _merged(ranges: list[tuple[int, int]]) -> list[tuple[int, int]]:
-    merged: list[tuple[int, int]] = []
+def _as_hosted(take: Take, source: Source, model: Model) -> Take:
+    rate = exact_rate(str(source.details.get("played_fps") or take.info.rate))
+    if rate == exact_rate(take.info.rate):
+        return take
+    return conformed(take, rate, model.profile.picture.rate_hz, by_host=True)
+
+
+def merged(ranges: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """In order, with those that touch joined. Ends are exclusive."""
+    joined: list[tuple[int, int]] = []
     for start, end in sorted(ranges):
-        if merged and start <= merged[-1][1]:
-            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
+        if joined and start <= joined[-1][1]:
+            joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
         elif start < end:
-            merged.append((start, end))
-    return merged
+            joined.append((start, end))
+    return joined

@@ -13,6 +13,7 @@ class Source:
     # Seconds from the file's first frame, end exclusive. None offers the whole file.
     marks_s: tuple[Fraction, Fraction] | None = None
     # What the host knows of it (bin, keywords, its own id). Each clip cut from the file carries this.
+    # Jobs read `bin`, `flags`, `markers` and `played_fps`, the rate at which the host plays its frames.
     details: dict[str, object] = field(default_factory=dict)
 
     def marked_frames(self, info: MediaInfo) -> tuple[int, int]:

@@ -1,18 +1,21 @@
 """Shots as an OTIO timeline, in the shape of Resolve's own exports."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
+from typing import cast
 
 import opentimelineio as otio
 from opentimelineio.opentime import RationalTime, TimeRange
 
 from otio_filmgpt.decoding.shot import Shot
+from otio_filmgpt.footage.conform import Conformed, keeps_sound
 from otio_filmgpt.footage.take import Take
 from otio_filmgpt.media.probe import MediaInfo
 from otio_filmgpt.media.rates import STANDARD_RATES, nearest_standard, timecode_frames
 
 FORMAT = 1
+MARKERS = "markers"  # a note on a shot: (name, colour, start frame, end frame) of each, in the take's frames
 _TIMELINE_RATES = [rate for rate in STANDARD_RATES if rate <= 60]
 
 
@@ -57,8 +60,8 @@ def media_reference(info: MediaInfo) -> otio.schema.ExternalReference:
 
 
 def source_range(shot: Shot, rate: Fraction) -> TimeRange:
-    """The start is a whole frame of the take and the length whole frames of the timeline, so neither rounds."""
-    info = shot.take.info
+    """The start is a frame of the take and the length is frames of the timeline, so neither rounds."""
+    info = _written(shot.take)
     return TimeRange(
         RationalTime(info.timecode_frame + shot.start_frame, float(info.rate)),
         RationalTime(shot.frames, float(rate)),
@@ -66,17 +69,34 @@ def source_range(shot: Shot, rate: Fraction) -> TimeRange:
 
 
 def shot_metadata(shot: Shot) -> dict[str, object]:
-    return {"terms": {name: round(value, 4) + 0.0 for name, value in shot.terms.items()}, **shot.notes}
+    notes = {name: note for name, note in shot.notes.items() if name != MARKERS}
+    return {"terms": {name: round(value, 4) + 0.0 for name, value in shot.terms.items()}, **notes}
 
 
 def gap(frames: int, rate: Fraction) -> otio.schema.Gap:
     return otio.schema.Gap(duration=RationalTime(frames, float(rate)))
 
 
+def sound_track(number: int, mono: bool) -> otio.schema.Track:
+    kind = {"Resolve_OTIO": {"Audio Type": "Mono" if mono else "Stereo"}}
+    return otio.schema.Track(f"Audio {number}", kind=otio.schema.TrackKind.Audio, metadata=kind)
+
+
+def routing(stream: int, channels: int) -> dict[str, object]:
+    return {"Channels": [{"Source Channel ID": each, "Source Track ID": stream} for each in range(channels)]}
+
+
 def build_timeline(
-    name: str, items: Sequence[Shot | int], rate: Fraction, details: Mapping[Take, Mapping[str, object]]
+    name: str,
+    items: Sequence[Shot | int],
+    rate: Fraction,
+    details: Mapping[Take, Mapping[str, object]],
+    camera_sound: bool = True,
 ) -> otio.schema.Timeline:
-    """One video track, and a linked sound track for each sound stream. An int is a gap of so many frames."""
+    """One video track, and a linked sound track for each sound stream. An int is a gap of so many frames.
+
+    Sound that should not play is there but disabled, so that an editor can bring it back.
+    """
     shots = [item for item in items if isinstance(item, Shot)]
     infos = [shot.take.info for shot in shots]
     drop_frame = any(info.drop_frame and info.rate == rate for info in infos)
@@ -92,10 +112,7 @@ def build_timeline(
     sounds = []
     for stream in range(max((len(info.sound_channels) for info in infos), default=0)):
         mono = all(info.sound_channels[stream : stream + 1] in ((), (1,)) for info in infos)
-        kind = {"Resolve_OTIO": {"Audio Type": "Mono" if mono else "Stereo"}}
-        sounds.append(
-            otio.schema.Track(f"Audio {stream + 1}", kind=otio.schema.TrackKind.Audio, metadata=kind)
-        )
+        sounds.append(sound_track(stream + 1, mono))
     timeline.tracks.extend([video, *sounds])
     for link, item in enumerate(items, 1):
         if not isinstance(item, Shot):
@@ -106,20 +123,34 @@ def build_timeline(
         host = {"source": dict(details[item.take])} if details.get(item.take) else {}
         linked = {"Link Group ID": link} if channels else {}
         video.append(_clip(item, rate, {"Resolve_OTIO": linked, "filmgpt": shot_metadata(item) | host}))
+        video[-1].markers.extend(_markers(item))
         for stream, track in enumerate(sounds):
             if stream >= len(channels):
                 track.append(gap(item.frames, rate))
                 continue
-            routing = [
-                {"Source Channel ID": channel, "Source Track ID": stream}
-                for channel in range(channels[stream])
-            ]
-            track.append(_clip(item, rate, {"Resolve_OTIO": linked | {"Channels": routing}}))
+            track.append(_clip(item, rate, {"Resolve_OTIO": linked | routing(stream, channels[stream])}))
+            track[-1].enabled &= camera_sound and keeps_sound(item.take)
     return timeline
 
 
+def _written(take: Take) -> MediaInfo:
+    """Resolve describes a clip whose rate it overrides by the new rate. Any other goes by its file's."""
+    return take.original.info if isinstance(take, Conformed) and not take.by_host else take.info
+
+
 def _clip(shot: Shot, rate: Fraction, metadata: dict[str, object]) -> otio.schema.Clip:
-    info = shot.take.info
+    info = _written(shot.take)
     clip = otio.schema.Clip(info.path.name, media_reference(info), source_range(shot, rate), metadata)
     clip.enabled = not shot.notes.get("rejected")
+    if (speed := shot.take.info.rate / info.rate) != 1:
+        clip.effects.append(otio.schema.LinearTimeWarp("Slow motion", float(speed)))
     return clip
+
+
+def _markers(shot: Shot) -> Iterator[otio.schema.Marker]:
+    info = _written(shot.take)
+    for name, colour, start, end in cast(list[tuple[str, str, int, int]], shot.notes.get(MARKERS, [])):
+        times = (
+            RationalTime(frames, float(info.rate)) for frames in (info.timecode_frame + start, end - start)
+        )
+        yield otio.schema.Marker(name, TimeRange(*times), colour)
