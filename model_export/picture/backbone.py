@@ -1,9 +1,14 @@
 """MobileNetV3-Small with its ImageNet weights, batch normalisation folded into each convolution."""
 
+from typing import NamedTuple
+
+import torch
 from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
-from torch import Tensor, nn, tensor
+from torch import Tensor, nn
 from torch.nn import functional
+
+from otio_filmgpt_export.picture.footage import LABELS, read_table
 
 REPOSITORY = "timm/mobilenetv3_small_100.lamb_in1k"
 Weights = dict[str, Tensor]
@@ -56,26 +61,44 @@ class _Block(nn.Module):
         return x + self.layers(x) if self.residual else self.layers(x)
 
 
-class Backbone(nn.Module):
-    """Frozen. Maps RGB bytes [batch, height, width, 3] to features at strides of 8, 16, 32 and 32 pixels."""
+class Features(NamedTuple):
+    early: Tensor  # [batch, 24, height / 8, width / 8]
+    middle: Tensor  # [batch, 48, height / 16, width / 16]
+    wide: Tensor  # [batch, 576, height / 32, width / 32]
+    summary: Tensor  # [batch, 15] the mean logit of each group in concepts.tsv, and the log of each colour
 
-    WIDTHS = (24, 48, 96, 576)
+
+class Backbone(nn.Module):
+    """Frozen. Reads RGB bytes [batch, height, width, 3]."""
+
+    MIDDLE, WIDE, SUMMARY = 48, 576, 15
 
     def __init__(self) -> None:
         super().__init__()
         weights = load_file(hf_hub_download(REPOSITORY, "model.safetensors"))
         stages = [[_Block(weights, s, i) for i in range(count)] for s, count in enumerate((1, 2, 3, 2, 3))]
         stem = _convolution(weights, "conv_stem", "bn1", 2)
+        widen = _convolution(weights, "blocks.5.0.conv", "blocks.5.0.bn1")
         self.early = nn.Sequential(stem, nn.Hardswish(), *stages[0], *stages[1])
         self.middle = nn.Sequential(*stages[2], *stages[3])
-        self.late = nn.Sequential(*stages[4])
-        self.widen = nn.Sequential(_convolution(weights, "blocks.5.0.conv", "blocks.5.0.bn1"), nn.Hardswish())
-        self.mean = nn.Buffer(255 * tensor([0.485, 0.456, 0.406])[:, None, None])
-        self.spread = nn.Buffer(255 * tensor([0.229, 0.224, 0.225])[:, None, None])
+        self.wide = nn.Sequential(*stages[4], widen, nn.Hardswish())
+        self.head = nn.Sequential(_convolution(weights, "conv_head", None), nn.Hardswish(), nn.Flatten())
+        # ImageNet's classes know of many more things and places than the training footage shows.
+        groups = [_indices(row["classes"]) for row in read_table(LABELS / "concepts.tsv")]
+        self.concepts = nn.Buffer(torch.stack([weights["classifier.weight"][g].mean(0) for g in groups], 1))
+        self.mean = nn.Buffer(255 * torch.tensor([0.485, 0.456, 0.406])[:, None, None])
+        self.spread = nn.Buffer(255 * torch.tensor([0.229, 0.224, 0.225])[:, None, None])
         self.requires_grad_(False)
 
-    def forward(self, frames: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        early = self.early((frames.permute(0, 3, 1, 2).float() - self.mean) / self.spread)
+    def forward(self, frames: Tensor) -> Features:
+        pixels = frames.permute(0, 3, 1, 2).float()
+        early = self.early((pixels - self.mean) / self.spread)
         middle = self.middle(early)
-        late = self.late(middle)
-        return early, middle, late, self.widen(late)
+        wide = self.wide(middle)
+        concepts = self.head(wide.mean((2, 3), keepdim=True)) @ self.concepts
+        return Features(early, middle, wide, torch.cat([concepts, (pixels.mean((2, 3)) + 4).log()], 1))
+
+
+def _indices(text: str) -> list[int]:
+    spans = [span.split("-") for span in text.split()]
+    return [index for span in spans for index in range(int(span[0]), int(span[-1]) + 1)]

@@ -13,11 +13,11 @@ Poses = NDArray[np.float64]  # [ticks, 4]
 TICKS_PER_SAMPLE = 8  # the path is finer than the samples, so that it can blur them
 TICK_RATE_HZ = SAMPLE_RATE_HZ * TICKS_PER_SAMPLE
 GOOD_MOVES = ("static", "pan", "tilt", "push in", "pull out", "handheld", "walk")
-BAD_MOVES = ("whip", "swing", "shake", "set-up", "spin")
+BAD_MOVES = ("whip", "swing", "shake", "jolts", "set-up", "spin", "zoom hunt")
 
 
 def view(frame: Frame, size: Size, pose: NDArray[np.floating]) -> Frame:
-    """What a camera of `size` sees. The zero pose is the largest centred view; beyond the edge is a mirror."""
+    """What a camera of `size` sees. The zero pose is the largest centred view; edges are mirrors."""
     height, width = frame.shape[:2]
     scale = min(width / size[0], height / size[1])
     source_px = scale / np.exp(pose[2])
@@ -66,7 +66,7 @@ def good_move(rng: Rng, name: str, ticks: int) -> Poses:
     if name == "handheld":
         poses += wobble(rng, ticks, log_uniform(rng, 0.03, 0.25), 0.2, 3)
     elif name == "walk":
-        poses += wobble(rng, ticks, rng.uniform(0.1, 0.36), 0.8, 2.2)
+        poses += wobble(rng, ticks, rng.uniform(0.08, 0.34), 0.7, 2)
     elif name != "static" and rng.random() < 0.3:
         poses += wobble(rng, ticks, log_uniform(rng, 0.01, 0.08), 0.3, 3)
     return poses
@@ -83,13 +83,20 @@ def bad_move(rng: Rng, name: str, ticks: int) -> Poses:
     elif name == "swing":
         poses = wobble(rng, ticks, log_uniform(rng, 0.9, 5), 0.4, 2)
     elif name == "shake":
-        poses = wobble(rng, ticks, log_uniform(rng, 0.9, 5), 2, 12)
+        poses = wobble(rng, ticks, log_uniform(rng, 0.8, 4), 1.8, 5)
+    elif name == "jolts":  # a new offset for every frame
+        offsets = rng.uniform(-1, 1, (ticks, 4)) * [1, rng.uniform(0.5, 1), 0, pick(rng, (0, 0.7))]
+        poses = offsets[np.arange(ticks) // 3] * log_uniform(rng, 0.04, 0.25)
     elif name == "spin":
         poses = wobble(rng, ticks, rng.uniform(0.1, 0.6), 0.3, 2)
-        poses[:, 3] += rng.uniform(0.35, 1.2) * np.sin(time_s * rng.uniform(1.5, 5)) * sign(rng)
+        rocking = rng.uniform(0.2, 1.2) * np.sin(time_s * rng.uniform(2, 6))
+        poses[:, 3] += sign(rng) * pick(rng, (rocking, rocking, time_s * rng.uniform(0.35, 1.5)))
+    elif name == "zoom hunt":
+        poses = wobble(rng, ticks, pick(rng, (0, 0.1, 0.4)), 0.3, 2)
+        poses[:, 2] += rng.uniform(0.13, 0.4) * (1 - np.cos(time_s * rng.uniform(4, 10)))
     else:  # jerks from one framing to the next, with the zoom hunting and the horizon off
         knots_s = np.cumsum(rng.uniform(0.15, 0.5, ticks)) - 0.5
-        targets = rng.normal(0, 1, (4, ticks)) * [[0.16], [0.16], [0.15], [0.14]] * rng.uniform(0.7, 1.8)
+        targets = rng.normal(0, 1, (4, ticks)) * [[0.16], [0.16], [0.15], [0.14]] * rng.uniform(0.9, 2)
         poses = np.stack([np.interp(time_s, knots_s, target) for target in targets], 1)
         poses += wobble(rng, ticks, 0.3, 1, 6)
     return poses - poses[0]

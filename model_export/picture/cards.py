@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from otio_filmgpt.tokens.picture_measures import Frame
-from otio_filmgpt_export.picture.chance import Rng, Size, colour, levels, pick
-from otio_filmgpt_export.picture.drawings import word, write
+from otio_filmgpt_export.picture.chance import Rng, Size, clouds, colour, levels, pick
+from otio_filmgpt_export.picture.drawings import texture, word, write
 
 # The evaluation uses others of FFmpeg's patterns.
 TRAINING_PATTERNS = ("smptebars", "pal75bars", "testsrc", "testsrc2", "rgbtestsrc", "colorspectrum")
@@ -72,9 +72,11 @@ def _chart(rng: Rng, size: Size) -> Frame:
     if kind == 0:
         rows, columns = rng.integers(3, 6), rng.integers(4, 9)
         for row, column in np.ndindex(rows, columns):
-            corners = (np.array([[0.08, 0.08], [0.92, 0.92]]) + [column, row]) * size / [columns, rows]
+            corners = (
+                (np.array([[0.08, 0.08], [0.92, 0.92]]) + np.array([column, row])) * size / [columns, rows]
+            )
             fill = colour(rng) if row < rows - 1 else (int(240 - 220 * column / columns),) * 3
-            cv2.rectangle(picture, *corners.astype(int).tolist(), fill, -1)
+            cv2.rectangle(picture, corners[0].astype(int).tolist(), corners[1].astype(int).tolist(), fill, -1)
         return picture
     if kind == 1:
         gap = max(6, height // rng.integers(8, 16))
@@ -97,10 +99,38 @@ def slate(rng: Rng, behind: Frame) -> Frame:
     board_width = min(width * rng.uniform(0.45, 1), height * 1.7)
     board_size = round(board_width), round(min(board_width * rng.uniform(0.6, 0.9), height))
     board = _board(rng, board_size, sticks=rng.random() < 0.9)
-    placing = cv2.getRotationMatrix2D(np.array(board_size) / 2, pick(rng, (0, rng.normal(0, 8))), 1)
-    placing[:, 2] += (np.array([width, height]) - board_size) * rng.uniform(0.2, 0.8, 2)
+    return _hold_up(rng, board, behind)
+
+
+def prop(rng: Rng, behind: Frame, other: Frame) -> Frame:
+    """Good footage that is nearly a slate: a page, a patterned box or a screen that shows `other`."""
+    height, width = behind.shape[:2]
+    size = round(min(width, height * 1.5) * rng.uniform(0.3, 0.85)), round(height * rng.uniform(0.3, 0.8))
+    kind = rng.integers(3)
+    if kind == 0:
+        face = np.full((size[1], size[0], 3), rng.uniform(110, 250) * rng.normal(1, 0.04, 3)).clip(0, 255)
+        face, text_px = levels(face * (1 + 0.1 * clouds(rng, size, 2))), size[1] * rng.uniform(0.07, 0.25)
+        for y_px in np.arange(0.1 * size[1], 0.8 * size[1], text_px * 1.3):
+            write(
+                face,
+                f"{word(rng)} {word(rng)}",
+                (size[0] * 0.1, y_px),
+                text_px,
+                colour(rng, 0, 110),
+                _face(rng),
+            )
+    else:
+        face = texture(rng, size) if kind == 1 else np.asarray(cv2.resize(other, size), np.uint8)
+        cv2.rectangle(face, (0, 0), size, (pick(rng, (10, 230)),) * 3, int(rng.integers(1, 9)))
+    return _hold_up(rng, face, behind)
+
+
+def _hold_up(rng: Rng, board: Frame, behind: Frame) -> Frame:
+    board_size, size = np.array(board.shape[1::-1]), behind.shape[1::-1]
+    placing = cv2.getRotationMatrix2D(tuple(board_size / 2), pick(rng, (0, rng.normal(0, 8))), 1)
+    placing[:, 2] += (size - board_size) * rng.uniform(0.2, 0.8, 2)
     picture = behind.copy()
-    cv2.warpAffine(board, placing, (width, height), picture, borderMode=cv2.BORDER_TRANSPARENT)
+    cv2.warpAffine(board, placing, size, picture, borderMode=cv2.BORDER_TRANSPARENT)
     return picture
 
 

@@ -17,7 +17,7 @@ ASPECTS = (16 / 9, 16 / 9, 16 / 9, 4 / 3, 4 / 3, 1, 9 / 16, 2.39)
 
 
 def pick(rng: Rng, options: Sequence[T]) -> T:
-    return options[rng.integers(len(options))]
+    return options[int(rng.integers(len(options)))]
 
 
 def log_uniform(rng: Rng, low: float, high: float) -> float:

@@ -15,6 +15,7 @@ from otio_filmgpt_export.picture.chance import Rng, Size, frame_size, log_unifor
 from otio_filmgpt_export.picture.footage import SAMPLE_RATE_HZ, Sampler, shrink
 
 SHORT_SIDE_PX = 160
+SHORTEST, LONGEST = 24, 88  # samples
 # Each fault of the picture, and the most samples that it takes to set in.
 FAULTS = {
     "focus": (faults.lost_focus, 5),
@@ -24,7 +25,19 @@ FAULTS = {
     "signal": (faults.no_signal, 0),
     "bars": (faults.bars, 0),
 }
-KINDS = (*FAULTS, *camera.BAD_MOVES, "focus", "exposure", "cap", "whip", "frozen", "frozen", "floor")
+KINDS = (
+    *FAULTS,
+    *camera.BAD_MOVES,
+    "focus",
+    "ramp",
+    "cover",
+    "cap",
+    "whip",
+    "jolts",
+    "frozen",
+    "frozen",
+    "floor",
+)
 
 
 @dataclass(frozen=True)
@@ -35,10 +48,33 @@ class Clip:
 
 
 def make_clip(rng: Rng, sampler: Sampler) -> Clip:
-    samples, size = int(rng.integers(24, 88)), frame_size(rng, SHORT_SIDE_PX)
+    return _as_shot(rng, sampler) if rng.random() < 0.1 else _remade(rng, sampler)
+
+
+def _measured(frames: Iterable[Frame]) -> NDArray[np.void]:
+    return as_table(b"".join(row for _, row in measure(frames)))
+
+
+def _as_shot(rng: Rng, sampler: Sampler) -> Clip:
+    """Untouched footage, with the noise of its own camera and encoder."""
+    while len(frames := sampler.stretch(rng)) < SHORTEST:
+        pass
+    frames = frames[max(0, rng.integers(-SHORTEST, len(frames) - SHORTEST)) :][:LONGEST]
+    return Clip(
+        _measured(map(shrink, frames)), np.ones(len(frames), np.float32), np.full(len(frames), "as shot")
+    )
+
+
+def _remade(rng: Rng, sampler: Sampler) -> Clip:
+    samples, size = int(rng.integers(SHORTEST, LONGEST)), frame_size(rng, SHORT_SIDE_PX)
     move = pick(rng, (*camera.GOOD_MOVES, *["static"] * 7, "pan"))
     sources = _source(rng, sampler, size, samples)
-    if rng.random() < 0.15:  # an edited source: the picture changes for good reason
+    quiet = (
+        rng.random() < 0.05
+    )  # a locked-off view of nothing that moves, which only sensor noise keeps alive
+    if quiet:
+        move, sources = "static", sources[:1] * samples
+    elif rng.random() < 0.15:  # an edited source: the picture changes for good reason
         cut = int(rng.integers(8, samples - 8))
         sources[cut:] = _source(rng, sampler, size, samples - cut)
     poses = camera.good_move(rng, move, (samples + 1) * TICKS_PER_SAMPLE)
@@ -58,14 +94,22 @@ def make_clip(rng: Rng, sampler: Sampler) -> Clip:
             maker, slowest = FAULTS[kind]
             fault, strengths = maker(rng, size), _strengths(rng, start, end, samples, slowest)
             frames[start:end] = map(fault, frames[start:end], strengths.tolist())
-            usable[start:end][strengths < 0.6] = np.nan
+            usable[start:end][strengths < (0.35 if kind == "exposure" else 0.6)] = np.nan
+        elif kind == "ramp":
+            stops = _ramp_stops(rng, start, end, samples)
+            frames[start:end] = map(grading.expose, frames[start:end], stops.tolist())
+            usable[start:end][np.abs(stops) < 0.5] = np.nan
     frames = _record(rng, frames)
     for kind, start, end in spans:
         if kind == "frozen":
             frames[start:end] = [frames[start]] * (end - start)
             usable[start] = np.nan
-    rows = b"".join(row for _, row in measure(map(shrink, _through_encoder(rng, frames, size))))
-    return Clip(as_table(rows), usable, kinds)
+    frames = [shrink(frame) for frame in _through_encoder(rng, frames, size)]
+    if quiet or rng.random() < 0.15:  # the faint noise that is left when a large frame is scaled down
+        sigma = log_uniform(rng, 0.25, 1.5)
+        for sample in np.flatnonzero(kinds != "frozen"):
+            frames[sample] = grading.add_noise(rng, frames[sample], sigma, coloured=False)
+    return Clip(_measured(frames), usable, kinds)
 
 
 def _source(rng: Rng, sampler: Sampler, size: Size, samples: int) -> list[Frame]:
@@ -110,20 +154,30 @@ def _strengths(rng: Rng, start: int, end: int, samples: int, slowest: int) -> ND
     return np.clip(np.minimum(rising, falling), 0, 1)
 
 
+def _ramp_stops(rng: Rng, start: int, end: int, samples: int) -> NDArray[np.float64]:
+    """Exposure that settles, runs away, swells and returns, or hunts both ways."""
+    share = np.linspace(0, 1, end - start)
+    shapes = [np.sin(np.pi * share), np.sin(share * (end - start) * rng.uniform(0.4, 1.2))]
+    if end - start < samples:
+        shapes += [1 - share, share] if start else [1 - share] * 3
+    return pick(rng, shapes) * pick(rng, (rng.uniform(1.4, 3), -rng.uniform(2, 4.5)))
+
+
 def _shoot(rng: Rng, sources: list[Frame], size: Size, poses: camera.Poses) -> list[Frame]:
     shutter_ticks = pick(rng, (0, 0.5, 1.3, 2.6))
     grade, gentle_px = grading.any_grade(rng, sources[0]), pick(rng, (0, 0, 0, rng.uniform(0.3, 0.7)))
-    background = None
-    if rng.random() < 0.12:  # shallow focus
-        background = (
-            grading.radius(size[::-1], (rng.uniform(0.3, 0.7), 0.55)) - rng.uniform(0.22, 0.35)
-        ) * 10
+    surround, style = None, pick(rng, ("shallow focus", "low key", *[""] * 7))
+    if style:
+        distance = grading.radius(size[::-1], (rng.uniform(0.3, 0.7), 0.55))
+        surround = (distance - rng.uniform(0.18, 0.35)) * rng.uniform(5, 12)
+    drift_stops = camera.wobble(rng, len(poses), pick(rng, (0, 0, 0, 0.25)), 0.1, 0.6)[::TICKS_PER_SAMPLE, 0]
     frames = []
     for sample, source in enumerate(sources):
         frame = camera.expose(source, size, poses[sample * TICKS_PER_SAMPLE :], shutter_ticks)
-        if background is not None:
-            frame = grading.blend(frame, grading.blur(frame, 4), background)
-        frames.append(grade(grading.blur(frame, gentle_px)))
+        if surround is not None:
+            outer = grading.blur(frame, 4) if style == "shallow focus" else grading.expose(frame, -4.5)
+            frame = grading.blend(frame, outer, surround)
+        frames.append(grading.expose(grade(grading.blur(frame, gentle_px)), drift_stops[sample]))
     return frames
 
 
@@ -142,7 +196,7 @@ def _record(rng: Rng, frames: list[Frame]) -> list[Frame]:
 def _through_encoder(rng: Rng, frames: Iterable[Frame], size: Size) -> Iterator[Frame]:
     file = io.BytesIO()
     options = {
-        "crf": str(rng.integers(14, 31)),
+        "crf": str(rng.integers(12, 28)),
         "preset": pick(rng, ("ultrafast", "superfast", "veryfast")),
         "g": str(pick(rng, (4, 8, 16, 80, 80))),
         "threads": "1",

@@ -41,7 +41,7 @@ def texture(rng: Rng, size: Size) -> Frame:
     width, height = size
     y, x = np.mgrid[:height, :width].astype(np.float32)[..., None] / min(size)
     first, second = np.array(colour(rng, 20, 236), np.float32), np.array(colour(rng, 20, 236), np.float32)
-    kind = rng.integers(6)
+    kind = rng.integers(8)
     if kind == 0:
         picture = first + clouds(rng, size, log_uniform(rng, 3, 40), pick(rng, (1, 3))) * rng.uniform(15, 60)
     elif kind == 1:
@@ -54,11 +54,17 @@ def texture(rng: Rng, size: Size) -> Frame:
     elif kind == 3:
         horizon = rng.uniform(0.3, 0.8) + rng.uniform(0, 0.1) * np.sin(x * rng.uniform(2, 12))
         picture = np.where(y < horizon, first * (1.1 - y / 3), second)
+    elif kind == 4:
+        cells = rng.uniform(4, 24)
+        tile = np.floor(x * cells + y * pick(rng, (0, 0, cells))) + np.floor(y * cells) * pick(rng, (0, 1, 1))
+        picture = np.where(tile % 2, first, first + (second - first) * rng.uniform(0.2, 1))
+    elif kind == 5:
+        picture = first + 0 * x
     else:
         picture = first + (second - first) * (x * rng.uniform(0, 0.5) + y * rng.uniform(0, 0.5))
     grain = clouds(rng, size, log_uniform(rng, 25, 150), pick(rng, (1, 3)))
-    backdrop = levels(picture + grain * log_uniform(rng, 3, 30))
-    for _ in range(pick(rng, (0, 5, 15, 60))):
+    backdrop = levels(picture + grain * log_uniform(rng, 3, 30) * pick(rng, (0, 1, 1)))
+    for _ in range(pick(rng, (0, 0, 5, 15, 60))):
         at = rng.uniform(0, 1, 2) * size
         _shape(backdrop, rng.integers(4), at, min(size) * rng.uniform(0.02, 0.2, 2), colour(rng))
     return backdrop

@@ -24,7 +24,7 @@ class FrameNetwork(nn.Module):
 
     def forward(self, frame: Tensor) -> Tensor:
         maps = self.backbone(frame)
-        read = self.framing(maps[1], maps[3])
+        read = self.framing(maps.middle, maps.wide, maps.summary)
         what, where = describe(frame, maps)
         log_head_share = read.log_head_px - torch.ones_like(frame[0, :, 0, 0]).float().sum().log()
         framing = [log_head_share[:, None], read.content, read.light, read.card[:, None]]
@@ -37,7 +37,7 @@ def export(network: FrameNetwork, usable: UsableHead, folder: Path) -> None:
 
 
 def _write(module: nn.Module, example: Tensor, name: str, free_axes: tuple[int, ...], path: Path) -> None:
-    shapes = ({axis: torch.export.Dim.DYNAMIC for axis in free_axes},)
+    shapes = (dict.fromkeys(free_axes, torch.export.Dim.DYNAMIC),)
     program = torch.onnx.export(
         module.eval(), (example,), input_names=[name], dynamic_shapes=shapes, verbose=False
     )

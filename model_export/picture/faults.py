@@ -21,7 +21,7 @@ def _fade(frame: Frame, to: Frame, strength: float) -> Frame:
 
 
 def lost_focus(rng: Rng, size: Size) -> Fault:
-    sigma_px, round_aperture = min(size) * log_uniform(rng, 0.012, 0.07), rng.random() < 0.4
+    sigma_px, round_aperture = min(size) * log_uniform(rng, 0.011, 0.07), rng.random() < 0.4
     hunting, phase = pick(rng, (0, 0, 0.3)), rng.uniform(0, 7)
 
     def fault(frame: Frame, strength: float) -> Frame:
@@ -41,7 +41,8 @@ def bad_exposure(rng: Rng, size: Size) -> Fault:
     gain, lift = pick(
         rng,
         (
-            (log_uniform(rng, 0.01, 0.07), 0),
+            (log_uniform(rng, 0.01, 0.09), 0),
+            (log_uniform(rng, 4, 12), 0),
             (log_uniform(rng, 4, 14), rng.uniform(40, 110)),
             (rng.uniform(1, 2), rng.uniform(160, 230)),
             (1, -rng.uniform(200, 250)),
@@ -76,6 +77,8 @@ def covered_lens(rng: Rng, size: Size) -> Fault:
     shading = clouds(rng, (size[0] + 40, size[1] + 40), rng.uniform(1.5, 4)) * rng.uniform(0.05, 0.35)
     surface = levels((1 + shading) * tint * log_uniform(rng, 25, 220))
     centre, reach = rng.uniform(0.25, 0.75, 2), pick(rng, (2, 2, rng.uniform(0.55, 0.75)))
+    if rng.random() < 0.4:  # from one side, leaving a strip clear
+        centre[rng.integers(2)], reach = pick(rng, (-0.3, 1.3)), rng.uniform(1, 1.2)
     distance, softness = radius(surface.shape, (centre[0], centre[1])), rng.uniform(0.06, 0.25)
     corner, drift_px = np.full(2, 20.0), pick(rng, (0, 1, 4))
 

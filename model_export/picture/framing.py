@@ -18,6 +18,9 @@ CELL_PX = 16
 BATCH_SIZES = ((228, 128),) * 4 + ((170, 128), (170, 128), (128, 128), (128, 228), (228, 96), (306, 128))
 IGNORED = -100
 TYPICAL_HEAD_PX = 40
+OBJECT_AND_PLACE_HEAD_PX = (100, 10)
+SCENE_OUTPUTS = [len(LIGHTS), len(CONTENTS), 2]  # the last two: the shot size of an object, and of a place
+SCENE_GAIN = 0.04  # the wide features could memorise every training scene, so they learn slowly
 
 
 class Reading(NamedTuple):
@@ -27,7 +30,8 @@ class Reading(NamedTuple):
     card: Tensor  # [batch] log-odds of a slate or a test pattern
     heads: Tensor  # [batch, rows, columns] log-odds of a head in each cell
     cell_log_head_px: Tensor  # [batch, rows, columns] the size of the person in each cell
-    other_log_head_px: Tensor  # [batch] the shot size if nobody is there
+    person_log_head_px: Tensor  # [batch]
+    other_log_head_px: Tensor  # [batch, 2] the shot size if it shows an object, and if it shows a place
 
 
 class FramingHeads(nn.Module):
@@ -36,18 +40,19 @@ class FramingHeads(nn.Module):
 
     def __init__(self, width: int = 64) -> None:
         super().__init__()
-        _, middle, _, wide = Backbone.WIDTHS
+        middle, wide, summary = Backbone.MIDDLE, Backbone.WIDE, Backbone.SUMMARY
         self.fine = nn.Sequential(nn.BatchNorm2d(middle), nn.Conv2d(middle, width, 1))
         self.coarse = nn.Sequential(nn.BatchNorm2d(wide), nn.Dropout2d(0.15), nn.Conv2d(wide, width, 1))
         self.cells = nn.Sequential(
             nn.ReLU(), nn.Conv2d(width, width, 3, padding=1), nn.ReLU(), nn.Conv2d(width, 3, 1)
         )
         self.pooled = nn.Sequential(nn.BatchNorm1d(2 * wide), nn.Dropout(0.4))
-        self.scene = nn.Linear(2 * wide, len(LIGHTS) + len(CONTENTS) + 1)
+        self.scene = nn.Linear(2 * wide, sum(SCENE_OUTPUTS))
+        self.gist = nn.Sequential(nn.BatchNorm1d(summary), nn.Linear(summary, sum(SCENE_OUTPUTS)))
         self.people = nn.Sequential(nn.Linear(3, 16), nn.ReLU(), nn.Linear(16, len(CONTENTS)))
         self.card = nn.Sequential(nn.Linear(2 * wide, 48), nn.ReLU(), nn.Linear(48, 1))
 
-    def forward(self, middle: Tensor, wide: Tensor) -> Reading:
+    def forward(self, middle: Tensor, wide: Tensor, summary: Tensor) -> Reading:
         coarse = functional.interpolate(self.coarse(wide), middle.shape[2:], mode="bilinear")
         heads, sizes, salience = self.cells(self.fine(middle) + coarse).unbind(1)
         heads, sizes = heads - 3, sizes + np.log(TYPICAL_HEAD_PX)
@@ -55,22 +60,25 @@ class FramingHeads(nn.Module):
         person_size = (main * sizes.flatten(1)).sum(1)
 
         pooled = self.pooled(torch.cat([wide.mean((2, 3)), wide.amax((2, 3))], 1))
-        light, content, other_size = (0.3 * self.scene(pooled)).split([len(LIGHTS), len(CONTENTS), 1], 1)
-        other_size = other_size[:, 0] + np.log(TYPICAL_HEAD_PX)
+        light, content, other_size = (self.gist(summary) + SCENE_GAIN * self.scene(pooled)).split(
+            SCENE_OUTPUTS, 1
+        )
+        other_size = other_size + torch.tensor(OBJECT_AND_PLACE_HEAD_PX).log()
         found = heads.detach().flatten(1)
         counts = torch.stack(
             [found.amax(1), (found.sigmoid().sum(1) + 0.1).log(), person_size.detach() - 3], 1
         )
-        content = 0.5 * content + self.people(counts)
-        peopled = (2 * (content[:, :2].logsumexp(1) - content[:, 2:].logsumexp(1))).sigmoid().detach()
-        size = peopled * person_size + (1 - peopled) * other_size
-        return Reading(size, content, light, self.card(pooled)[:, 0], heads, sizes, other_size)
+        content = content + self.people(counts)
+        kinds = torch.cat([content[:, :2].logsumexp(1, keepdim=True), content[:, 2:4]], 1)
+        size = ((3 * kinds).softmax(1) * torch.cat([person_size[:, None], other_size], 1)).sum(1)
+        return Reading(size, content, light, self.card(pooled)[:, 0], heads, sizes, person_size, other_size)
 
 
 @dataclass(frozen=True)
 class Batch:
     middle: Tensor
     wide: Tensor
+    summary: Tensor
     labels: list[Still]
     heads: Tensor  # [batch, rows, columns], as in `Reading`; NaN where unknown
     cell_log_head_px: Tensor
@@ -81,11 +89,11 @@ def make_batch(rng: Rng, maker: StillMaker, backbone: Backbone) -> Batch:
     stills = [maker.make(rng, size) for _ in range(BATCH)]
     pictures = torch.from_numpy(np.stack([still.picture for still in stills]))
     maps = [backbone(some) for some in pictures.split(8)]
-    middle, wide = (torch.cat([outputs[index] for outputs in maps]).half() for index in (1, 3))
+    _, middle, wide, summary = (torch.cat(outputs).half() for outputs in zip(*maps, strict=True))
     targets = torch.tensor(np.array([_cell_targets(still, middle.shape[2:]) for still in stills])).float()
     for still in stills:
         still.picture = still.picture[:0].copy()  # only the labels are needed from here on
-    return Batch(middle, wide, stills, targets[:, 0], targets[:, 1])
+    return Batch(middle, wide, summary, stills, targets[:, 0], targets[:, 1])
 
 
 def _cell_targets(still: Still, shape: tuple[int, ...]) -> np.ndarray:
@@ -121,15 +129,15 @@ def _class_loss(logits: Tensor, labels: list[str], names: tuple[str, ...]) -> Te
 
 
 def loss(heads: FramingHeads, batch: Batch) -> Tensor:
-    read, stills = heads(batch.middle.float(), batch.wide.float()), batch.labels
+    read, stills = heads(batch.middle.float(), batch.wide.float(), batch.summary.float()), batch.labels
     size = torch.tensor([still.head_px for still in stills]).float().log()
     peopled = torch.tensor([len(still.heads) > 0 for still in stills])
+    shows = torch.tensor([[still.content == "object", still.content == "place"] for still in stills])
     return (
         8 * _odds_loss(read.heads, batch.heads)
         + _size_loss(read.cell_log_head_px, batch.cell_log_head_px, batch.cell_log_head_px.isfinite())
-        + _size_loss(read.log_head_px, size, peopled)
-        + _size_loss(read.other_log_head_px, size, size.isfinite()) * 0.3
-        + _size_loss(read.other_log_head_px, size, size.isfinite() & ~peopled)
+        + _size_loss(read.person_log_head_px, size, peopled)
+        + _size_loss(read.other_log_head_px, size[:, None].expand(-1, 2), shows & size.isfinite()[:, None])
         + _class_loss(read.content, [still.content for still in stills], CONTENTS)
         + _class_loss(read.light, [still.light for still in stills], LIGHTS)
         + _odds_loss(read.card, torch.tensor([still.card for still in stills]).float())

@@ -42,6 +42,10 @@ def any_grade(rng: Rng, frame: Frame) -> Grade:
     return draw_grade(rng, frame, pick(rng, ("plain", "plain", "plain", "recoloured", "night", "log")))
 
 
+def expose(frame: Frame, stops: float) -> Frame:
+    return np.asarray(cv2.convertScaleAbs(frame, alpha=2**stops), np.uint8)
+
+
 def blur(frame: Frame, sigma_px: float) -> Frame:
     return np.asarray(cv2.GaussianBlur(frame, (0, 0), sigma_px), np.uint8) if sigma_px > 0.2 else frame
 

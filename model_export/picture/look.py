@@ -1,6 +1,4 @@
-"""The look: two unit vectors, one that stays alike across a place and one that stays alike within a set-up."""
-
-from collections.abc import Callable
+"""The look: two unit vectors, one that stays alike across a place, and one within a set-up."""
 
 import numpy as np
 import scipy.linalg
@@ -8,16 +6,17 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from otio_filmgpt.tokens.compact import LOOK_WIDTH
 from otio_filmgpt.tokens.picture_measures import SHORT_SIDE_PX, Frame
 from otio_filmgpt_export.picture import drawings, grading
-from otio_filmgpt_export.picture.backbone import Backbone
+from otio_filmgpt_export.picture.backbone import Backbone, Features
 from otio_filmgpt_export.picture.camera import view
 from otio_filmgpt_export.picture.chance import Rng, Size, frame_size, log_uniform, pick
 from otio_filmgpt_export.picture.figures import paste
 from otio_filmgpt_export.picture.footage import SAMPLE_RATE_HZ
 from otio_filmgpt_export.picture.stills import StillMaker
 
-WIDTH = 96  # of each vector
+SHRINKAGE = 3  # towards equal variation in all directions, for scenes that training never saw
 VIEWS = 4
 GRID_X, GRID_Y = (-0.5, -0.17, 0.17, 0.5), (-0.33, 0.0, 0.33)  # in short sides from the centre
 PALETTE_LEVELS = (-0.5, -0.25, -0.1, 0.0, 0.1, 0.25, 0.5)
@@ -44,27 +43,29 @@ def _palette(frames: Tensor) -> Tensor:
     return (warm @ cool.transpose(1, 2) / red.shape[1]).flatten(1).sqrt()
 
 
-def describe(frames: Tensor, maps: tuple[Tensor, ...]) -> tuple[list[Tensor], list[Tensor]]:
+def describe(frames: Tensor, maps: Features) -> tuple[list[Tensor], list[Tensor]]:
     """Parts [batch, n] that say what is in the frame, and parts that say where it is."""
-    early, middle, late, wide = maps
-    things = (wide.mean((2, 3)) + 0.4).sqrt()
-    textures = [torch.cat([level.mean((2, 3)), level.std((2, 3))], 1) for level in (early, middle)]
-    return [things, *textures, _palette(frames)], [things, *(_grid_means(m) for m in (early, middle, late))]
+    things, levels = (maps.wide.mean((2, 3)) + 0.4).sqrt(), (maps.early, maps.middle)
+    textures = [torch.cat([level.mean((2, 3)), level.std((2, 3))], 1) for level in levels]
+    return [things, *textures, _palette(frames)], [things, *map(_grid_means, levels)]
 
 
 class Projection(nn.Module):
     """Keeps the directions in which groups differ most, measured against how views of one group differ."""
 
-    def __init__(self, parts: list[Tensor], shrinkage: float) -> None:
-        """Each part is [groups, views, n]. `shrinkage` guards against scenes that training never saw."""
+    def __init__(self, parts: list[Tensor], weights: tuple[float, ...], flattening: float) -> None:
+        """Each part is [groups, views, n]. Without `flattening`, the training scenes' own directions rule."""
         super().__init__()
-        scales = torch.cat([part.flatten(0, 1).var(0).sum().rsqrt().expand(part.shape[2]) for part in parts])
+        spreads = [part.flatten(0, 1).var(0).sum().sqrt().expand(part.shape[2]) for part in parts]
+        scales = torch.cat([weight / spread for weight, spread in zip(weights, spreads, strict=True)])
         x = (torch.cat(parts, 2) * scales).double().numpy()
         centres, size = x.mean(1), x.shape[2]
         within = np.cov((x - centres[:, None]).reshape(-1, size).T)
-        within += shrinkage * np.trace(within) / size * np.eye(size)
-        ratios, axes = scipy.linalg.eigh(np.cov(centres.T), within, subset_by_index=(size - WIDTH, size - 1))
-        axes = axes / ratios**0.25  # or the few strongest directions, those of the training scenes, decide
+        within += SHRINKAGE * np.trace(within) / size * np.eye(size)
+        ratios, axes = scipy.linalg.eigh(
+            np.cov(centres.T), within, subset_by_index=(size - LOOK_WIDTH, size - 1)
+        )
+        axes = axes / ratios**flattening
         self.weight = nn.Buffer(torch.from_numpy(axes).float() * scales[:, None])
         self.bias = nn.Buffer(torch.from_numpy(-centres.mean(0) @ axes).float())
 
@@ -124,15 +125,16 @@ def _vary(rng: Rng, maker: StillMaker, views: list[Frame], size: Size) -> list[F
     return varied
 
 
-def described_groups(
-    rngs: list[Rng], views: Callable[[Rng, StillMaker], list[Frame]], maker: StillMaker, backbone: Backbone
-) -> tuple[list[Tensor], list[Tensor]]:
-    """What `describe` says of a group of views from each generator, as parts [groups, views, n]."""
-    groups = []
-    for rng in rngs:
-        frames = torch.from_numpy(np.stack(views(rng, maker)))
-        groups.append(describe(frames, backbone(frames)))
-    what, where = (
-        [torch.stack(part) for part in zip(*kind, strict=True)] for kind in zip(*groups, strict=True)
-    )
-    return what, where
+def train_place(rng: Rng, maker: StillMaker, backbone: Backbone, groups: int) -> Projection:
+    described = [_described(place_views(rng, maker), backbone)[0] for _ in range(groups)]
+    return Projection([torch.stack(part) for part in zip(*described, strict=True)], (0.7, 1, 1, 1.6), 0.25)
+
+
+def train_setup(rng: Rng, maker: StillMaker, backbone: Backbone, groups: int) -> Projection:
+    described = [_described(setup_views(rng, maker), backbone)[1] for _ in range(groups)]
+    return Projection([torch.stack(part) for part in zip(*described, strict=True)], (0.5, 2, 1), 0.4)
+
+
+def _described(views: list[Frame], backbone: Backbone) -> tuple[list[Tensor], list[Tensor]]:
+    frames = torch.from_numpy(np.stack(views))
+    return describe(frames, backbone(frames))

@@ -34,20 +34,22 @@ class StillMaker:
 
     def make(self, rng: Rng, size: Size) -> Still:
         draw = rng.random()
-        if draw < 0.22:
+        if draw < 0.2:
             still = self._crop(rng, self.choose(rng, self.people), size)
-        elif draw < 0.42:
+        elif draw < 0.39:
             still = self._crop(rng, self.choose(rng, [f for f in self.frames if not len(f.heads)]), size)
-        elif draw < 0.72:
+        elif draw < 0.66:
             still = self._staged(rng, size)
-        elif draw < 0.78:
-            still = Still(_fit(self.sampler.frame(rng), size))
+        elif draw < 0.7:
+            still = Still(self._any(rng, size))
+        elif draw < 0.77:
+            still = Still(cards.prop(rng, self._any(rng, size), self._any(rng, size)))
         elif draw < 0.86:
             still = Still(next(drawings.animation(rng, size, 1)), "object")
         elif draw < 0.92:
             still = Still(cards.pattern(rng, size), "graphics", card=1)
         else:
-            still = Still(cards.slate(rng, _fit(self.sampler.frame(rng), size)), card=1)
+            still = Still(cards.slate(rng, self._any(rng, size)), card=1)
         return _degrade(rng, still)
 
     @staticmethod
@@ -57,10 +59,15 @@ class StillMaker:
         chances = np.array([counts[frame.take.shoot] ** -0.7 for frame in frames])
         return frames[rng.choice(len(frames), p=chances / chances.sum())]
 
+    def _any(self, rng: Rng, size: Size) -> Frame:
+        return np.asarray(cv2.resize(self.sampler.frame(rng), size, interpolation=cv2.INTER_AREA), np.uint8)
+
     def _crop(self, rng: Rng, source: Labelled, size: Size) -> Still:
         """A closer view of a frame is a labelled example of a closer shot size."""
         extent = np.array(source.frame.shape[1::-1])
         scale = (size / extent).max() * pick(rng, (1, log_uniform(rng, 1, 1.6), log_uniform(rng, 1, 3)))
+        if not len(source.heads):  # a small part of a place or a thing is seldom a shot of it
+            scale = min(scale, 1.7 * (size / extent).max())
         slack = extent * scale - size
         corner = rng.uniform(0, 1, 2) * slack
         if len(source.heads):
@@ -80,8 +87,8 @@ class StillMaker:
 
     def _staged(self, rng: Rng, size: Size) -> Still:
         still = self._crop(rng, self.choose(rng, self.empty), size)
-        if rng.random() < 0.15:
-            still = Still(drawings.texture(rng, size))
+        if (draw := rng.random()) < 0.4:  # more clutter than the few empty frames hold
+            still = Still(drawings.texture(rng, size) if draw < 0.12 else self._any(rng, size)[::-1].copy())
         share = log_uniform(rng, 0.08, 1.25)
         picture = grading.blur(still.picture, pick(rng, (0, 1, 1)) * share * rng.uniform(0, 4))
         count = pick(rng, (1, 1, 1, 2, 2, 3)) if share < 0.55 else 1
@@ -102,13 +109,9 @@ class StillMaker:
         return Still(picture, "person" if count == 1 else "group", still.light, heights[0], heads)
 
 
-def _fit(frame: Frame, size: Size) -> Frame:
-    return np.asarray(cv2.resize(frame, size, interpolation=cv2.INTER_AREA), np.uint8)
-
-
 def _degrade(rng: Rng, still: Still) -> Still:
     style = pick(rng, ("plain",) * 6 + ("recoloured", "night", "night", "log"))
-    if not still.card == 1 or rng.random() < 0.5:
+    if still.card != 1 or rng.random() < 0.5:
         still.picture = grading.draw_grade(rng, still.picture, style)(still.picture)
         if style == "night" and still.light == "daylight":
             still.light = "night"

@@ -43,9 +43,8 @@ class CompactTokenizer:
         try:
             contents = {name: (folder / name).read_bytes() for name in FILES}
             settings = json.loads(contents[SETTINGS])
-            trained_hz, self._place_cosine, self._setup_cosine = (
-                settings[name] for name in ("rate_hz", "place_cosine", "setup_cosine")
-            )
+            trained_hz, self._place_cosine = settings["rate_hz"], settings["place_cosine"]
+            self._setup_cosines = settings["setup_place_cosine"], settings["setup_cosine"]
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise FilmGPTError(f"{folder} holds no complete picture tokenizer: {error}") from error
         if rate_hz != trained_hz:
@@ -69,8 +68,10 @@ class CompactTokenizer:
 
     def compare(self, looks: Floats, look: Floats) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
         place, setup = cosines(looks, look)
-        same_setup = setup >= self._setup_cosine
-        return same_setup | (place >= self._place_cosine), same_setup
+        # A like layout in other colours is another place, so one set-up needs both to be close.
+        return place >= self._place_cosine, (place >= self._setup_cosines[0]) & (
+            setup >= self._setup_cosines[1]
+        )
 
     def _tokens(self, measures: NDArray[np.void], readings: NDArray[np.void]) -> PictureTokens:
         usable = self._usable(measures, readings["card"])
@@ -116,9 +117,8 @@ def cosines(looks: Floats, look: Floats) -> NDArray[np.float32]:
 
 def _into_step(samples: NDArray) -> NDArray:
     """[steps, samples a step, ...]: the pairs of samples that lead up to each step's first frame."""
-    return by_step(np.concatenate([np.zeros_like(samples[:1])] * (SAMPLES_PER_STEP - 1) + [samples]))[
-        : -(-len(samples) // SAMPLES_PER_STEP)
-    ]
+    leading = np.arange(0, len(samples), SAMPLES_PER_STEP)[:, None] - np.arange(SAMPLES_PER_STEP)
+    return samples[np.maximum(leading, 0)]
 
 
 def _cuts(measures: NDArray[np.void], setup: Floats) -> NDArray[np.bool_]:

@@ -5,45 +5,75 @@ from numpy.typing import NDArray
 
 from otio_filmgpt.tokens.picture_measures import FOCUS, OCTAVES
 
+Rows = list[NDArray[np.floating]]  # each [samples]
+
 FROZEN_CHANGES = (0.6, 3.0)  # in levels: a repeated picture, and one that an encoder still refines
 LONGEST_RUN = 64  # samples; longer runs all read alike, so a take's length does not matter
 
 
 def usable_inputs(measures: NDArray[np.void]) -> NDArray[np.float32]:
     """[inputs, samples]"""
+    return np.array([row for group in input_groups(measures) for row in group], np.float32)
+
+
+def input_groups(measures: NDArray[np.void]) -> tuple[Rows, Rows, Rows]:
+    """The evidence of a thrown camera, of a spoiled picture, and of a frozen one."""
     m = measures
     contrast, lights = np.log(m["contrast"] + 0.5), np.log(m["brightest"] + 4)
+    exposure = [np.log(m[name] + 4) for name in ("middle", "darkest", "lights", "colour", "hues")]
+    exposure += [np.log(260 - m["shadows"]), np.log(260 - m["middle"]), m["clipped"], contrast, lights]
     focus = {name: np.log(m[name] + 0.15) for name in FOCUS[:-1]}
     peaks = [np.maximum(focus[f"peak_x_{n}"], focus[f"peak_y_{n}"]) for n in range(OCTAVES)]
     sharpness = [peaks[n] - peaks[-1] for n in range(OCTAVES - 1)]
-    exposure = [np.log(m[name] + 4) for name in ("darkest", "middle", "lights", "colour", "hues")]
-    exposure += [np.log(260 - m["shadows"]), np.log(260 - m["middle"]), m["clipped"], contrast, lights]
+    smear = [np.abs(focus[f"peak_x_{n}"] - focus[f"peak_y_{n}"]) for n in (0, 1)]
 
     velocity = np.stack([m["right"], m["down"], m["growth"], m["roll_rad"]])
     jerk = np.diff(velocity, axis=1, prepend=velocity[:, :1])
-    travel = [np.hypot(*velocity[:2]), *np.abs(velocity[2:]), np.hypot(*jerk[:2]), np.hypot(*jerk[2:])]
+    amounts = [np.hypot(*velocity[:2]), *np.abs(velocity[2:]), np.hypot(*jerk[:2]), np.hypot(*jerk[2:])]
+    travel = [np.log(amount + 0.006) for amount in amounts]
     change = np.log(m["peak_change"] + 0.2)
-    columns = [
+    stir = [np.sqrt(m["moving_area"]), np.log(m["mean_change"] + 0.05) - contrast]
+
+    thrown = [*travel, *stir, *smear, m["match"], m["detailed_area"], *map(_below_usual, sharpness[:2])]
+    spoiled = [
         *exposure,
         *sharpness,
-        peaks[-1] - contrast,
+        *smear,
         *(focus[f"detail_{n}"] - peaks[n] for n in range(OCTAVES)),
-        *(np.abs(focus[f"peak_x_{n}"] - focus[f"peak_y_{n}"]) for n in (0, 1)),
-        m["detailed_area"],
-        *(np.log(amount + 0.006) for amount in travel),
-        m["match"],
-        np.sqrt(m["moving_area"]),
-        np.sqrt(m["changed_area"]),
-        np.log(m["mean_change"] + 0.05) - contrast,
-        change,
-        *(np.tanh(3 * np.abs(np.diff(level, prepend=level[0]))) for level in (exposure[1], contrast)),
-        *(np.clip(level - np.quantile(level, 0.8), -2, 0.3) for level in (contrast, lights, *sharpness[:2])),
-        *(column for limit in FROZEN_CHANGES for column in _still_runs(change, m["peak_change"] < limit)),
+        *(peaks[-1] - contrast, m["detailed_area"], travel[0], m["match"]),
+        *map(_below_usual, (contrast, lights, *sharpness[:2], focus["detail_1"], m["detailed_area"])),
+        *(np.tanh(3 * np.abs(np.diff(level, prepend=level[0]))) for level in (exposure[0], contrast)),
+        *(np.tanh(4 * _exposure_drift(m, reach)) for reach in (1, 3)),
     ]
-    return np.array(columns, np.float32)
+    frozen = [contrast, change, *stir, np.sqrt(m["changed_area"])]
+    for still in (
+        *(m["peak_change"] < limit for limit in FROZEN_CHANGES),
+        _between_keyframes(m["peak_change"]),
+    ):
+        frozen += _still_runs(change, still)
+    return thrown, spoiled, frozen
 
 
-def _still_runs(change: NDArray[np.float32], still: NDArray[np.bool_]) -> list[NDArray[np.floating]]:
+def _below_usual(level: NDArray[np.floating]) -> NDArray[np.floating]:
+    """A soft or dark take is a style; a soft or dark part of a take is more likely a fault."""
+    return np.clip(level - np.quantile(level, 0.8), -2, 0.3)
+
+
+def _exposure_drift(measures: NDArray[np.void], reach: int) -> NDArray[np.floating]:
+    """The least that shadows, middle and lights all moved one way, as a moving subject seldom makes them."""
+    levels = np.log([measures[name] + 8 for name in ("shadows", "middle", "lights")])
+    padded = np.pad(levels, ((0, 0), (reach, reach)), "edge")
+    rise = padded[:, 2 * reach :] - padded[:, : -2 * reach]
+    return np.abs(np.median(rise, 0)) * (rise.min(0) * rise.max(0) >= 0)
+
+
+def _between_keyframes(peak_change: NDArray[np.float32]) -> NDArray[np.bool_]:
+    """Each keyframe codes a frozen picture afresh, which shows as one small pulse."""
+    still = np.pad(peak_change < 1.2, 1, constant_values=True)
+    return still[1:-1] | (still[:-2] & still[2:] & (peak_change < 12))
+
+
+def _still_runs(change: NDArray[np.float32], still: NDArray[np.bool_]) -> Rows:
     """For each run of unchanging samples, its length and the change on either side of it.
 
     A frozen picture stops dead and starts with a jump, or never moves at all; a quiet scene dies down.

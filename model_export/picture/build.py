@@ -1,0 +1,92 @@
+"""Rebuilds the picture tokenizer's files from the footage."""
+
+import json
+import multiprocessing
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from tqdm import trange
+
+from otio_filmgpt.files import atomic
+from otio_filmgpt.tokens.compact import SETTINGS
+from otio_filmgpt_export.picture import framing, look
+from otio_filmgpt_export.picture.backbone import Backbone
+from otio_filmgpt_export.picture.chance import pick
+from otio_filmgpt_export.picture.clips import make_clip
+from otio_filmgpt_export.picture.export import FrameNetwork, export
+from otio_filmgpt_export.picture.fitting import fit
+from otio_filmgpt_export.picture.footage import DEVELOPMENT, STEP_RATE_HZ, Sampler, takes
+from otio_filmgpt_export.picture.stills import StillMaker
+from otio_filmgpt_export.picture.usable import UsableHead, train_usable
+
+# Chosen on shoots that the projections had not seen: about 3% of unrelated pairs pass for one place, and
+# the set-up's limits lie between other angles of a place and one set-up on another day.
+COSINES = {"place_cosine": 0.42, "setup_cosine": 0.72, "setup_place_cosine": 0.62}
+
+
+@dataclass(frozen=True)
+class Effort:
+    clips: int = 3400
+    usable_steps: int = 4000
+    still_batches: int = 700
+    framing_steps: int = 3000
+    look_groups: int = 1500
+
+
+FULL = Effort()
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """So that the result does not depend on how many cores there are."""
+    threads = torch.get_num_threads()
+    cv2.setNumThreads(1)
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+def build(data: Path, out: Path, effort: Effort = FULL, splits: tuple[str, ...] = DEVELOPMENT) -> None:
+    """Write the `picture*.*` files into `out`. The two networks train side by side, on one core each."""
+    for take in takes(data, splits):
+        len(take.frames)  # decoded now, or both processes would do it
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        usable = pool.submit(build_usable, data, effort, splits)
+        write(build_frame_network(data, effort, splits), usable.result(), out)
+
+
+@_one_thread()
+def build_usable(data: Path, effort: Effort, splits: tuple[str, ...]) -> UsableHead:
+    rng, sampler = _seeded(1), Sampler(takes(data, splits))
+    clips = [make_clip(rng, sampler) for _ in trange(effort.clips, desc="Made takes", disable=None)]
+    return train_usable(rng, clips, effort.usable_steps)
+
+
+@_one_thread()
+def build_frame_network(data: Path, effort: Effort, splits: tuple[str, ...]) -> FrameNetwork:
+    rng, maker, backbone = _seeded(2), StillMaker(takes(data, splits)), Backbone()
+    counted = trange(effort.still_batches, desc="Stills", disable=None)
+    batches = [framing.make_batch(rng, maker, backbone) for _ in counted]
+    heads = framing.FramingHeads()
+    fit(heads, lambda: framing.loss(heads, pick(rng, batches)), effort.framing_steps, 0.003, decay=0.05)
+    place = look.train_place(rng, maker, backbone, effort.look_groups)
+    return FrameNetwork(backbone, heads, place, look.train_setup(rng, maker, backbone, effort.look_groups))
+
+
+def write(network: FrameNetwork, usable: UsableHead, out: Path) -> None:
+    export(network, usable, out)
+    with atomic(out / SETTINGS) as draft:
+        draft.write_text(json.dumps({"rate_hz": STEP_RATE_HZ, **COSINES}) + "\n")
+
+
+def _seeded(seed: int) -> np.random.Generator:
+    torch.manual_seed(seed)
+    return np.random.default_rng(seed)
