@@ -28,7 +28,10 @@ def _beside(model_bits: list[float], baseline_bits: list[float], baseline: str) 
 
 
 def next_size(scorer: Scorer, reels: Sequence[Reel], training: Sequence[Reel]) -> dict[str, Figure]:
-    """Bits for each shot's size, given only the shots before it, against an interpolated trigram."""
+    """Bits for each shot's size, given only the shots before it, against an interpolated trigram.
+
+    The trigram counts `training`. Without any, it learns from each shot of `reels` after predicting it.
+    """
     vocabulary = scorer.sequencer.vocabulary
     slot, column = vocabulary.opening_names.index("size"), list(vocabulary.layout.features).index("size")
     classes = int(vocabulary.unknown[slot] - vocabulary.first[slot])
@@ -48,13 +51,14 @@ def next_size(scorer: Scorer, reels: Sequence[Reel], training: Sequence[Reel]) -
             for order in range(min(index, 2) + 1):
                 seen = counts[tuple(sizes[index - order : index])]
                 chance = (seen[sizes[index]] + _TRIGRAM_PRIOR * chance) / (seen.total() + _TRIGRAM_PRIOR)
+                seen[sizes[index]] += not training
             trigram_bits.append(-math.log2(chance))
             model_bits.append(-_marginal(scorer, context, shot, slot)[sizes[index]] / math.log(2))
     return _beside(model_bits, trigram_bits, "trigram")
 
 
 def _marginal(scorer: Scorer, context: Context, shot: ShotTokens, slot: int) -> np.ndarray:
-    """Log-probabilities of one slot, summed over the relations before it, which would give the answer away."""
+    """Log-probabilities of one slot, summed over the relations before it: they would give it away."""
     vocabulary = scorer.sequencer.vocabulary
     values = [range(vocabulary.first[s], vocabulary.unknown[s]) for s in range(slot + 1)]
     heads = list(product(*values[:-1]))

@@ -31,6 +31,16 @@ def hits(scores: np.ndarray) -> tuple[float, float]:
     return float(np.clip((1 - better) / tied, 0, 1)), float(np.clip((3 - better) / tied, 0, 1))
 
 
+def fewest_moves(reels: Sequence[Reel]) -> dict[str, Figure]:
+    """A baseline: the order that changes place least often, counting from the shot before the three."""
+    results = []
+    for reel in reels:
+        for first in range(len(reel) - 2):
+            orders = ([*range(max(0, first - 1), first), *(first + i for i in order)] for order in ORDERS)
+            results.append(hits(np.array([(reel.relations(order)[:, 0] == 0).sum() for order in orders])))
+    return accuracies(results)
+
+
 def accuracies(results: Sequence[tuple[float, float]]) -> dict[str, Figure]:
     return {"acc@1": mean_of([r[0] for r in results]), "acc@3": mean_of([r[1] for r in results])}
 

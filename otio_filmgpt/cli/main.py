@@ -13,6 +13,7 @@ _OTHERS = {
     "demo": ("cli.demo", "Demo"),
     "train": ("cli.model_commands", "Train"),
     "export": ("cli.model_commands", "Export"),
+    "evaluate": ("cli.evaluate", "Evaluate"),
     "doctor": ("cli.host_commands", "doctor"),
     "resolve": ("cli.host_commands", "resolve"),
 }

@@ -1,0 +1,140 @@
+"""What FilmGPT adds to real edits: the decoder with every constraint on, with its scores and without."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from otio_filmgpt.decoding.decoder import Decoder, Style
+from otio_filmgpt.decoding.history import Seen
+from otio_filmgpt.decoding.shot import Shot
+from otio_filmgpt.editing.stringouts import Stringouts
+from otio_filmgpt.footage.collection import Collection
+from otio_filmgpt.footage.index import index
+from otio_filmgpt.footage.source import Source
+from otio_filmgpt.footage.take import Take
+from otio_filmgpt.model import GRAPH, Model
+from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.scoring.scorer import Context, Scorer
+from otio_filmgpt.tokens.interface import PictureTokens
+from otio_filmgpt.tokens.sequence import Inputs
+from otio_filmgpt_export.corpus.cuts import find_cuts
+from otio_filmgpt_export.evaluation.figure import Figure, mean_of
+
+_ACTION = 0.2  # on both sides of a cut
+_GROUPS = 4
+_MIN_SHOT_S = 0.5
+
+
+class _Uniform(Scorer):
+    def log_probs(self, context: Context, rows: Sequence[Inputs]) -> Iterator[NDArray[np.float32]]:
+        size = self.sequencer.vocabulary.size
+        return (np.full((len(row.tokens), size), -np.log(size), np.float32) for row in rows)
+
+
+def uniform(model: Model) -> Model:
+    """The same tokenizers, terms and constraints, with every token equally likely."""
+    blind = Model(model.folder)
+    blind.scorer = _Uniform(model.folder / GRAPH, model.sequencer)
+    return blind
+
+
+def stringouts(model: Model, places: dict[Path, str], seeds: range, reporter: Reporter) -> dict[str, Figure]:
+    """How many groups stay in one place, and how often the paper's idioms appear. `places` is the truth."""
+    collection = Collection.load([Source(path) for path in places], model, reporter)
+    groups = []
+    for seed in seeds:
+        job = Stringouts(sources=list(places), count=_GROUPS, seed=seed)
+        groups += job.groups(job.decoder(collection, Fraction(30), reporter))
+    sizes = model.profile.layout.features["size"]
+    assert isinstance(sizes, list)
+
+    def place(shot: Shot) -> str:
+        return places[shot.take.info.path]
+
+    def picture(shot: Shot, after_frames: int = 0) -> tuple[PictureTokens, int]:
+        time_s = shot.start_frame / shot.take.info.rate + Fraction(after_frames, 30)
+        return shot.take.picture, min(int(time_s * collection.rate_hz), len(shot.take.picture.action) - 1)
+
+    def size(shot: Shot) -> int:
+        tokens, step = picture(shot)
+        return int(tokens.codes[step, 0])
+
+    def moving(shot: Shot, after_frames: int) -> bool:
+        tokens, step = picture(shot, after_frames)
+        return bool(tokens.action[step] > _ACTION)
+
+    def opens_wide(a: Shot, b: Shot) -> bool:
+        return place(a) == place(b) and size(b) < size(a) < sizes.index("no size")
+
+    def returns(a: Shot, c: Shot) -> bool:
+        (first, start), (third, step) = picture(a), picture(c)
+        return bool(
+            model.picture.compare(
+                third.look[[step]].astype(np.float32), first.look[start].astype(np.float32)
+            )[1][0]
+        )
+
+    return {
+        "in one place": mean_of([len(set(map(place, group))) == 1 for group in groups], _GROUPS),
+        "wide-to-close openings": mean_of([opens_wide(*group[:2]) for group in groups], _GROUPS),
+        "returns to the shot before last": mean_of(
+            [returns(a, c) for g in groups for a, c in zip(g, g[2:], strict=False)], _GROUPS
+        ),
+        "cuts on action": mean_of(
+            [moving(a, a.frames - 1) and moving(b, 0) for g in groups for a, b in pairwise(g)], _GROUPS
+        ),
+    }
+
+
+def true_next_shot(model: Model, films: Sequence[Path], reporter: Reporter) -> dict[str, Figure]:
+    """After each shot of a film, where the decoder ranks the true next one among all those still to come."""
+    takes = index(films, model, reporter)
+    rate_hz = model.profile.picture.rate_hz
+    shots = [list(_film_shots(take, rate_hz)) for take in takes.values()]
+    collection = Collection([(take, [Source(take.info.path)]) for take in takes.values()], model)
+    starts = [
+        [int(collection.first_step[number] + seen.steps[0]) for seen in film]
+        for number, film in enumerate(shots)
+    ]
+    ranks, firsts = [], []
+    for number, film in enumerate(shots):
+        others = [
+            start for other, film_starts in enumerate(starts) if other != number for start in film_starts
+        ]
+        style = Style(model.description.pace_s, "greedy", beam=sum(map(len, starts)), cuts_sound=False)
+        decoder = Decoder(collection, Fraction(rate_hz), style, 0, reporter)
+        for at, seen in enumerate(film[:-1]):
+            history = decoder.history.following(seen)
+            # The shots share a file only because they are a film. Real takes would not, so only looks count.
+            jumps = history.same[0][1] == 1
+            decoder.history = replace(
+                history, jumps=jumps, take_uses=0 * history.take_uses, free=np.ones_like(jumps)
+            )
+            pool = [*starts[number][at + 1 :], *others]
+            only = np.isin(np.arange(len(collection)), pool)
+            scores = dict.fromkeys(pool, -np.inf)  # an illegal shot ranks last
+            for shot in decoder.candidates(replace(decoder.request(_MIN_SHOT_S, _MIN_SHOT_S), only=only)):
+                step = collection.touching(
+                    collection.takes.index(shot.take), shot.start_frame, shot.start_frame + 1
+                ).start
+                scores[step] = shot.score
+            values = np.array(list(scores.values()))
+            ranks.append(
+                ((values > values[0]).sum() + ((values == values[0]).sum() - 1) / 2) / (len(pool) - 1)
+            )
+            firsts.append(bool((values[1:] >= values[0]).sum() < 5))
+    return {"share ranked above it": mean_of(ranks, 5), "in the best five": mean_of(firsts, 5)}
+
+
+def _film_shots(take: Take, rate_hz: int) -> Iterator[Seen]:
+    info = take.info
+    for start, end in find_cuts(info).shots(info.frames):
+        # A step's margin keeps the cut's own flash of motion out of the shot.
+        steps = np.arange(int(start / info.rate * rate_hz) + 2, int(end / info.rate * rate_hz))
+        if len(steps) >= _MIN_SHOT_S * rate_hz:
+            yield Seen(take, steps)

@@ -1,0 +1,57 @@
+"""What `filmgpt evaluate` measures."""
+
+import shutil
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from otio_filmgpt.model import Model
+from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.tokens.interface import UNKNOWN
+from otio_filmgpt_export.corpus.bundled import film_paths, film_reels, split_tables
+from otio_filmgpt_export.corpus.reel import Reel
+from otio_filmgpt_export.evaluation.edits import stringouts, true_next_shot, uniform
+from otio_filmgpt_export.evaluation.grammar import next_size, shot_length
+from otio_filmgpt_export.evaluation.ordering import fewest_moves, ordering
+from otio_filmgpt_export.evaluation.words import clipped_words
+from otio_filmgpt_export.picture.evaluate import evaluate as evaluate_picture
+from otio_filmgpt_export.picture.footage import takes
+
+_CHANCE = {"acc@1": 0.1667, "acc@3": 0.5}
+_STRINGOUT_SEEDS = range(100, 125)
+
+
+def on_reels(model: Model, reels: Sequence[Reel], training: Sequence[Reel] = ()) -> dict[str, object]:
+    """The figures that any films, timelines or shot tables can give."""
+    scorer, layout = model.scorer, model.profile.layout
+    figures: dict[str, object] = {
+        "ordering": {
+            "filmgpt": ordering(scorer, reels),
+            "fewest changes of place": fewest_moves(reels),
+            "chance": dict(_CHANCE),
+        },
+        "shot length": shot_length(scorer, reels),
+    }
+    if "size" in layout.opening and any((reel.codes != UNKNOWN).any() for reel in reels):
+        figures["next shot size"] = next_size(scorer, reels, training)
+    return figures
+
+
+def held_out(model: Model, data: Path, parts: Sequence[str], reporter: Reporter) -> dict[str, object]:
+    """The bundled model's figures, on the films and shoots of `data` that its training leaves out."""
+    training, test = split_tables(data, model.profile)
+    places = {data / take.name: take.shoot for take in takes(data, ("test",)) if not take.is_film}
+    films = film_paths(data, test=True)
+
+    def against_uniform(measure: Callable[[Model], object]) -> dict[str, object]:
+        return {"filmgpt": measure(model), "uniform": measure(uniform(model))}
+
+    measures: dict[str, Callable[[], object]] = {
+        "tables": lambda: on_reels(model, test.labelled, training.labelled),
+        "lengths": lambda: shot_length(model.scorer, test.lengths),
+        "films": lambda: on_reels(model, film_reels(data, model, reporter, test=True)),
+        "stringouts": lambda: against_uniform(lambda m: stringouts(m, places, _STRINGOUT_SEEDS, reporter)),
+        "next-shot": lambda: against_uniform(lambda m: true_next_shot(m, films, reporter)),
+        "words": lambda: clipped_words(model, reporter) if shutil.which("espeak-ng") else "needs espeak-ng",
+        "picture": lambda: evaluate_picture(data, model.folder),
+    }
+    return {part: measures[part]() for part in parts or measures}
