@@ -19,7 +19,7 @@ from otio_filmgpt_export.network import FilmGPT
 from otio_filmgpt_export.training import fit
 
 SHOT_STEPS = 96
-SMALL = {"width": 32, "layers": 2, "heads": 2, "window": 1024}
+SMALL: dict[str, object] = {"width": 32, "layers": 2, "heads": 2, "window": 1024}
 
 
 def peak_bytes() -> int:

@@ -15,9 +15,9 @@ from otio_filmgpt_export.corpus.reel import Reel
 from otio_filmgpt_export.folder import load_network
 from otio_filmgpt_export.network import FilmGPT
 
-# A few hundred shots can be learned by heart within a minute, at the cost of the grammar that took hours of
-# film to learn. So tuning takes small steps, and only as many as show it each shot a few times.
-_TUNING_RATE_SHARE = 0.1
+# A hundred shots can be learned by heart within a minute, at the cost of grammar that took hours of film to
+# learn. At three times this rate, 20 steps on them fit the rest of their film no better and others 6% worse.
+_TUNING_RATE_SHARE = 0.03
 _PASSES = 4
 _TUNING_STEPS = (20, 600)
 _FEWEST_SCRATCH_STEPS = 500
@@ -78,8 +78,7 @@ class Recipe:
 
 def _located(profile: Profile, folder: Path) -> Profile:
     """A profile names folders of weights from where it lies, and a model must find them from anywhere."""
-    named = {"picture": profile.picture.weights, "sound": profile.sound.weights}
-    paths = {part: folder / Path(name).expanduser() for part, name in named.items() if name}
-    return profile.changed(
-        **{part: {"weights": str(path.resolve())} for part, path in paths.items() if path.is_dir()}
-    )
+    for part, name in (("picture", profile.picture.weights), ("sound", profile.sound.weights)):
+        if name and (path := folder / Path(name).expanduser()).is_dir():
+            profile = profile.changed(**{part: {"weights": str(path.resolve())}})
+    return profile

@@ -77,7 +77,8 @@ def _detect(info: MediaInfo, transnet: Path | None) -> Cuts:
         found = transnet_cuts(frames(), transnet)
     else:
         found = _scenedetect_cuts(frames(), info.rate / stride)
-    blank = _blank_spans(*np.array(levels).T, found)
+    mean, peak = np.array(levels).T
+    blank = _blank_spans(mean, peak, found)
     return Cuts(
         [frame * stride for frame in found],
         [(start * stride, min(end * stride, info.frames)) for start, end in blank],

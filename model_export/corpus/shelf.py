@@ -29,7 +29,7 @@ def write_shelf(reels: Iterable[tuple[Reel, bool]], folder: Path) -> None:
             arrays = {item.name: np.ascontiguousarray(getattr(reel, item.name)) for item in fields(Reel)[1:]}
             digest, places = hashlib.sha256(), {}
             for array in arrays.values():
-                digest.update(array.reshape(-1))
+                digest.update(array.tobytes())
             if digest.hexdigest() in contents:
                 continue
             for name, array in arrays.items():

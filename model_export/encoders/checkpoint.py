@@ -36,7 +36,7 @@ class Checkpoint:
 
     def tensors(self) -> dict[str, Tensor]:
         """The wanted tensors in 32 bits, by their whole names."""
-        tensors = {}
+        tensors: dict[str, Tensor] = {}
         for shard in self.files[1:]:
             with safe_open(shard, "pt") as file:
                 keys = file.keys()

@@ -1,5 +1,7 @@
 """Whisper's encoder and Audio Flamingo 3's, each with its log-mel front end, so that it takes samples."""
 
+from typing import Any
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -18,6 +20,7 @@ class SoundStates(nn.Module):
 
         super().__init__()
         self.masks_padding = checkpoint.prefixes == FLAMINGO_PREFIXES  # Whisper learned to hear it as silence
+        config: Any
         with torch.device("meta"):
             if self.masks_padding:
                 settings = checkpoint.config["audio_config"]

@@ -27,7 +27,7 @@ class TiTokTokenizer:
             )
 
     def encode(self, frames: Iterable[NDArray[np.uint8]]) -> PictureTokens:
-        codes = np.fromiter(map(self._codes, frames), np.dtype((np.int16, (self._tokens,))))
+        codes = np.array([self._codes(frame) for frame in frames], np.int16).reshape(-1, self._tokens)
         zeros = np.zeros(len(codes), np.float32)
         return PictureTokens(codes, np.zeros((len(codes), 0), np.float16), usable=zeros, action=zeros)
 
