@@ -100,7 +100,9 @@ def recorded(sound: Samples, start_s, end_s, drift_ppm=0.0) -> Samples:
     """A device's part of the event's sound. A fast clock takes more samples of the same time."""
     count, step = round((end_s - start_s) * RATE_HZ), 1 / (1 + drift_ppm * 1e-6)
     blocks = (np.arange(at, min(at + (1 << 20), count)) for at in range(0, count, 1 << 20))
-    return np.concatenate([sound.take(np.rint(start_s * RATE_HZ + b * step).astype(int), mode="clip") for b in blocks])
+    return np.concatenate(
+        [sound.take(np.rint(start_s * RATE_HZ + b * step).astype(int), mode="clip") for b in blocks]
+    )
 
 
 def film(
@@ -123,7 +125,9 @@ def film(
     acted_s = sum(times_s.clip(*span) - span[0] for span in moving_s)
     cap = itertools.cycle(covered_lens(8, SIZE_PX))
     frames = (
-        next(cap) if any(a <= at_s < b for a, b in dead_s) else stamped(spoil(picture, at_s), round(at_s * 100))
+        next(cap)
+        if any(a <= at_s < b for a, b in dead_s)
+        else stamped(spoil(picture, at_s), round(at_s * 100))
         for picture, at_s in zip(Place(place).take(framing, acted_s, SIZE_PX), times_s, strict=True)
     )
     part = None if sound is None else recorded(sound, start_s, end_s)[None]

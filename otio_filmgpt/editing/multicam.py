@@ -1,6 +1,7 @@
 """Cut one event that several cameras recorded."""
 
 import math
+from pathlib import Path
 from typing import Literal, Self
 
 import numpy as np
@@ -12,10 +13,11 @@ from otio_filmgpt.decoding.decoder import Decoder, Style
 from otio_filmgpt.editing.job import Job, option
 from otio_filmgpt.editing.values import AbsolutePath, Pace, Seconds
 from otio_filmgpt.errors import FilmGPTError
+from otio_filmgpt.footage.discover import video_files
 from otio_filmgpt.model import Model
 from otio_filmgpt.multicam.event import Event
 from otio_filmgpt.multicam.evidence import Evidence, Habits
-from otio_filmgpt.multicam.listening import listen
+from otio_filmgpt.multicam.listening import listen, sound_files
 from otio_filmgpt.multicam.options import Mic, Offset, Pin, SoundFile, Time
 from otio_filmgpt.multicam.report import sync_report, warn_of_compromises
 from otio_filmgpt.multicam.rig import Device, Rig, gather
@@ -26,7 +28,7 @@ from otio_filmgpt.multicam.tracks import picture_timeline, sound_tracks
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.build import commonest_rate
 
-_LONGEST_S = 25.0
+_LONGEST_S = {"off": 40.0, "low": 40.0, "medium": 20.0, "high": 10.0}  # by wide frequency
 # Talk is cut far more slowly than film. Turns set most of its cuts; the pace sets those within a monologue.
 _TALK_PACES_S = {"off": 20.0, "low": 20.0, "medium": 12.0, "high": 6.0}
 
@@ -59,7 +61,9 @@ class Multicam(Job):
     wide_on_silence: bool = option(True, "Go wide when nobody speaks.")
     wide_on_crosstalk: bool = option(True, "Go wide when people speak at once.")
     min_shot: Seconds = option(1.0, "The shortest shot.", "SECONDS")
-    max_shot: Seconds | None = option(None, f"The longest shot. By default {_LONGEST_S:g} s.", "SECONDS")
+    max_shot: Seconds | None = option(
+        None, "The longest shot. By default 10 to 40 s, by the wide frequency.", "SECONDS"
+    )
     change_delay: Time = option(
         0.0, "Cut this long after a new speaker starts. At 0, cut in the pause before.", "SECONDS", ge=0, le=5
     )
@@ -84,7 +88,7 @@ class Multicam(Job):
         return self
 
     def edit(self, model: Model, reporter: Reporter) -> otio.schema.Timeline:
-        rig = gather(self.cameras, self.mic, self.master, self.rate, model, reporter)
+        rig = gather(self._entries(reporter), self.mic, self.master, self.rate, model, reporter)
         given_s = {rig.file(offset.name, "offset"): offset.start_s for offset in self.offset}
         named_wide = None if self.wide.lower() in ("auto", "none") else rig.camera(self.wide, "wide")
         channels = [(file, None) for file in rig.files if file.sound_channels]
@@ -108,7 +112,9 @@ class Multicam(Job):
         aligned = event.aligned()
         shortest = max(1, math.ceil(self.min_shot * rate - 1e-6))
         longest = math.floor(
-            (self.max_shot or max(_LONGEST_S, 3 * self.min_shot, 2 * (self.pace or 0))) * rate + 1e-6
+            (self.max_shot or max(_LONGEST_S[self.wide_frequency], 3 * self.min_shot, 2 * (self.pace or 0)))
+            * rate
+            + 1e-6
         )
         talk = evidence.follows_voices & ~evidence.music
         brief = Brief(
@@ -142,6 +148,14 @@ class Multicam(Job):
             event, switches, played, shortest, longest if self.max_shot else event.frames, reporter
         )
         return timeline
+
+    def _entries(self, reporter: Reporter) -> list[Path]:
+        """A single folder is the whole event. The preview of an earlier run is not one of its cameras."""
+        if len(self.cameras) > 1 or not self.cameras[0].is_dir():
+            return self.cameras
+        files = [*video_files(self.cameras[0], reporter), *sound_files(self.cameras[0])]
+        names = {file.relative_to(self.cameras[0]).parts[0] for file in files if file != self.preview}
+        return [self.cameras[0] / name for name in sorted(names)]
 
     def _allowed(self, event: Event) -> NDArray[np.bool_]:
         """[cameras, frames]: the pinned camera, else any usable one, else any that rolls."""

@@ -22,7 +22,7 @@ _WANTS_WIDE = 8.0
 _NOT_PLAYING = 2.0
 _NOT_MOVING = {"music": 1.2, "talk": 5.0}
 # Nats for each cut.
-_CUT_IN_TALK = 0.8
+_CUT = 0.8
 _CUT_IN_WORD = 3.0
 _OFF_BEAT = 12.0
 
@@ -72,7 +72,7 @@ class Evidence:
         return bool((self._shows & self.speakers).any())
 
     def detect_wide(self) -> int | None:
-        """Of the cameras that are nobody's close-up, the one that frames widest. None if none stands out."""
+        """Of the cameras that are nobody's close-up, the one that frames widest, if one stands out."""
         collection, cameras = self._event.rig.collection, self._event.rig.cameras
         given = np.array([any(camera in mic.cameras for mic in self._event.rig.mics) for camera in cameras])
         spoken = np.maximum(self._turns.sum(), 1)
@@ -116,7 +116,9 @@ class Evidence:
             wanted = silent & habits.wide_on_silence | crosstalk & talk & habits.wide_on_crosstalk
             if habits.wide_on_intro:
                 frames = max(intro_frames, round(_INTRO_S * self._rate))
-                wanted[:frames] = wanted[-frames:] = True
+                # A wide camera that starts late cannot open the cut, nor one that stops early close it.
+                wanted[:frames] |= event.usable[wide, 0]
+                wanted[-frames:] |= event.usable[wide, -1]
             wanted &= event.usable[wide]
             usual = np.where(
                 talk, _WIDE_IN_TALK[habits.wide_frequency], _WIDE_OTHERWISE[habits.wide_frequency]
@@ -137,9 +139,9 @@ class Evidence:
         delay_s = self._habits.change_delay_s
         away_s = distance(times_s, onsets / TICK_HZ + (delay_s or -_LEAD_S))
         in_talk = cost[self._ticks] * (away_s > 1 / self._rate if delay_s else 1)
-        in_talk += self.follows_voices * (_CUT_IN_TALK + 0.5 * np.minimum(away_s / 0.5, 1))
+        in_talk += _CUT + 0.5 * np.minimum(away_s / 0.5, 1) * self.follows_voices
         beat_s = distance(times_s, sound.beats_s)
-        in_music = _OFF_BEAT * (beat_s > 0.5001 / self._rate) * sound.has_beat[self._ticks]
+        in_music = _CUT + _OFF_BEAT * (beat_s > 0.5001 / self._rate) * sound.has_beat[self._ticks]
         return -np.where(self.music, in_music, in_talk).astype(np.float32)
 
     def _speaker(self, is_wide: NDArray[np.bool_]) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:

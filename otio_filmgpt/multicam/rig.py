@@ -9,6 +9,7 @@ from pathlib import Path
 
 from otio_filmgpt.errors import FilmGPTError, MediaError
 from otio_filmgpt.footage.collection import Collection
+from otio_filmgpt.footage.conform import Conformed
 from otio_filmgpt.footage.discover import video_files
 from otio_filmgpt.footage.source import Source
 from otio_filmgpt.media.probe import MediaInfo
@@ -89,11 +90,7 @@ def gather(
     model: Model,
     reporter: Reporter,
 ) -> Rig:
-    """A single folder is taken for the whole event, with a camera or a recorder in each of its entries."""
-    if len(paths) == 1 and paths[0].is_dir():
-        entries = sorted(path for path in paths[0].iterdir() if not path.name.startswith("."))
-        videos = video_files(paths[0], reporter)
-        paths = [e for e in entries if sound_files(e) or any(video.is_relative_to(e) for video in videos)]
+    """Each path is a camera, a recorder, or a collection of cameras."""
     recorders = [
         path
         for path in paths
@@ -146,6 +143,10 @@ def _cameras(offers: list[tuple[str, Path, list[Source]]], collection: Collectio
         if not numbers or None in numbers:
             raise FilmGPTError(f"camera {name} has {'a file that cannot be read' if numbers else 'no video'}")
         files: list[File] = [collection.takes[number].info for number in numbers if number is not None]
+        if any(isinstance(collection.takes[number or 0], Conformed) for number in numbers):
+            raise FilmGPTError(
+                f"camera {name} is set to play at another frame rate, so it cannot keep in sync"
+            )
         if twin := next((camera for camera in cameras if set(camera.files) & set(files)), None):
             raise FilmGPTError(f"cameras {twin.name} and {name} are the same footage")
         cameras.append(Device(name, path, files))

@@ -1,0 +1,97 @@
+"""Knowing whether a job's result is still the one that it would make now."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from otio_filmgpt.cli.batch_paths import PathMap
+from otio_filmgpt.editing.job import Job
+from otio_filmgpt.errors import FilmGPTError, MediaError
+from otio_filmgpt.files import atomic, cache_folder
+from otio_filmgpt.footage.cache import Identity, identify
+from otio_filmgpt.footage.discover import video_files
+from otio_filmgpt.model import BUNDLED
+from otio_filmgpt.multicam.listening import sound_files
+from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.timeline.read import TIMELINE_SUFFIXES, read_timelines
+from otio_filmgpt.timeline.urls import media_path
+
+_RESULTS = ("output", "report", "preview")
+
+
+class QuietReporter(Reporter):
+    """Keeps its warnings to itself."""
+
+    def show(self, warning: str) -> None:
+        pass
+
+
+def results_of(job: Job) -> list[Path]:
+    return [path for name in _RESULTS if (path := getattr(job, name))]
+
+
+def inputs_of(job: Job) -> list[Path]:
+    """Every path that the job's options name for reading, but for the model's."""
+    return list(_paths(job.model_dump(exclude={*_RESULTS, "model"})))
+
+
+def digest(job: Job, maps: Sequence[PathMap]) -> str:
+    """Of the options, every file that the job reads, the model and this program's version."""
+    options, results = job.model_dump(), results_of(job)
+    files = [file for path in inputs_of(job) for file in _read_for(path, job) if file not in results]
+    for folder in (job.model or BUNDLED, Path(options.get("text_model", ""))):
+        files += sorted(filter(Path.is_file, folder.glob("*"))) if folder.is_absolute() else []
+    state = (version("otio-filmgpt"), type(job).__name__, options, maps, [(f, _identity(f)) for f in files])
+    return hashlib.sha256(repr(state).encode(errors="replace")).hexdigest()
+
+
+def recalled(job: Job, inputs: str) -> dict[str, Any] | None:
+    """The outcome of the last run, if that had the same digest and its results are still as it left them."""
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        record = json.loads(_record_path(job).read_bytes())
+        if record["state"] == _state(job, inputs):
+            return dict(record["outcome"])
+    return None
+
+
+def remember(job: Job, inputs: str, outcome: dict[str, Any]) -> None:
+    with atomic(_record_path(job)) as draft:
+        draft.write_text(json.dumps({"state": _state(job, inputs), "outcome": outcome}))
+
+
+def _state(job: Job, inputs: str) -> list[str | None]:
+    return [inputs, *(identity and identity.content for identity in map(_identity, results_of(job)))]
+
+
+def _record_path(job: Job) -> Path:
+    name = hashlib.sha256(str(job.output).encode(errors="replace")).hexdigest()[:32]
+    return cache_folder() / "runs" / f"{name}.json"
+
+
+def _paths(value: object) -> Iterator[Path]:
+    if isinstance(value, Path):
+        yield value
+    elif isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _paths(item)
+
+
+def _read_for(path: Path, job: Job) -> list[Path]:
+    """The files that a job reads when it is given this path."""
+    files = [*video_files(path, QuietReporter()), *sound_files(path)] if path.is_dir() else [path]
+    if path.suffix.lower() in TIMELINE_SUFFIXES:
+        with suppress(FilmGPTError):  # the job itself will say what is wrong
+            clips = [clip for timeline in read_timelines(path, job.rate) for clip in timeline.find_clips()]
+            files += dict.fromkeys(filter(None, (media_path(clip, path.parent) for clip in clips)))
+    return files
+
+
+def _identity(path: Path) -> Identity | None:
+    try:
+        return identify(path)
+    except MediaError:
+        return None

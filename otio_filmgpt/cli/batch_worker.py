@@ -1,0 +1,88 @@
+"""Running jobs in processes of their own, so that not even a crash in a decoder stops the rest."""
+
+import multiprocessing
+import tempfile
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from otio_filmgpt.cli.batch_paths import PathMap, map_media, outgoing
+from otio_filmgpt.cli.batch_record import QuietReporter, digest, inputs_of, recalled, remember
+from otio_filmgpt.editing.job import Job
+from otio_filmgpt.errors import FilmGPTError
+from otio_filmgpt.timeline.write import check_output, write_timeline
+
+Outcome = dict[str, Any]
+
+
+def failure(error: str) -> Outcome:
+    return {"status": "failed", "error": error}
+
+
+class Worker:
+    """One process, started when first needed and again after a crash."""
+
+    def __init__(self, maps: Sequence[PathMap], force: bool) -> None:
+        self._maps, self._force = maps, force
+        self._pool: ProcessPoolExecutor | None = None
+
+    def run(self, job: Job) -> Outcome:
+        try:
+            # Taken first, so that a file which changes while the job runs makes it run again.
+            inputs = digest(job, self._maps)
+            if not self._force and (outcome := recalled(job, inputs)):
+                return outcome | {"status": "skipped"}
+            self._pool = self._pool or ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+            outcome = self._pool.submit(_run, job, outgoing(self._maps)).result()
+            if outcome["status"] == "done":
+                remember(job, inputs, outcome)
+            return outcome
+        except BrokenExecutor:
+            self.close()
+            return failure("its process died. It may have run out of memory, or met a damaged file")
+        except OSError as error:
+            return failure(str(error))
+
+    def close(self) -> None:
+        if self._pool:
+            self._pool.shutdown()
+        self._pool = None
+
+
+class _BatchReporter(QuietReporter):
+    """Several jobs share standard error, so none of them draws on it."""
+
+    @contextmanager
+    def progress(self, label: str, total: float) -> Iterator[Callable[[float], object]]:
+        yield lambda _: None
+
+
+def _run(job: Job, maps: Sequence[PathMap]) -> Outcome:
+    reporter = _BatchReporter()
+    try:
+        if maps and job.output:
+            check_output(job.output, inputs_of(job))
+            with tempfile.TemporaryDirectory() as folder:  # under the same name, which the timeline takes
+                draft = Path(folder, job.output.with_suffix(".otio").name)
+                timeline = job.model_copy(update={"output": draft}).run(reporter).timeline
+            map_media(timeline, maps)
+            write_timeline(timeline, job.output, reporter)
+        else:
+            timeline = job.run(reporter).timeline
+    except (FilmGPTError, OSError) as error:
+        return failure(str(error)) | {"warnings": reporter.warnings}
+    except Exception as error:
+        traceback.print_exc()
+        return failure(f"unexpected error: {error!r}") | {"warnings": reporter.warnings}
+    outcome = {
+        "status": "done",
+        "clips": sum(len(track.find_clips()) for track in timeline.video_tracks()[:1]),
+        "duration_s": round(timeline.duration().to_seconds(), 3),
+        "warnings": reporter.warnings,
+    }
+    if sync := timeline.metadata.get("filmgpt", {}).get("sync"):
+        outcome["sync"] = [dict(row) for row in sync]
+    return outcome
