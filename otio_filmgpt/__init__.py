@@ -9,16 +9,31 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from otio_filmgpt.editing.assemble import Assemble
+    from otio_filmgpt.editing.broll import Broll
     from otio_filmgpt.editing.index import Index
     from otio_filmgpt.editing.job import Result
+    from otio_filmgpt.editing.multicam import Multicam
     from otio_filmgpt.editing.order import Order
     from otio_filmgpt.editing.stringouts import Stringouts
+    from otio_filmgpt.editing.suggest import Suggest
     from otio_filmgpt.editing.trim import Trim
     from otio_filmgpt.errors import FilmGPTError
     from otio_filmgpt.reporter import Reporter
 
 _HOMES = {"FilmGPTError": "errors", "Reporter": "reporter", "Result": "editing.job"}
-__all__ = ["Assemble", "FilmGPTError", "Index", "Order", "Reporter", "Result", "Stringouts", "Trim"]
+__all__ = [
+    "Assemble",
+    "Broll",
+    "FilmGPTError",
+    "Index",
+    "Multicam",
+    "Order",
+    "Reporter",
+    "Result",
+    "Stringouts",
+    "Suggest",
+    "Trim",
+]
 
 
 def __getattr__(name: str) -> object:

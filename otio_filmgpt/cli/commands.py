@@ -28,6 +28,8 @@ def command_for(description: type[Options]) -> click.Command:
 
 def show(job: Options, result: Result | dict[str, object] | None) -> None:
     if isinstance(result, Result):
+        for line in result.timeline.metadata.get("filmgpt", {}).get("summary", []):
+            click.echo(line)
         clips = sum(clip.enabled for track in result.timeline.video_tracks() for clip in track.find_clips())
         seconds = otio.opentime.to_seconds(result.timeline.duration())
         click.echo(f"{getattr(job, 'output', '')}: {clips} clip{'s' * (clips != 1)}, {seconds:.2f} s")

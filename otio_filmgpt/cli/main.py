@@ -10,6 +10,7 @@ from otio_filmgpt.errors import FilmGPTError
 # Commands that are not editing jobs, as module and name. Each is imported only when it is called.
 _OTHERS = {
     "index": ("editing.index", "Index"),
+    "run": ("cli.batch", "run"),
     "demo": ("cli.demo", "Demo"),
     "train": ("cli.model_commands", "Train"),
     "export": ("cli.model_commands", "Export"),

@@ -6,6 +6,7 @@ from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.files import cache_folder
 from otio_filmgpt.footage.index import index
 from otio_filmgpt.model import Model
+from otio_filmgpt.multicam.listening import index_sound
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.sources import read_sources
 
@@ -22,9 +23,11 @@ class Index(Options):
     def run(self, reporter: Reporter | None = None) -> dict[str, object]:
         reporter = reporter or Reporter()
         paths = {source.path: None for source in read_sources(self.sources, None, reporter)}
-        takes = index(paths, Model(self.model), reporter)
+        model = Model(self.model)
+        takes = index(paths, model, reporter)
         if not takes:
             raise FilmGPTError("none of the sources holds video that can be read")
+        index_sound([take.info for take in takes.values()], self.sources, model, reporter)
         seconds = round(float(sum(take.info.duration_s for take in takes.values())), 1)
         return {
             "indexed": len(takes),

@@ -2,7 +2,7 @@
 
 import contextlib
 import difflib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, get_args, get_origin
 
@@ -18,8 +18,17 @@ MAX_DEPTH = 10
 _EMPTY = ("", "~", "null", "Null", "NULL")
 
 
-def load_job(path: Path, changes: Mapping[str, object] | None = None) -> Job:
-    """`changes` replace the file's options. Relative paths count from the file's own folder."""
+def load_job(
+    path: Path,
+    changes: Mapping[str, object] | None = None,
+    *,
+    folder: Path | None = None,
+    rewrite: Callable[[Any], Any] = lambda value: value,
+) -> Job:
+    """`changes` replace the file's options, and `rewrite` may change each value as it was typed.
+
+    Relative paths count from `folder`, or else from the file's own.
+    """
     try:
         if not path.is_file():
             raise FilmGPTError("there is no such file")
@@ -33,8 +42,8 @@ def load_job(path: Path, changes: Mapping[str, object] | None = None) -> Job:
             if name in job.model_fields and _takes_many(job.model_fields[name].annotation):
                 values[name] = value if isinstance(value, list | dict) else [value]
         # Options make their own paths absolute, wherever in a value those are.
-        with contextlib.chdir(path.parent):
-            return job.parse(values)
+        with contextlib.chdir(folder or path.parent):
+            return job.parse({name: rewrite(value) for name, value in values.items()})
     except OSError as error:
         raise FilmGPTError(f"{path}: {error.strerror}") from error
     except yaml.MarkedYAMLError as error:

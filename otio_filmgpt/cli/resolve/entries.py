@@ -33,6 +33,8 @@ class Entry:
 ENTRIES = {
     "Assemble": Entry("assemble"),
     "Continue Timeline": Entry("assemble", timeline="after"),
+    "Fill Gaps": Entry("assemble", timeline="keep"),
+    "Multicam": Entry("multicam", footage="cameras"),
     "Stringouts": Entry("stringouts"),
     "Trim Takes": Entry("trim", whole_ranges=True),
 }
