@@ -107,10 +107,10 @@ def test_terms_are_those_of_the_uncached_network_on_the_shots_that_were_cut(take
         offered = np.concatenate([before.openings(anchors), collection.step_tokens[anchors]], axis=1)
         unheard = replace(edit[-1].first(1), sound=before.context.cursor.sound[-1:])
         tempered = log_probs(network, [*edit[:-1], unheard], 1.5)[before.context.cursor.tokens :] / 0.5
-        follow = 0.0
+        follow, vocabulary = 0.0, model.sequencer.vocabulary
+        places = np.arange(vocabulary.first[0], vocabulary.unknown[0] + 1)
         for depth, token in enumerate([*unheard.opening, *unheard.steps[0]]):
-            follow += tempered[depth, token] - np.logaddexp.reduce(
-                tempered[depth, np.unique(offered[:, depth])]
-            )
+            rivals = np.unique(offered[:, depth]) if depth else places
+            follow += tempered[depth, token] - np.logaddexp.reduce(tempered[depth, rivals])
             offered = offered[offered[:, depth] == token]
         assert shot.terms["follow"] == pytest.approx(follow, abs=1e-2)

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from otio_filmgpt.scoring.scorer import Context, Scorer
 from otio_filmgpt.tokens.sequence import ShotTokens
 
-# From the log-probabilities of the tokens that may come next to what each adds to a beam's score.
-Weigh = Callable[[NDArray[np.float64]], NDArray[np.float64]]
+# From all tokens' log-probabilities, those that may come next and the depth, to what each adds to a score.
+Weigh = Callable[[NDArray[np.float64], NDArray[np.int64], int], NDArray[np.float64]]
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def search(
     width: int,
     *,
     prior: NDArray[np.float64] | None = None,
-    weigh: Weigh = lambda log_probs: log_probs,
+    weigh: Weigh = lambda log_probs, tokens, _: log_probs[tokens],
     rng: np.random.Generator | None = None,
 ) -> list[Found]:
     """The best `width` anchors, given the tokens [anchors, depth] that each begins with.
@@ -53,7 +53,7 @@ def search(
         options = []
         for beam, log_probs in zip(beams, scorer.log_probs(context, rows), strict=True):
             tokens, best = np.unique(strings[beam.rows, depth], return_index=True)
-            totals = beam.log_prob + weigh(log_probs[-1, tokens].astype(np.float64))
+            totals = beam.log_prob + weigh(log_probs[-1].astype(np.float64), tokens, depth)
             perturbed = _perturb(totals, beam.perturbed, rng) if rng else totals
             keys = perturbed + prior[beam.rows[best]]
             options += [

@@ -1,20 +1,28 @@
 """Stringouts (the paper's section 5.2): short groups of shots that belong together."""
 
+from dataclasses import replace
+
 import numpy as np
 import opentimelineio as otio
+from numpy.typing import NDArray
 
 from otio_filmgpt.decoding.decoder import JUMP_CUT, Decoder, report_faults
 from otio_filmgpt.decoding.shot import Request, Shot
 from otio_filmgpt.editing.cutting import CuttingJob
 from otio_filmgpt.editing.job import option
 from otio_filmgpt.errors import FilmGPTError
+from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.model import Model
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.build import build_timeline
 
 _SIZES = (2, 3, 4)
 _GAP_S = 1
-_DRAFTS = 6
+_DRAFTS = 3
+_VARIETY = 0.5  # going back to a set-up is one of the idioms
+_PARTNER_S = 1.5
+_LONE_ANGLE_COST = 6.0  # nats, for opening on a place that has no other angle to cut to
+_SHOT_WORTH = 1.0
 
 
 class Stringouts(CuttingJob):
@@ -42,28 +50,37 @@ class Stringouts(CuttingJob):
     def groups(self, decoder: Decoder) -> list[list[Shot]]:
         """Each group starts from an empty context. Spent footage and the variety term carry over."""
         rng, groups = np.random.default_rng(self.seed), []
+        decoder.style = replace(decoder.style, variety=_VARIETY)
+        collection, partners = decoder.collection, _other_angles(decoder.collection)
         for _ in range(self.count):
-            group = _best_group(decoder, self.request(decoder), int(rng.choice(_SIZES)))
-            if not group:
+            free_steps = np.add.reduceat(decoder.history.free.astype(int), collection.first_step[:-1])
+            covered = partners[:, free_steps >= _PARTNER_S * collection.rate_hz].any(axis=1)
+            coverage = np.where(covered, 0.0, -_LONE_ANGLE_COST)[collection.take_of]
+            if not (group := _best_group(decoder, self.request(decoder), coverage, int(rng.choice(_SIZES)))):
                 break
             groups.append(group)
         return groups
 
 
-def _best_group(decoder: Decoder, request: Request, size: int) -> list[Shot]:
-    """A first shot is only as good as what can follow it, so draft a group from each of several."""
+def _other_angles(collection: Collection) -> NDArray[np.bool_]:
+    """[takes, takes]: whether two takes show one place from different set-ups, judged by their middles."""
+    looks = collection.look[(collection.first_step[:-1] + collection.first_step[1:]) // 2]
+    pairs = (collection.model.picture.compare(looks, look) for look in looks)
+    return np.array([place & ~setup for place, setup in pairs])
+
+
+def _best_group(decoder: Decoder, request: Request, coverage: NDArray, size: int) -> list[Shot]:
+    """A first shot is only as good as what can follow it, so draft from several and keep the best part."""
     start, drafts = decoder.history.restarted(), []
     decoder.history = start
-    for first in decoder.candidates(request)[:_DRAFTS]:
+    firsts = decoder.candidates(replace(request, evidence={**request.evidence, "coverage": coverage}))
+    for first in _one_a_take(firsts)[:_DRAFTS]:
         decoder.history = start
         decoder.accept(first)
         group = [first]
         while len(group) < size and (options := decoder.candidates(request)):
-            if options[0].notes.get(JUMP_CUT) and len(group) >= min(_SIZES):
-                break
             decoder.accept(options[0])
-            group.append(options[0])
-        if len(group) >= min(_SIZES):
+            group = [*group, options[0]]
             drafts.append((group, decoder.history))
     if not drafts:
         return []
@@ -71,6 +88,13 @@ def _best_group(decoder: Decoder, request: Request, size: int) -> list[Shot]:
     return group
 
 
+def _one_a_take(shots: list[Shot]) -> list[Shot]:
+    return [shot for at, shot in enumerate(shots) if all(shot.take is not other.take for other in shots[:at])]
+
+
 def _merit(group: list[Shot]) -> tuple[int, float]:
+    """A group is as weak as its least likely cut, and a longer one is worth a little risk."""
     jumps = sum(bool(shot.notes.get(JUMP_CUT)) for shot in group)
-    return -jumps, float(np.mean([shot.score - shot.terms.get("chance", 0) for shot in group]))
+    scores = [shot.score - shot.terms.get("chance", 0) - shot.terms.get("follow", 0) for shot in group]
+    weakest = min(shot.terms.get("follow", 0) for shot in group[1:])
+    return -jumps, float(np.mean(scores)) + weakest + _SHOT_WORTH * len(group)
