@@ -1,21 +1,34 @@
 """The job description. Each option is defined once, here or in a job's own class, for every interface."""
 
 import difflib
+import os
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, ClassVar, Self
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 import opentimelineio as otio
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, field_validator
 
 from otio_filmgpt.editing.values import AbsolutePath, Rate
-from otio_filmgpt.errors import FilmGPTError
+from otio_filmgpt.errors import FilmGPTError, MediaError
+from otio_filmgpt.footage.cache import entry_path, fetch, identify
 from otio_filmgpt.footage.collection import Collection
+from otio_filmgpt.footage.filters import Filter, filtered
+from otio_filmgpt.footage.source import Source
+from otio_filmgpt.media.probe import MediaInfo, probe
 from otio_filmgpt.model import Model
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.build import commonest_rate
 from otio_filmgpt.timeline.sources import read_sources
 from otio_filmgpt.timeline.write import check_output, write_timeline
+
+if TYPE_CHECKING:
+    from otio_filmgpt.text.matching import Matcher
+
+DEFAULT_TEXT_MODEL = "google/siglip-base-patch16-224"
+Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4000)]
 
 
 def option(default: Any, description: str, metavar: str | None = None, **limits: Any) -> Any:
@@ -69,6 +82,10 @@ class Job(Options):
     rate: Rate | None = option(
         None, "The frame rate of the new timeline, and of any EDL that is read.", "FPS"
     )
+    report: AbsolutePath | None = option(
+        None, "Also write a page that shows the cut, and why each shot was chosen.", "FILE.html"
+    )
+    preview: AbsolutePath | None = option(None, "Also render the cut as a small movie.", "FILE.mp4")
 
     def run(self, reporter: Reporter | None = None) -> Result:
         """Make the timeline, and write it if there is an `output`."""
@@ -77,10 +94,26 @@ class Job(Options):
             values = (value for name, value in self if name != "output")
             inputs = [item for value in values for item in (value if isinstance(value, list) else [value])]
             check_output(self.output, [item for item in inputs if isinstance(item, type(self.output))])
-        timeline = self.edit(Model(self.model), reporter)
+        if self.report or self.preview:
+            from otio_filmgpt.timeline import preview, report  # their libraries slow every start
+
+            if self.report:
+                report.check_report(self.report)
+            if self.preview:
+                preview.check_preview(self.preview)
+        model = Model(self.model)
+        timeline = self.edit(model, reporter)
         if self.output:
             write_timeline(timeline, self.output, reporter)
+        if self.report:
+            report.write_report(timeline, self.on_offer(model, reporter), model, self.report, reporter)
+        if self.preview:
+            preview.write_preview(timeline, self.preview, reporter)
         return Result(timeline, reporter.warnings)
+
+    def on_offer(self, model: Model, reporter: Reporter) -> Collection | None:
+        """What the job could have cut from, for the report to show beside what it did."""
+        return None
 
     def edit(self, model: Model, reporter: Reporter) -> otio.schema.Timeline:
         raise NotImplementedError
@@ -91,16 +124,94 @@ class Job(Options):
         return self.output.stem if self.output else f"FilmGPT {type(self).__name__}"
 
 
-class FootageJob(Job):
-    """A job that cuts from a pool of footage."""
+class FootageOptions(Options):
+    """Which footage to look at."""
 
-    arguments = ("sources",)
     sources: list[AbsolutePath] = option(
         ..., "Files, folders, or OTIO collections or timelines.", "SOURCE", min_length=1
     )
+    include: list[str] = option(
+        [],
+        "Use only the files that pass: name:A001*, folder:day2, date:2025-06-01..2025-06-03, "
+        "location:51.5,-0.12,500m, or from Resolve location:Harbour, bin:Interviews, keyword:wide.",
+        "KIND:VALUE",
+    )
+    exclude: list[str] = option([], "Leave out the files that pass. Written like include.", "KIND:VALUE")
+    text_model: str = option(
+        DEFAULT_TEXT_MODEL, "The SigLIP or CLIP model that matches words: a hub name or a folder.", "NAME"
+    )
+
+    @field_validator("include", "exclude", mode="before")
+    @classmethod
+    def _read_filters(cls, value: object) -> list[str]:
+        """YAML makes a mapping of `name: A001*`, alone or in a list."""
+        typed: list[str] = []
+        for item in value if isinstance(value, list | tuple) else [value]:
+            for kind, values in item.items() if isinstance(item, dict) else [(None, item)]:
+                each = values if isinstance(values, list) else [values]
+                typed += (f"{kind}:{one}" if kind else str(one) for one in each)
+        return [str(Filter.parse(text)) for text in typed]
+
+    @field_validator("text_model")
+    @classmethod
+    def _find_text_model(cls, name: str) -> str:
+        return found_text_model(name)
+
+    def all_sources(self, rate: Fraction | None, reporter: Reporter) -> list[Source]:
+        """Before any filter."""
+        return read_sources(self.sources, rate, reporter)
+
+    def chosen_sources(self, rate: Fraction | None, model: Model, reporter: Reporter) -> list[Source]:
+        @cache
+        def info_of(path: Path) -> MediaInfo | None:
+            try:
+                take = fetch(entry_path(identify(path), model), path)
+                return take.info if take else probe(path)
+            except MediaError as error:
+                reporter.warn(f"skipped {path}: {error}")
+                return None
+
+        return filtered(self.all_sources(rate, reporter), self.include, self.exclude, info_of)
+
+    def matcher(self, collection: Collection, reporter: Reporter) -> "Matcher":
+        from otio_filmgpt.text.matching import Matcher
+
+        return Matcher(collection, self.text_model, reporter)
+
+
+def found_text_model(name: str) -> str:
+    """A folder as its absolute path, and anything else as a hub name."""
+    folder = os.path.expanduser(name)  # noqa: PTH111 (Path's raises for an unknown user)
+    return str(Path(folder).absolute()) if os.path.isdir(folder) else name  # noqa: PTH112 (and on a long name)
+
+
+class FootageJob(FootageOptions, Job):
+    """A job that cuts from a pool of footage."""
+
+    arguments = ("sources",)
+    query: Words | None = option(None, "Use only the footage that shows this.", "TEXT")
+
+    def all_sources(self, rate: Fraction | None, reporter: Reporter) -> list[Source]:
+        """The preview of an earlier run is not footage, though it may lie among it."""
+        return [source for source in super().all_sources(rate, reporter) if source.path != self.preview]
+
+    def all_files(self, reporter: Reporter) -> list[Path]:
+        """For relinking a timeline, whose clips a filter or a query must not put offline."""
+        return [source.path for source in self.all_sources(self.rate, reporter)]
 
     def collection(self, model: Model, reporter: Reporter) -> Collection:
-        return Collection.load(read_sources(self.sources, self.rate, reporter), model, reporter)
+        collection = Collection.load(self.chosen_sources(self.rate, model, reporter), model, reporter)
+        if not self.query:
+            return collection
+        from otio_filmgpt.text.matching import no_match
+
+        matcher = self.matcher(collection, reporter)
+        if not (matches := matcher.search(self.query)):
+            raise FilmGPTError(f"the query leaves no footage: {no_match(self.query)}")
+        return matcher.narrowed(matches)
+
+    def on_offer(self, model: Model, reporter: Reporter) -> Collection:
+        return self.collection(model, reporter)
 
     def timeline_rate(self, collection: Collection) -> Fraction:
         return self.rate or commonest_rate(take.info for take in collection.takes)

@@ -1,0 +1,1 @@
+"""Words against pictures: the image-text model, key frames, matching, and plans made from a brief."""

@@ -1,0 +1,68 @@
+"""An image-text model as ONNX graphs in the cache. A child process makes them on first use."""
+
+import hashlib
+import re
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel
+
+from otio_filmgpt.errors import FilmGPTError
+from otio_filmgpt.files import atomic, cache_folder
+from otio_filmgpt.reporter import Reporter
+
+PICTURE_GRAPH, TEXT_GRAPH, TOKENIZER, SETTINGS = (
+    "picture.onnx",
+    "text.onnx",
+    "tokenizer.json",
+    "settings.json",
+)
+_VERSION = 1  # raise it when a converted graph changes
+_LIBRARIES = ("huggingface_hub", "onnx", "safetensors", "tokenizers")
+
+
+class Settings(BaseModel):
+    kind: Literal["siglip", "clip"]
+    side_px: int
+    logit_scale: float  # nats for a cosine of 1
+
+
+def converted(name: str, reporter: Reporter) -> Path:
+    """The folder of graphs for a hub name or an absolute folder. The hub is asked only the first time."""
+    if missing := [library for library in _LIBRARIES if not find_spec(library)]:
+        raise FilmGPTError(
+            f"matching words to pictures needs {missing[0]}, which is not installed. "
+            'Run this in the otio-filmgpt folder: pip install ".[text]"'
+        )
+    source = Path(name)
+    if not (source.is_dir() if source.is_absolute() else re.fullmatch(r"\w[\w.-]*/[\w.-]+", name)):
+        raise FilmGPTError(f"text-model: {name} is neither a folder nor a hub name like owner/model")
+    files = sorted(path for path in source.iterdir() if path.is_file()) if source.is_absolute() else []
+    key = repr(
+        (_VERSION, name, [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files])
+    )
+    folder = cache_folder() / "image-text" / hashlib.sha256(key.encode()).hexdigest()[:16]
+    if not folder.is_dir():
+        try:
+            with reporter.progress(f"Preparing {name}, once", 1) as advance, atomic(folder) as draft:
+                _convert(name, draft)
+                advance(1)
+        except OSError:
+            if not folder.is_dir():  # else another job has just made it
+                raise
+    return folder
+
+
+def _convert(name: str, folder: Path) -> None:
+    # -P: a module in the current folder, which may be someone else's, must not be imported.
+    command = [sys.executable, "-P", "-m", "otio_filmgpt_export.image_text.convert", name, str(folder)]
+    child = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, check=False)
+    if child.returncode:
+        reason = child.stdout.decode(errors="replace").strip().rpartition("\n")[2]
+        raise FilmGPTError(
+            f"cannot use {name} as the text model: {reason or 'its converter stopped early'}. "
+            "text-model takes a hub name or a folder of SigLIP or CLIP, with model.safetensors"
+        )

@@ -1,0 +1,53 @@
+"""Laying clips above someone's timeline."""
+
+from fractions import Fraction
+from pathlib import Path
+
+import opentimelineio as otio
+
+from otio_filmgpt.timeline.append import continued
+from otio_filmgpt.timeline.overlay import overlaid
+from otio_filmgpt.timeline.view import is_reshaped, range_s
+
+
+def layered(
+    existing: otio.schema.Timeline, folder: Path, added: otio.schema.Timeline
+) -> otio.schema.Timeline:
+    """A copy of `existing` with the picture of `added` on one track, above all else at those times."""
+    base = continued(
+        existing, folder, otio.schema.Timeline(added.name, global_start_time=added.global_start_time)
+    )
+    wanted_s = _held_s(added.video_tracks()[0])
+    busy = [
+        number
+        for number, track in enumerate(base.tracks)
+        if is_reshaped(track)
+        or any(low < end and start < high for low, high in _held_s(track) for start, end in wanted_s)
+    ]
+    video = otio.schema.TrackKind.Video
+    top = max((number for number in busy if base.tracks[number].kind == video), default=-1)
+    closed = [
+        number
+        for number, track in enumerate(base.tracks)
+        if track.enabled and (number in busy or (track.kind == video and number < top) or _is_locked(track))
+    ]
+    for number in closed:  # `overlaid` passes over a disabled track, and adds new ones at the end
+        base.tracks[number].enabled = False
+    result = overlaid(base, folder, added)
+    for number in closed:
+        result.tracks[number].enabled = True
+    return result
+
+
+def _is_locked(track: otio.schema.Track) -> bool:
+    return bool(track.metadata.get("Resolve_OTIO", {}).get("Locked"))
+
+
+def _held_s(track: otio.schema.Track) -> list[tuple[Fraction, Fraction]]:
+    """The start and end of each item but the gaps, enabled or not."""
+    held, at_s = [], Fraction(0)
+    for item in track:
+        start_s, at_s = at_s, at_s + range_s(item)[1]
+        if not isinstance(item, otio.schema.Gap):
+            held.append((start_s, at_s))
+    return held

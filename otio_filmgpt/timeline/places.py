@@ -1,0 +1,70 @@
+"""Places on a timeline, as people type them and as its markers show them."""
+
+import math
+import re
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+
+import opentimelineio as otio
+
+from otio_filmgpt.media.rates import timecode_frames
+from otio_filmgpt.timeline.clock import seconds, timecode
+from otio_filmgpt.timeline.view import range_s, uses
+
+_TIMECODE = r"\d{1,2}[:;]\d\d[:;]\d\d[:;]\d{1,3}"
+TIME = rf"(?:{_TIMECODE}|(?:\d{{1,4}}:){{0,2}}\d{{1,6}}(?:\.\d+)?s?)"
+
+
+@dataclass(frozen=True)
+class Note:
+    """A marker, with its times counted from the head of the timeline."""
+
+    name: str
+    text: str
+    start_s: Fraction
+    end_s: Fraction
+    on_clip: bool
+
+
+class Ruler:
+    """Frames count from the head of the timeline. Timecodes are those that an editor sees."""
+
+    def __init__(self, timeline: otio.schema.Timeline, rate: Fraction) -> None:
+        self.rate, start = rate, timeline.global_start_time
+        self._first = round(seconds(start) * rate) if start else 0
+        self._drop_frame = bool(timeline.metadata.get("filmgpt", {}).get("drop_frame"))
+
+    def frame(self, typed: str) -> int:
+        """From text that matches `TIME`. A timecode before the timeline's first counts from its head."""
+        if not re.fullmatch(_TIMECODE, typed):
+            parts = reversed(typed.removesuffix("s").split(":"))
+            return round(sum(Fraction(part) * 60**power for power, part in enumerate(parts)) * self.rate)
+        frame = timecode_frames(typed.replace(":", ";") if self._drop_frame else typed, self.rate)
+        return frame - self._first if frame >= self._first else frame
+
+    def label(self, time_s: Fraction) -> str:
+        return timecode(self._first + math.floor(time_s * self.rate), self.rate, self._drop_frame)
+
+
+def notes(timeline: otio.schema.Timeline, folder: Path) -> list[Note]:
+    """The markers of the timeline and of its tracks, then those of the clips that play."""
+    found = []
+    for holder in (timeline.tracks, *timeline.tracks):
+        found += (_note(marker, -range_s(holder)[0], False) for marker in holder.markers)
+    for use in uses(timeline.tracks, folder):
+        if use.clip is not None and use.speed == 1:
+            own = (_note(marker, use.record_s - use.source_s, True) for marker in use.clip.markers)
+            found += (note for note in own if use.record_s <= note.start_s < use.end_s)
+    return found
+
+
+def _note(marker: otio.schema.Marker, shift_s: Fraction, on_clip: bool) -> Note:
+    """Resolve and Final Cut XML each keep a marker's text in a place of their own."""
+    hosts = (
+        marker.metadata.get(host, {}).get(key)
+        for host, key in (("Resolve_OTIO", "Note"), ("fcp_xml", "comment"))
+    )
+    start_s = seconds(marker.marked_range.start_time) + shift_s
+    text = str(marker.comment or next(filter(None, hosts), ""))
+    return Note(marker.name, text, start_s, start_s + seconds(marker.marked_range.duration), on_clip)

@@ -1,0 +1,111 @@
+"""Which frames and which sound of its files a timeline plays."""
+
+import math
+from collections.abc import Iterable
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+import opentimelineio as otio
+from numpy.typing import NDArray
+
+from otio_filmgpt.errors import MediaError
+from otio_filmgpt.media.probe import MediaInfo, probe
+from otio_filmgpt.media.sound import SAMPLE_RATE_HZ, SoundInfo, probe_sound, sound_blocks
+from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.timeline.clock import clock_rate, origin_s, seconds
+from otio_filmgpt.timeline.read import checked_length_s
+from otio_filmgpt.timeline.view import Viewed, uses
+
+
+def in_file(part: Viewed, info: MediaInfo) -> tuple[Fraction, Fraction] | None:
+    """The file's second at which the part starts, and its seconds to one of the timeline's.
+
+    None if the part's range misses the file.
+    """
+    assert part.clip is not None
+    available = part.clip.media_reference.available_range
+    if available and available.duration.value == info.frames:  # even if its host plays it at another rate
+        scale = clock_rate(available.duration.rate) / info.rate
+        return (part.source_s - seconds(available.start_time)) * scale, part.speed * scale
+    origin = origin_s(part.clip, info)
+    return None if origin is None else (part.source_s - origin, part.speed)
+
+
+def file_frames(part: Viewed, info: MediaInfo, times_s: Iterable[Fraction]) -> list[int] | None:
+    """The file's frame on screen at each of these times of the timeline."""
+    if (clock := in_file(part, info)) is None:
+        return None
+    start_s, speed = clock
+    frames = (math.floor((start_s + (time_s - part.record_s) * speed) * info.rate) for time_s in times_s)
+    return [min(max(frame, 0), info.frames - 1) for frame in frames]
+
+
+def frame_span(part: Viewed, info: MediaInfo) -> tuple[int, int] | None:
+    """The frames of the file that the part reaches, end exclusive."""
+    if (clock := in_file(part, info)) is None:
+        return None
+    first, last = sorted(time_s * info.rate for time_s in (clock[0], clock[0] + part.duration_s * clock[1]))
+    start = min(max(math.floor(first), 0), info.frames - 1)
+    return start, min(max(math.ceil(last), start + 1), info.frames)
+
+
+def mixed_sound(timeline: otio.schema.Timeline, folder: Path, reporter: Reporter) -> NDArray[np.float32]:
+    """All that the enabled sound clips play, as mono [samples] at `SAMPLE_RATE_HZ`. Levels are ignored."""
+    mix = np.zeros(math.ceil(checked_length_s(timeline) * SAMPLE_RATE_HZ), np.float32)
+    heard = {clip for track in timeline.audio_tracks() for clip in track.find_clips()}
+    by_source: dict[tuple[Path, int | None], dict[object, Viewed]] = {}
+    for use in uses(timeline.tracks, folder):
+        if use.clip in heard and use.path and use.speed:
+            # Each stream of a file has a clip, and reading the file gives the mix of them all.
+            same = (use.record_s, use.duration_s, use.source_s)
+            by_source.setdefault((use.path, _lone_channel(use)), {})[same] = use
+    for (path, channel), parts in by_source.items():
+        try:
+            _add_file(mix, path, channel, parts.values())
+        except MediaError as error:
+            reporter.warn(f"the sound of {path} is left out: {error}")
+    return mix
+
+
+def _lone_channel(use: Viewed) -> int | None:
+    """The channel, where a clip plays just one of its first stream's several."""
+    assert use.clip is not None
+    routing = use.clip.metadata.get("Resolve_OTIO", {}).get("Channels", [])
+    streams = use.clip.media_reference.metadata.get("filmgpt", {}).get("sound_channels", [])
+    if len(routing) == 1 and len(streams) == 1 and streams[0] > 1:
+        return routing[0].get("Source Channel ID")
+    return None
+
+
+def _add_file(mix: NDArray[np.float32], path: Path, channel: int | None, parts: Iterable[Viewed]) -> None:
+    """One pass through the file serves all its parts."""
+    info: MediaInfo | SoundInfo
+    try:
+        info = probe(path)
+    except MediaError:
+        info = probe_sound(path)
+    plays = []  # the mix's first and end sample, the file's sample at the first, and the speed
+    for part in parts:
+        clock = in_file(part, info) if isinstance(info, MediaInfo) else _in_sound_file(part, info)
+        if clock is not None:
+            first, end = (round(time_s * SAMPLE_RATE_HZ) for time_s in (part.record_s, part.end_s))
+            plays.append((first, min(end, len(mix)), float(clock[0] * SAMPLE_RATE_HZ), float(clock[1])))
+    needed = max((at + max(0, (end - first) * speed) for first, end, at, speed in plays), default=0)
+    done = 0
+    for block in sound_blocks(info, channel):
+        for first, end, at, speed in plays:
+            low, high = sorted(first + (edge - at) / speed for edge in (done, done + len(block)))
+            places = np.arange(max(math.ceil(low), first, 0), min(math.ceil(high), end))
+            if len(places):
+                mix[places] += np.interp(at + (places - first) * speed - done, np.arange(len(block)), block)
+        if (done := done + len(block)) > needed:
+            break
+
+
+def _in_sound_file(part: Viewed, info: SoundInfo) -> tuple[Fraction, Fraction]:
+    assert part.clip is not None
+    if available := part.clip.media_reference.available_range:
+        return part.source_s - seconds(available.start_time), part.speed
+    stamp_s = info.time_reference_s or Fraction(0)
+    return part.source_s - (stamp_s if part.source_s >= stamp_s else 0), part.speed
