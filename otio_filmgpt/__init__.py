@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from otio_filmgpt.editing.job import Result
     from otio_filmgpt.editing.multicam import Multicam
     from otio_filmgpt.editing.order import Order
+    from otio_filmgpt.editing.search import Search
     from otio_filmgpt.editing.stringouts import Stringouts
     from otio_filmgpt.editing.suggest import Suggest
     from otio_filmgpt.editing.trim import Trim
@@ -30,6 +31,7 @@ __all__ = [
     "Order",
     "Reporter",
     "Result",
+    "Search",
     "Stringouts",
     "Suggest",
     "Trim",

@@ -33,6 +33,8 @@ def show(job: Options, result: Result | dict[str, object] | None) -> None:
         clips = sum(clip.enabled for track in result.timeline.video_tracks() for clip in track.find_clips())
         seconds = otio.opentime.to_seconds(result.timeline.duration())
         click.echo(f"{getattr(job, 'output', '')}: {clips} clip{'s' * (clips != 1)}, {seconds:.2f} s")
+    elif hasattr(job, "printed"):
+        click.echo(job.printed(result), nl=False)
     elif result is not None:
         click.echo(
             yaml.safe_dump(result, sort_keys=False, default_flow_style=None, allow_unicode=True), nl=False

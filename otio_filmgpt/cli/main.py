@@ -9,6 +9,7 @@ from otio_filmgpt.errors import FilmGPTError
 
 # Commands that are not editing jobs, as module and name. Each is imported only when it is called.
 _OTHERS = {
+    "search": ("editing.search", "Search"),
     "index": ("editing.index", "Index"),
     "run": ("cli.batch", "run"),
     "demo": ("cli.demo", "Demo"),

@@ -14,6 +14,7 @@ _VERDICTS = (
     ("usable", -2.0, "the picture is clean", "the picture is only just usable"),
     ("action", -1.0, "it is among the take's livelier moments", "it is a quiet moment of the take"),
     ("cut", -0.5, "its length suits the rhythm", "the footage or a limit set its length"),
+    ("match", -0.5, "it is among the best matches for the words", "it is a weaker match for the words"),
     ("variety", -0.1, "its set-up is new to the edit", "it returns to a set-up already used"),
 )
 

@@ -32,10 +32,12 @@ class Entry:
 
 ENTRIES = {
     "Assemble": Entry("assemble"),
+    "B-Roll": Entry("broll", timeline="aroll"),
     "Continue Timeline": Entry("assemble", timeline="after"),
     "Fill Gaps": Entry("assemble", timeline="keep"),
     "Multicam": Entry("multicam", footage="cameras"),
     "Stringouts": Entry("stringouts"),
+    "Suggest Next Shot": Entry("suggest", timeline="timeline", playhead="at"),
     "Trim Takes": Entry("trim", whole_ranges=True),
 }
 SELF_TEST, SETTINGS = "Self-test", "Settings"
