@@ -14,7 +14,7 @@ from otio_filmgpt.editing.capture import ClockOption, capture_times, clock_optio
 from otio_filmgpt.editing.chronology import Day
 from otio_filmgpt.editing.cutting import CuttingJob, prime, slow_motion_option, slowed
 from otio_filmgpt.editing.existing import Existing
-from otio_filmgpt.editing.gaps import gaps_of, window_between, with_moments
+from otio_filmgpt.editing.gaps import gaps_of, in_whole_frames, window_between, with_moments
 from otio_filmgpt.editing.job import option
 from otio_filmgpt.editing.moments import Played
 from otio_filmgpt.editing.music import Song, read_song
@@ -29,6 +29,7 @@ from otio_filmgpt.timeline.build import build_timeline
 from otio_filmgpt.timeline.overlay import overlaid
 from otio_filmgpt.timeline.rate import timeline_rate
 from otio_filmgpt.timeline.read import read_timeline
+from otio_filmgpt.timeline.relink import relink
 
 __all__ = ["Assemble", "fill"]
 
@@ -95,7 +96,11 @@ class Assemble(CuttingJob):
         collection = with_files(collection, self.must, reporter)
         if self.slow_motion:
             collection = slowed(collection, rate, reporter)
-        existing = Existing(timeline, path.parent, collection, reporter) if path else None
+        existing = None
+        if path:
+            files = [source.path for source in self.all_sources(self.rate, reporter)]
+            relink(timeline, files, reporter)
+            existing = Existing(timeline, path.parent, collection, reporter)
         decoder = self.decoder(collection, rate, reporter, existing.pace_s if existing else None)
         decoder.style = replace(decoder.style, cuts_sound=not self.music)
         if existing:
@@ -149,7 +154,8 @@ class Assemble(CuttingJob):
         def enough_takes(shots: list[Shot]) -> bool:
             return self.takes is not None and len(settled | {shot.take for shot in shots}) >= self.takes
 
-        brief = Brief(decoder, self.request(decoder), song, day, enough_takes)
+        request = in_whole_frames(self.request(decoder), decoder) if self.keep else self.request(decoder)
+        brief = Brief(decoder, request, song, day, enough_takes)
         items: list[Shot | int] = []
         end_frame = told = 0
         for passage in passages:

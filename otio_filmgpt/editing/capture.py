@@ -114,7 +114,7 @@ def capture_times(collection: Collection, clocks: list[Clock], reporter: Reporte
     local = ~settled & agrees & (ahead_s != 0) & (np.abs(ahead_s) <= _FURTHEST_ZONE_S)
     start_s[local], zone_s[local] = named_s[local], ahead_s[local]
     captured = Captured(start_s, length_s, ~np.isnan(start_s))
-    _find_zones(collection, captured, zone_s, settled | local, reporter)
+    _find_zones(collection, captured, zone_s, settled | local, bool(clocks), reporter)
     _place_by_name(paths, captured)
     if undated := [info.path.name for info in infos if not has_date(info)]:
         more = f" and {len(undated) - _NAMES_SHOWN} more" * (len(undated) > _NAMES_SHOWN)
@@ -150,9 +150,13 @@ def _find_zones(
     captured: Captured,
     zone_s: NDArray[np.float64],
     settled: NDArray[np.bool_],
+    only_phones: bool,
     reporter: Reporter,
 ) -> None:
-    """Move the clocks that are in another zone. Phones write UTC, and most cameras call local time UTC."""
+    """Move the clocks that are in another zone. Phones write UTC, and most cameras call local time UTC.
+
+    Someone who corrects one camera's clock has set it against the others, so then `only_phones` may move.
+    """
     cameras = defaultdict(list)
     for number in np.flatnonzero(~settled):
         info = collection.takes[number].info
@@ -164,7 +168,7 @@ def _find_zones(
         if len(zoned):
             known_s = zone_s[zoned[np.abs(captured.start_s[zoned] - captured.start_s[own[0]]).argmin()]]
         shift_s = known_s if phone and known_s else 0.0
-        if trusted.any() and not shift_s:
+        if trusted.any() and not shift_s and (phone or not only_phones):
             shift_s = _best_shift_s(collection, captured, own, np.flatnonzero(trusted), phone, known_s)
         if shift_s is None:
             reporter.warn(

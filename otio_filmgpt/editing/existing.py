@@ -22,7 +22,6 @@ from otio_filmgpt.media.probe import probe
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.clock import clock_rate, origin_s, seconds
 from otio_filmgpt.timeline.context import read_context, spend_timeline
-from otio_filmgpt.timeline.relink import relink
 from otio_filmgpt.timeline.urls import media_path
 from otio_filmgpt.timeline.view import Viewed, range_s, uses
 from otio_filmgpt.tokens.sequence import RHYTHM_SHOTS
@@ -34,7 +33,6 @@ class Existing:
     def __init__(
         self, timeline: otio.schema.Timeline, folder: Path, collection: Collection, reporter: Reporter
     ):
-        relink(timeline, [take.info.path for take in collection.takes], reporter)
         self.timeline, self.folder, self._collection = timeline, folder, collection
         self._at_file_rates = _at_file_rates(timeline, folder)
         self.shots = read_context(self._at_file_rates, folder, collection.model, reporter)

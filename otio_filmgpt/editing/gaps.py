@@ -6,6 +6,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
+from numpy.typing import NDArray
 
 from otio_filmgpt.decoding.decoder import Decoder
 from otio_filmgpt.decoding.shot import Request
@@ -16,6 +17,8 @@ from otio_filmgpt.editing.must import Wish
 from otio_filmgpt.editing.passage import Passage
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.timeline.view import Viewed
+
+_SPLIT_FRAME = -20.0  # nats
 
 
 def gaps_of(kept: Existing, frames: int, rate: Fraction, day: Day | None) -> list[Passage]:
@@ -44,6 +47,23 @@ def window_between(
         float(day.time_s(last[0], last[2])) if last else -math.inf,
         float(day.time_s(first[0], first[1])) if first else math.inf,
     )
+
+
+def in_whole_frames(request: Request, decoder: Decoder) -> Request:
+    """A take that is slower than the timeline has lengths that end within one of its frames.
+
+    Resolve plays such a frame out, which would push a gap's last shot over the kept one after it.
+    """
+    collection = decoder.collection
+    if all(take.info.rate >= decoder.rate for take in collection.takes):
+        return request
+
+    def merit(anchor: int, frames: NDArray[np.int64]) -> NDArray[np.float64]:
+        ratio = collection.takes[collection.take_of[anchor]].info.rate / decoder.rate
+        own_frames = -(-frames * ratio.numerator // ratio.denominator)
+        return _SPLIT_FRAME * (own_frames * ratio.denominator // ratio.numerator > frames)
+
+    return replace(request, cut_merit=merit)
 
 
 def with_moments(
@@ -75,7 +95,7 @@ def with_moments(
         longest //= 2
 
 
-def _liking(moments: Sequence[Moment], passages: Sequence[Passage], day: Day | None) -> np.ndarray:
+def _liking(moments: Sequence[Moment], passages: Sequence[Passage], day: Day | None) -> NDArray[np.float64]:
     """[moments, passages]: in the day's order, the gap at its time, and else evenly through the gaps."""
     edges = np.cumsum([0, *(passage.frames or 0 for passage in passages)])
     due, spans = (

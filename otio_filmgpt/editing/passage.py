@@ -18,6 +18,8 @@ from otio_filmgpt.editing.music import Song
 _JUMP_AHEAD = -8.0  # nats, for footage that would jump with the settled shot that comes soon
 _ENERGY_WEIGHT = 3.0
 _LENGTH_WEIGHT = 3.0
+_PACE_WEIGHT = 4.0  # more than the decoder's own hold on the length that it drew
+_FREE_LOG_LENGTH = 0.45  # on each side of the song's pace
 _SCRAP = -20.0
 _BEAT_S = 1.1  # the slowest
 
@@ -147,17 +149,31 @@ class _Attempt:
         song, request, history, at_frame = self.brief.song, self.request, self.decoder.history, self.at_frame
         if song is None:
             return request
-        cursor = replace(history.context.cursor, pace_s=song.pace_s(at_frame, self.decoder.style.pace_s))
+        pace_s = song.pace_s(at_frame, self.decoder.style.pace_s)
+        cursor = replace(history.context.cursor, pace_s=pace_s)
         self.decoder.history = replace(history, context=replace(history.context, cursor=cursor))
         action = self.decoder.collection.action
         liveliness = np.searchsorted(np.sort(action), action) / len(action) - 0.5
-        end_frame = self.passage.at_frame + (self.passage.frames or 0)
+
+        def merit(anchor: int, frames: NDArray[np.int64]) -> NDArray[np.float64]:
+            """The network takes several shots to change its rhythm, and a chorus does not wait."""
+            astray = np.abs(np.log(frames / (pace_s * self.rate))) - _FREE_LOG_LENGTH
+            own = request.cut_merit(anchor, frames) if request.cut_merit else 0
+            return own + self._on_beat(frames) - _PACE_WEIGHT * astray.clip(0)
+
         return replace(
             request,
             evidence={"energy": _ENERGY_WEIGHT * song.energy(at_frame) * liveliness},
-            cut_merit=lambda _, frames: song.cut_merit(at_frame + frames, end_frame),
+            cut_merit=merit,
             sound=song.sound(at_frame, self.passage.frames or 0),
         )
+
+    def _on_beat(self, frames: NDArray[np.int64]) -> NDArray[np.float64]:
+        """Nats for a shot of each length that starts here."""
+        if self.brief.song is None:
+            return np.zeros(len(frames))
+        end_frame = self.passage.at_frame + (self.passage.frames or 0)
+        return self.brief.song.cut_merit(self.at_frame + frames, end_frame)
 
     def _leading_on(self, request: Request, leg: Leg, wanted: float, is_last: bool) -> Request:
         """Near a settled shot, keep off footage that would jump with it."""
@@ -186,9 +202,7 @@ class _Attempt:
             merit = _SCRAP * ((left > 0) & (left < self.least)) - _LENGTH_WEIGHT * np.abs(
                 np.log(lengths / frames)
             )
-            frames = int(
-                lengths[(merit + (request.cut_merit(anchor, lengths) if request.cut_merit else 0)).argmax()]
-            )
+            frames = int(lengths[(merit + self._on_beat(lengths)).argmax()])
             self.spare -= frames - moment.frames
         history = decoder.history
         own = np.zeros(len(collection), bool)

@@ -109,10 +109,11 @@ def build_timeline(
         name, global_start_time=RationalTime(start, float(rate)), metadata=metadata
     )
     video = otio.schema.Track("Video 1", kind=otio.schema.TrackKind.Video)
-    sounds = []
-    for stream in range(max((len(info.sound_channels) for info in infos), default=0)):
-        mono = all(info.sound_channels[stream : stream + 1] in ((), (1,)) for info in infos)
-        sounds.append(sound_track(stream + 1, mono))
+    # On a stereo track a mono clip would play on one side, so mixed takes get a track of each kind.
+    kinds = sorted(
+        {(stream, count == 1) for info in infos for stream, count in enumerate(info.sound_channels)}
+    )
+    sounds = [sound_track(number, mono) for number, (_, mono) in enumerate(kinds, 1)]
     timeline.tracks.extend([video, *sounds])
     for link, item in enumerate(items, 1):
         if not isinstance(item, Shot):
@@ -124,8 +125,8 @@ def build_timeline(
         linked = {"Link Group ID": link} if channels else {}
         video.append(_clip(item, rate, {"Resolve_OTIO": linked, "filmgpt": shot_metadata(item) | host}))
         video[-1].markers.extend(_markers(item))
-        for stream, track in enumerate(sounds):
-            if stream >= len(channels):
+        for (stream, mono), track in zip(kinds, sounds, strict=True):
+            if stream >= len(channels) or mono != (channels[stream] == 1):
                 track.append(gap(item.frames, rate))
                 continue
             track.append(_clip(item, rate, {"Resolve_OTIO": linked | routing(stream, channels[stream])}))

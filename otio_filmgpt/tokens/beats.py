@@ -1,5 +1,7 @@
 """Finding the beats of music. The tempo may drift or jump, and sound without a pulse has none."""
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
@@ -18,6 +20,7 @@ _PULSE_WEIGHT = 4.0
 _CLEAR_PULSE = 0.2
 _FEWEST_BEATS = 12
 _MOST_MISSED = 4  # beats that a player may leave out while the pulse goes on
+_STEADY_BEATS = 0.15  # how far from an even grid an interlude's beats may stray
 _RANGE_DB = 40
 _SILENCE_DB = -70
 _LEAST_RISE_DB = 1.0
@@ -34,7 +37,8 @@ def beat_times_s(contour: Contour) -> NDArray[np.float64]:
     pulse = _pulse(onset)
     ticks, columns = _best_path(np.minimum(onset, 6), pulse)
     struck = _peak(rise_db, 2)[ticks]
-    return ticks[_heard(struck, pulse[ticks // TICK_HZ, columns])] / TICK_HZ + _EARLY_S
+    heard = _heard(struck, pulse[ticks // TICK_HZ, columns])
+    return ticks[_with_interludes(heard, ticks, struck)] / TICK_HZ + _EARLY_S
 
 
 def _mean(values: NDArray[np.floating], ticks: int) -> NDArray[np.float64]:
@@ -110,3 +114,16 @@ def _heard(struck_db: NDArray[np.floating], pulse: NDArray[np.float32]) -> NDArr
         if len(passage) >= _FEWEST_BEATS and np.median(pulse[passage]) > _CLEAR_PULSE:
             heard[passage[0] : passage[-1] + 1] = True
     return heard
+
+
+def _with_interludes(
+    heard: NDArray[np.bool_], ticks: NDArray[np.int64], struck_db: NDArray[np.floating]
+) -> NDArray[np.bool_]:
+    """A solo or a fill blurs the pulse. It went on if the band keeps playing and comes back in time."""
+    joined = heard.copy()
+    for last, first in pairwise(np.flatnonzero(heard)):
+        if first > last + 1 and np.median(struck_db[last + 1 : first]) > _LEAST_RISE_DB / 2:
+            around = ticks[last - _FEWEST_BEATS + 1 : first + _FEWEST_BEATS]
+            even, period = np.linspace(around[0], around[-1], len(around), retstep=True)
+            joined[last:first] |= np.percentile(np.abs(around - even), 80) < _STEADY_BEATS * period
+    return joined

@@ -1,0 +1,182 @@
+"""Measure cuts to music, in order, around moments, selects and rates on footage with known answers.
+
+python -m benchmarks.music_and_jobs FOLDER [FIRST_SEED [PART...]]
+
+Footage is drawn into FOLDER, and kept there for the next run.
+"""
+
+import json
+import sys
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import opentimelineio as otio
+
+from otio_filmgpt import Assemble, FilmGPTError, Reporter, Trim
+from tests.footage import make_take
+from tests.shoots import interview, repeats_a_frame, rows, unbroken_frames, uneven_day, without_shots
+from tests.songs import play
+
+RATE = 25
+
+
+class Quiet(Reporter):
+    def show(self, warning: str) -> None:
+        pass
+
+
+def cut(sources: Path, **options: object) -> otio.schema.Timeline:
+    return Assemble.parse({"sources": [sources], "rate": RATE, **options}).run(Quiet()).timeline
+
+
+def pool(folder: Path, takes: int, seconds: int, rate: int) -> Path:
+    folder.mkdir(exist_ok=True)
+    for place in range(takes):
+        if not (path := folder / f"{place}.mp4").exists():
+            make_take(path, seconds, rate, place=place)
+    return folder
+
+
+def music(folder: Path, first_seed: int) -> str:
+    footage, songs = pool(folder / "long", 14, 12, 5), 12
+    near: Counter[tuple[str, str, bool]] = Counter()
+    lengths_s: dict[str, list[float]] = {"quiet": [], "loud": []}
+    ends = 0
+    for seed in range(first_seed, first_seed + songs):
+        rng = np.random.default_rng(seed)
+        intro_s, (slow, fast), gains = rng.uniform(5, 12), rng.uniform(70, 170, 2), rng.permutation([0.3, 1])
+        song = play(intro_s, [(25, slow, gains[0]), (25, fast, gains[1])], seed)
+        frames = int((intro_s + 50) * RATE)
+        edits = {
+            "music": cut(footage, music=song.write(folder / "song.wav"), seed=seed),
+            "plain": cut(footage, duration=frames / RATE, seed=seed),
+        }
+        ends += unbroken_frames(edits["music"]) == frames
+        for name, timeline in edits.items():
+            for row in rows(timeline)[1:]:
+                part = int(np.searchsorted([intro_s - 0.1, intro_s + 25], row.at / RATE))
+                is_near = bool(np.abs(song.beats_s * RATE - row.at).min() <= 2)
+                near[name, ("intro", "first tempo", "second tempo")[part], is_near] += 1
+                if name == "music" and part:
+                    lengths_s["loud" if gains[part - 1] == 1 else "quiet"].append(row.frames / RATE)
+    lines = [
+        f"{name}, {part}: {near[name, part, True]} of {near[name, part, True] + near[name, part, False]} cuts"
+        for name in ("music", "plain")
+        for part in ("intro", "first tempo", "second tempo")
+    ]
+    medians = ", ".join(f"{name} {np.median(each):.2f} s" for name, each in lengths_s.items())
+    return "\n".join([*lines, f"{ends} of {songs} pictures end with the song; median shot {medians}"])
+
+
+def chronological(folder: Path, first_seed: int) -> str:
+    scores: dict[bool, list[tuple[bool, bool, float]]] = {True: [], False: []}
+    for seed in range(first_seed, first_seed + 3):
+        day = folder / f"day{seed}"
+        if not (answers := folder / f"day{seed}.json").exists():
+            day.mkdir(exist_ok=True)
+            answers.write_text(json.dumps(uneven_day(day, seed, (2, 2, 2, 2, 32)), default=str))
+        truth = json.loads(answers.read_text())
+        for length in (
+            {"shots": 5},
+            {"shots": 10},
+            {"shots": 20},
+            {"duration": 15},
+            {"duration": 30},
+            {"duration": 60},
+        ):
+            for ordered, results in scores.items():
+                shots = rows(cut(day, chronological=ordered, seed=seed, **length))
+                times = [(truth[row.name][1], row.first) for row in shots]
+                last = sum(row.frames for row in shots if truth[row.name][0] == 4) / sum(
+                    row.frames for row in shots
+                )
+                results.append(
+                    (len({truth[row.name][0] for row in shots}) == 5, times == sorted(times), last)
+                )
+    return "\n".join(
+        f"{'chronological' if ordered else 'plain'}: of {len(results)} edits {sum(r[0] for r in results)} show all "
+        f"five events and {sum(r[1] for r in results)} are in order; the last event has "
+        f"{', '.join(f'{share:.0%}' for share in np.reshape([r[2] for r in results], (3, -1)).mean(axis=0))} by length asked"
+        for ordered, results in scores.items()
+    )
+
+
+def moments(folder: Path, first_seed: int) -> str:
+    footage, counts = pool(folder / "short", 8, 8, RATE), Counter[str]()
+    song = play(2, [(18, 110, 1)], first_seed).write(folder / "song.wav")
+    for seed in range(first_seed, first_seed + 40):
+        rng = np.random.default_rng(seed)
+        first_cut = cut(footage, duration=20, seed=seed)
+        shots = rows(first_cut)
+        lifted = rng.permutation(len(shots))[: (len(shots) + 1) // 2].tolist()
+        kept = [row for number, row in enumerate(shots) if number not in lifted] if seed % 2 else []
+        names = rng.permutation(
+            sorted({path.name for path in footage.iterdir()} - {row.name for row in kept})
+        )
+        spans = [
+            (name, (start := int(rng.integers(120))), start + int(rng.integers(5, 80))) for name in names[:3]
+        ]
+        options: dict[str, object] = {
+            "must": [f"{name}@{start / RATE}-{end / RATE}" for name, start, end in spans]
+        }
+        options |= {"music": song} if seed % 4 < 2 else {"duration": 20}
+        if kept:
+            otio.adapters.write_to_file(without_shots(first_cut, lifted), str(folder / "kept.otio"))
+            options["keep"] = folder / "kept.otio"
+        try:
+            timeline = cut(footage, seed=seed + 1, **options)
+        except FilmGPTError as error:
+            counts["refused, saying why" if "cannot fit" in str(error) else str(error)] += 1
+            continue
+        counts.update({"edits": 1, "moments": len(spans), "kept": len(kept)})
+        counts["kept in place"] += len(set(kept) & set(rows(timeline)))
+        counts["exact length, no frame twice"] += unbroken_frames(timeline) == 500 and not repeats_a_frame(
+            rows(timeline)
+        )
+        for label, among in (("moments there", rows(timeline)), ("moments there by chance", shots)):
+            counts[label] += sum(
+                any(
+                    row.name == name and row.first <= start and end <= row.first + row.frames for row in among
+                )
+                for name, start, end in spans
+            )
+    return ", ".join(f"{label}: {count}" for label, count in counts.items())
+
+
+def selects(folder: Path, first_seed: int) -> str:
+    counts, takes = Counter[str](), 12
+    for seed in range(first_seed, first_seed + takes):
+        rng = np.random.default_rng(seed)
+        answer_s, whip_s = (
+            (rng.uniform(1, 2), rng.uniform(9, 11)),
+            rng.uniform(3, 6) + np.array([0, rng.uniform(0.5, 2)]),
+        )
+        if not (path := folder / f"interview{seed}.mp4").exists():
+            interview(path, answer_s, whip_s, 12, seed)
+        for whole in (True, False):
+            timeline = Trim.parse({"sources": [path], "whole_speech": whole}).run(Quiet()).timeline
+            spans_s = [
+                (row.first / 15, row.first / 15 + row.frames / timeline.global_start_time.rate)
+                for row in rows(timeline)
+            ]
+            counts["whole" if whole else "whole by picture alone"] += any(
+                start <= answer_s[0] and answer_s[1] <= end for start, end in spans_s
+            )
+            marks = [marker.marked_range for clip in timeline.find_clips() for marker in clip.markers]
+            counts["whip marked"] += whole and any(
+                mark.start_time.to_seconds() <= whip_s.mean() <= mark.end_time_exclusive().to_seconds()
+                for mark in marks
+            )
+    return f"of {takes} answers, " + ", ".join(f"{label}: {count}" for label, count in counts.items())
+
+
+if __name__ == "__main__":
+    work = Path(sys.argv[1]).absolute()
+    work.mkdir(parents=True, exist_ok=True)
+    for measure in (music, chronological, moments, selects):
+        if measure.__name__ in (sys.argv[3:] or [measure.__name__]):
+            print(
+                f"{measure.__name__}\n{measure(work, int(sys.argv[2]) if sys.argv[2:] else 1000)}\n",
+                flush=True,
+            )

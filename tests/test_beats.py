@@ -1,0 +1,43 @@
+"""Beats of songs that are played here, and of sounds that have none."""
+
+import numpy as np
+import pytest
+
+from otio_filmgpt.media.sound import file_sound_blocks
+from otio_filmgpt.tokens.beats import beat_times_s
+from otio_filmgpt.tokens.speech import measure
+from tests.footage import speech
+from tests.songs import RATE_HZ, play
+
+
+@pytest.mark.parametrize(("first", "second", "seed"), [(84, 132, 50), (140, 96, 51), (118, 126, 52)])
+def test_beats_follow_a_change_of_tempo_and_leave_the_intro_alone(first, second, seed):
+    song = play(7, [(16, first, 0.3), (16, second, 1)], seed)
+    found_s = beat_times_s(measure([song.samples]))
+    near = np.abs(found_s[:, None] - song.beats_s) < 0.03
+    assert found_s[0] > 6.9
+    assert near.any(axis=1).mean() > 0.95
+    assert near.any(axis=0).mean() > 0.9
+
+
+def test_a_pause_between_two_songs_has_no_beats():
+    song = play(0, [(12, 120, 1)], 53).samples
+    found_s = beat_times_s(measure([song, np.zeros(6 * RATE_HZ, np.float32), song]))
+    assert [
+        (found_s < 12).sum() > 20,
+        ((found_s > 12) & (found_s < 17.9)).sum(),
+        (found_s > 18).sum() > 20,
+    ] == [1, 0, 1]
+
+
+def test_words_noise_and_silence_have_none():
+    rng = np.random.default_rng(54)
+    edges_s = rng.uniform(0.08, 0.5, 100).cumsum().reshape(-1, 2)
+    noise = rng.normal(0, 0.1, 20 * RATE_HZ).astype(np.float32)
+    for samples in (speech(edges_s, 30)[0], noise, noise * 0, noise[:100]):
+        assert not len(beat_times_s(measure([samples])))
+
+
+@pytest.mark.parametrize("name", ["rushes/talk_book_intro.mp4", "films/tears-of-steel-bridge-dialogue.mp4"])
+def test_real_speech_has_none(shared_data, name):
+    assert not len(beat_times_s(measure(file_sound_blocks(shared_data / name))))
