@@ -5,7 +5,7 @@ from typing import Any
 
 import opentimelineio as otio
 
-from otio_filmgpt.editing.job import Options, option
+from otio_filmgpt.editing.job import DEFAULT_TEXT_MODEL, Options, found_text_model, option
 from otio_filmgpt.editing.values import AbsolutePath
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.footage.collection import Collection
@@ -16,11 +16,13 @@ from otio_filmgpt.timeline.read import as_timeline
 from otio_filmgpt.timeline.relink import Relinker, is_offline
 from otio_filmgpt.timeline.sources import read_sources
 from otio_filmgpt_adapters.slots import fill_slots, is_slot
+from otio_filmgpt_adapters.wishes import Wishes
 
 
 class Link(Options):
     footage: AbsolutePath | None = option(None, "A folder, or an OTIO collection or timeline.", "FOLDER")
     model: AbsolutePath | None = option(None, "A model folder to use instead of the bundled one.", "DIR")
+    text_model: str = option(DEFAULT_TEXT_MODEL, "The model that matches a slot's words.", "NAME")
     seed: int = option(0, "The same seed gives the same shots; another gives others.", "N", ge=0)
 
 
@@ -48,7 +50,7 @@ class Linking:
         if any(map(is_slot, clips)):
             # The linker is never shown the Timeline, so it works on a copy inside one of its own.
             timeline = as_timeline(root.deepcopy())
-            fill_slots(timeline, self._collection, self._options.seed, self._reporter)
+            fill_slots(timeline, self._collection, self._wishes, self._options.seed, self._reporter)
             for own, filled in zip(clips, timeline.find_clips(), strict=True):
                 if is_slot(own):
                     own.name, own.source_range = filled.name, filled.source_range
@@ -70,3 +72,7 @@ class Linking:
     @cached_property
     def _collection(self) -> Collection:
         return Collection.load(self._sources, Model(self._options.model), self._reporter)
+
+    @cached_property
+    def _wishes(self) -> Wishes:
+        return Wishes(self._collection, found_text_model(self._options.text_model), self._reporter)

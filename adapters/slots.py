@@ -6,7 +6,6 @@ from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
-import numpy as np
 import opentimelineio as otio
 from opentimelineio.opentime import RationalTime, TimeRange
 
@@ -22,6 +21,7 @@ from otio_filmgpt.timeline.context import read_context, seen_in, spend_timeline
 from otio_filmgpt.timeline.rate import timeline_rate
 from otio_filmgpt.timeline.relink import is_offline
 from otio_filmgpt.timeline.view import Viewed, range_s, speed_of, uses, view
+from otio_filmgpt_adapters.wishes import Wishes, last_steps
 
 _NAME = re.compile(r"\s*filmgpt\s*(?::(.*))?", re.IGNORECASE | re.DOTALL)
 _FALLBACK_RATE = Fraction(24)
@@ -31,7 +31,9 @@ def is_slot(clip: otio.schema.Clip) -> bool:
     return bool(_NAME.fullmatch(clip.name) or _mark(clip)) and is_offline(clip)
 
 
-def fill_slots(timeline: otio.schema.Timeline, collection: Collection, seed: int, reporter: Reporter) -> None:
+def fill_slots(
+    timeline: otio.schema.Timeline, collection: Collection, wishes: Wishes, seed: int, reporter: Reporter
+) -> None:
     """In the order that they play. A sound slot gets the sound of the picture slot that it lies under."""
     folder, model = Path.cwd(), collection.model
     rate = timeline_rate(timeline) or _FALLBACK_RATE
@@ -50,12 +52,13 @@ def fill_slots(timeline: otio.schema.Timeline, collection: Collection, seed: int
         decoder.history = prime(decoder.history, [seen for _, seen in context[told:first]])
         told = max(told, first)
         where = f"the slot at {timecode(round(max(slot.record_s, Fraction(0)) * rate), rate, False)}"
-        if words := _words(slot.clip):
-            reporter.warn(f"{where} was filled without using its words, {words!r}: there is no text search")
         low_s, high_s = _needed_s(slot)
         # A handle is rounded up to whole frames of the take, so it gets one to spare.
         frames = max(1, math.ceil((high_s - low_s) * rate)) + (low_s < range_s(slot.clip)[0])
-        shot = _best(decoder, frames, context[after][1] if after < len(context) else None)
+        under = [each for each in sounds if (each.record_s, each.end_s) == (slot.record_s, slot.end_s)]
+        following = context[after][1] if after < len(context) else None
+        requests = wishes.requests(frames, rate, _words(slot.clip), bool(under), where)
+        shot = next(filter(None, (_best(decoder, request, following) for request in requests)), None)
         if shot is None:
             reporter.warn(
                 f"{where} stays empty: no unused stretch of usable footage lasts {float(frames / rate):.2f} s"
@@ -64,7 +67,6 @@ def fill_slots(timeline: otio.schema.Timeline, collection: Collection, seed: int
         for fault in (JUMP_CUT, CLIPPED_WORD):
             if shot.notes.get(fault):
                 reporter.warn(f"no other shot was legal, so the rule was relaxed: a {fault} at {where}")
-        under = [each for each in sounds if (each.record_s, each.end_s) == (slot.record_s, slot.end_s)]
         for use in [slot, *under] if shot.take.info.sound_channels else [slot]:
             _put(shot, use, collection)
         number = collection.takes.index(shot.take)
@@ -78,15 +80,15 @@ def fill_slots(timeline: otio.schema.Timeline, collection: Collection, seed: int
         )
 
 
-def _best(decoder: Decoder, frames: int, following: Seen | None) -> Shot | None:
-    request, start = Request.exactly(frames), decoder.history
+def _best(decoder: Decoder, request: Request, following: Seen | None) -> Shot | None:
+    start = decoder.history
     if following is None or following.take is None:
         return next(iter(decoder.candidates(request)), None)
     # A jump cut reads the same backwards: the slot's last steps must not jump with the next shot's first.
     jumps = start.jumps_with(Seen(following.take, following.steps[::-1]))
-    last = np.arange(len(jumps)) + math.floor((frames - 1) / decoder.rate * decoder.collection.rate_hz)
-    ends_badly = jumps[last.clip(max=len(jumps) - 1)]
-    candidates = decoder.candidates(replace(request, only=~ends_badly)) or [
+    only = ~jumps[last_steps(decoder.collection, request.longest, decoder.rate)]
+    only &= True if request.only is None else request.only
+    candidates = decoder.candidates(replace(request, only=only)) or [
         replace(shot, notes=shot.notes | {JUMP_CUT: True}) for shot in decoder.candidates(request)
     ]
     model, leads = decoder.collection.model, []

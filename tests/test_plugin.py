@@ -8,6 +8,7 @@ import sysconfig
 from fractions import Fraction
 from pathlib import Path
 
+import numpy as np
 import opentimelineio as otio
 import pytest
 
@@ -140,7 +141,7 @@ def test_the_linker_relinks_fills_and_leaves_the_rest(rushes, tmp_path, capsys):
             clip("filmgpt", 0, 5000),
         )
     )
-    result = linked(made, tmp_path, rushes)
+    result = linked(made, tmp_path, rushes, text_model="no model")
     clips, said = result.find_clips(), capsys.readouterr().err
     assert [each.duration() for each in clips] == [each.duration() for each in made.find_clips()]
     assert [n for n, each in enumerate(clips) if each.media_reference.is_missing_reference] == [4, 6]
@@ -148,7 +149,9 @@ def test_the_linker_relinks_fills_and_leaves_the_rest(rushes, tmp_path, capsys):
     assert (names[0], names[3]) == ("take_0.mp4", "take_1.mp4")
     assert all(names[n] != names[n + 1] for n in range(3))
     assert {"follow", "lead"} <= set(clips[2].metadata["filmgpt"]["terms"])
-    assert all(words in said for words in ("lost.mov stays offline", "a red door", "stays empty"))
+    assert all(
+        words in said for words in ("lost.mov stays offline", "'a red door', were not used", "stays empty")
+    )
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -173,6 +176,31 @@ def test_a_slot_jumps_with_neither_neighbour_and_repeats_no_frame(rushes, tmp_pa
     assert 125 <= used.start_time.value < used.end_time_exclusive().value <= 200
     assert sound[0].source_range == picture[1].source_range
     assert "warning" not in capsys.readouterr().err
+
+
+def test_a_slots_words_choose_among_the_footage(rushes, tmp_path, monkeypatch, capsys):
+    class ByName:
+        """Stands in for the text model: a take shows its own name."""
+
+        def __init__(self, collection, *_):
+            self.names = np.array([take.info.path.stem for take in collection.takes])[collection.take_of]
+
+        def scores(self, words):
+            return np.where(self.names == words, 0.01, -0.01)
+
+        def clear(self, scores):
+            return scores >= 0
+
+    monkeypatch.setattr("otio_filmgpt_adapters.wishes.Matcher", ByName)
+    made = timeline(
+        track(*(clip(f"filmgpt: {words}", 0, 30) for words in ("take_5", "take_0", "take_3", "dog")))
+    )
+    result = linked(made, tmp_path, rushes)
+    names = [each.name for each in result.find_clips()]
+    assert names[:3] == ["take_5.mp4", "take_0.mp4", "take_3.mp4"]
+    assert names[3].endswith(".mp4")
+    said = capsys.readouterr().err
+    assert (said.count("clearly shows"), said.count("'dog'")) == (1, 1)
 
 
 def test_the_linker_names_a_mistyped_argument(rushes, tmp_path):
