@@ -151,7 +151,9 @@ def test_xml_states_its_format_rates_timecode_and_links(media, tmp_path):
     ]
 
 
-@pytest.mark.parametrize(("names", "tracks"), [([PAL], ["Mono"]), ([PAL, FILM], ["Stereo", "Stereo"])])
+@pytest.mark.parametrize(
+    ("names", "tracks"), [([PAL], ["Mono"]), ([PAL, FILM], ["Stereo", "Stereo", "Mono"])]
+)
 def test_xml_never_points_at_a_second_channel_of_a_mono_file(media, tmp_path, names, tracks):
     written(edit_of(media, Fraction(25), names)[0], path := tmp_path / "cut.xml")
     sound = ElementTree.parse(path).find(".//sequence/media/audio")
