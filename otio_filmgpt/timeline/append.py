@@ -11,7 +11,7 @@ from otio_filmgpt.timeline.rate import timeline_rate
 from otio_filmgpt.timeline.urls import anchor_urls
 from otio_filmgpt.timeline.view import is_reshaped, range_s
 
-_LINK = "Link Group ID"
+LINK = "Link Group ID"
 
 
 def continued(
@@ -27,13 +27,13 @@ def continued(
     if is_reshaped(result.tracks):
         _nest_stack(result)
     end_s = math.ceil(range_s(result.tracks)[1] * rate) / rate
-    last_link = max((link[_LINK] for link in _links(result)), default=0)
-    for link in _links(added):
-        link[_LINK] += last_link
+    last_link = max((link[LINK] for link in links(result)), default=0)
+    for link in links(added):
+        link[LINK] += last_link
     for kind in (otio.schema.TrackKind.Video, otio.schema.TrackKind.Audio):
         usable = [track for track in result.tracks if track.kind == kind and track.enabled]
         for new in [track for track in added.tracks if track.kind == kind]:
-            track = next((track for track in usable if _suits(track, new)), None)
+            track = next((track for track in usable if suits(track, new)), None)
             if track is None:
                 number = 1 + sum(track.kind == kind for track in result.tracks)
                 track = otio.schema.Track(f"{kind} {number}", kind=kind, metadata=new.metadata)
@@ -45,7 +45,7 @@ def continued(
 
 def _extend(track: otio.schema.Track, new: otio.schema.Track, at_s: Fraction, rate: Fraction) -> None:
     if is_reshaped(track):
-        inner = otio.schema.Track(track.name, _emptied(track), track.source_range, track.kind)
+        inner = otio.schema.Track(track.name, emptied(track), track.source_range, track.kind)
         inner.effects.extend(track.effects)
         del track.effects[:]
         track.append(otio.schema.Stack(track.name, [inner]))
@@ -54,10 +54,10 @@ def _extend(track: otio.schema.Track, new: otio.schema.Track, at_s: Fraction, ra
     # With a clip right after it, a closing fade would become a dissolve. Even an empty gap prevents that.
     if wait_s or (len(track) and isinstance(track[-1], otio.schema.Transition)):
         track.append(otio.schema.Gap(duration=RationalTime(float(wait_s * rate), float(rate))))
-    track.extend(_emptied(new))
+    track.extend(emptied(new))
 
 
-def _suits(track: otio.schema.Track, new: otio.schema.Track) -> bool:
+def suits(track: otio.schema.Track, new: otio.schema.Track) -> bool:
     """A mono track plays one channel of a stereo clip, and a stereo track a mono clip on one side."""
     kinds = [each.metadata.get("Resolve_OTIO", {}).get("Audio Type") for each in (track, new)]
     return None in kinds or kinds[0] == kinds[1]
@@ -66,7 +66,7 @@ def _suits(track: otio.schema.Track, new: otio.schema.Track) -> bool:
 def _nest_stack(timeline: otio.schema.Timeline) -> None:
     """Move the stack's trim and speed down into a nested stack for each of its tracks."""
     stack = timeline.tracks
-    for track in _emptied(stack):
+    for track in emptied(stack):
         nested = otio.schema.Stack(track.name, [track], stack.source_range)
         nested.effects.extend(effect.deepcopy() for effect in stack.effects)
         outer = otio.schema.Track(track.name, [nested], None, track.kind, track.metadata)
@@ -76,13 +76,13 @@ def _nest_stack(timeline: otio.schema.Timeline) -> None:
     del stack.effects[:]
 
 
-def _emptied(composition: otio.core.Composition) -> list[otio.core.Composable]:
+def emptied(composition: otio.core.Composition) -> list[otio.core.Composable]:
     """Take out the children, since each can have only one parent."""
     children = list(composition)
     del composition[:]
     return children
 
 
-def _links(timeline: otio.schema.Timeline) -> list[dict[str, int]]:
+def links(timeline: otio.schema.Timeline) -> list[dict[str, int]]:
     found = (item.metadata.get("Resolve_OTIO", {}) for item in timeline.find_children())
-    return [link for link in found if isinstance(link.get(_LINK), int)]
+    return [link for link in found if isinstance(link.get(LINK), int)]

@@ -6,7 +6,7 @@ from pathlib import Path
 import opentimelineio as otio
 from opentimelineio.opentime import RationalTime
 
-from otio_filmgpt.timeline.append import _LINK, _emptied, _links, _suits, continued
+from otio_filmgpt.timeline.append import LINK, continued, emptied, links, suits
 from otio_filmgpt.timeline.rate import timeline_rate
 from otio_filmgpt.timeline.view import is_reshaped, range_s
 
@@ -19,18 +19,18 @@ def overlaid(
         existing, folder, otio.schema.Timeline(added.name, global_start_time=added.global_start_time)
     )
     added, rate = added.deepcopy(), timeline_rate(added) or Fraction(24)
-    last_link = max((link[_LINK] for link in _links(result)), default=0)
-    for link in _links(added):
-        link[_LINK] += last_link
+    last_link = max((link[LINK] for link in links(result)), default=0)
+    for link in links(added):
+        link[LINK] += last_link
     for new in added.tracks:
         at_s = Fraction(0)
-        for item in _emptied(new):
+        for item in emptied(new):
             if isinstance(item, otio.schema.Clip):
                 tracks = [track for track in result.tracks if track.kind == new.kind]
                 usable = (
                     track
                     for track in tracks
-                    if track.enabled and _suits(track, new) and not is_reshaped(track)
+                    if track.enabled and suits(track, new) and not is_reshaped(track)
                 )
                 if not any(_insert(track, item, at_s, rate) for track in usable):
                     name = f"{new.kind} {len(tracks) + 1}"
