@@ -7,10 +7,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from otio_filmgpt.tokens.relations import MEMORY_SHOTS, relation_codes
+from otio_filmgpt.tokens.relations import BAND_SHOTS, MEMORY_SHOTS, relation_codes
 from otio_filmgpt.tokens.sequence import Sequencer, ShotTokens
-
-BAND_SHOTS = MEMORY_SHOTS + 2  # enough to recompute relations after three shots change places
 
 
 @dataclass(frozen=True)

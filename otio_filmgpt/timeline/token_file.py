@@ -16,11 +16,10 @@ from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline import limits
 from otio_filmgpt.timeline.context import read_context
 from otio_filmgpt.tokens.interface import UNKNOWN
-from otio_filmgpt.tokens.relations import MEMORY_SHOTS, compare_shot
+from otio_filmgpt.tokens.relations import BAND_SHOTS, compare_shot
 
 TOKEN_SUFFIX = ".fgtokens"
 FORMAT = 1
-BAND_SHOTS = MEMORY_SHOTS + 2  # enough to recompute relations after three shots change places
 _Same = Literal[-1, 0, 1]
 
 

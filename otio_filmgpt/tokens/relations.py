@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from otio_filmgpt.tokens.interface import UNKNOWN, PictureTokenizer
 
 MEMORY_SHOTS = 8
+BAND_SHOTS = MEMORY_SHOTS + 2  # enough to recompute relations after three shots change places
 RELATIONS = {
     "place": ["same", "before last", "earlier", "new"],
     # The last shot's set-up has no value: that would be a jump cut, and shot tables cannot show one.
