@@ -16,6 +16,7 @@ from otio_filmgpt.tokens.interface import UNKNOWN
 from otio_filmgpt_export.corpus.reel import BAND_SHOTS, Reel
 
 _GAP_S = 1.0  # many films are labelled only in some scenes
+_LONGEST_SHOT_S = 3 * 3600
 _SIZES = {
     "extreme closeup": "extreme close-up",
     "closeup": "close-up",
@@ -62,18 +63,22 @@ def read_table(path: Path, profile: Profile) -> list[Reel]:
     """Read a table of any of the three kinds, told apart by its header."""
     if profile.picture.tokenizer != "compact":
         raise FilmGPTError(f"{path}: shot tables hold no pictures, so only the compact profile can use them")
+    try:
+        return _table_reels(path, profile)
+    except (ValueError, KeyError, TypeError, csv.Error) as error:
+        raise FilmGPTError(f"{path} is not a shot table or a table of shot lengths: {error}") from error
+
+
+def _table_reels(path: Path, profile: Profile) -> list[Reel]:
     rows = _rows(path)
     columns = rows[0].keys() if rows else ()
     if "FieldSize" in columns:
         return list(_ada_reels(rows, path.with_name("dialogue_spans.tsv"), profile))
     if "locale" in columns:
         return [_reel("Forrest Gump", [_forrest_shot(row) for row in rows], None, profile)]
-    try:
-        lengths_s = {
-            film: [float(row[film]) for row in rows if row[film] not in ("", "NA", None)] for film in columns
-        }
-    except ValueError as error:
-        raise FilmGPTError(f"{path} is not a shot table or a table of shot lengths: {error}") from error
+    lengths_s = {
+        film: [float(row[film]) for row in rows if row[film] not in ("", "NA", None)] for film in columns
+    }
     return [
         _reel(film, [TableShot(0, s, {}) for s in shots], None, profile)
         for film, shots in lengths_s.items()
@@ -148,6 +153,8 @@ def _light(outside: bool, night: bool) -> list[str]:
 
 def _reel(film: str, shots: list[TableShot], speech_s: NDArray | None, profile: Profile) -> Reel:
     rate_hz, features = profile.picture.rate_hz, profile.layout.features
+    if not all(0 <= shot.length_s <= _LONGEST_SHOT_S for shot in shots):
+        raise ValueError(f"a shot of {film} does not last between 0 and {_LONGEST_SHOT_S} seconds")
     lengths = np.maximum(1, np.rint([shot.length_s * rate_hz for shot in shots])).astype(np.int64)
     starts = np.concatenate([[0], np.cumsum(lengths)])
     codes = np.full((starts[-1], len(features)), UNKNOWN, np.int16)
