@@ -12,7 +12,7 @@ _ERROR_RATES = {"size": 0.35, "content": 0.2, "camera": 0.2, "motion": 0.3, "lig
 _ORDERED = ("size", "motion")  # these are misread as a neighbouring class
 _FLICKER_RATE = 0.04  # the chance at each step that an ordered feature's reading changes
 _MISSED_PLACE_RATE = 0.1
-_STRETCH_SD = 0.35
+_PACE_RANGE_S = (0.8, 9.0)
 
 
 def misread(reel: Reel, layout: LayoutSpec, rng: np.random.Generator) -> Reel:
@@ -48,10 +48,11 @@ def partly_unrelated(reel: Reel, rng: np.random.Generator) -> Reel:
     return replace(reel, related=related)
 
 
-def stretched(reel: Reel, rng: np.random.Generator) -> Reel:
-    """The same shots, all longer or shorter, since few films are as fast or slow as users may ask."""
+def stretched(reel: Reel, rate_hz: int, rng: np.random.Generator) -> Reel:
+    """The same shots, at another pace, since few films are as fast or slow as users may ask."""
     lengths = np.diff(reel.starts)
-    exact = (lengths + rng.uniform(-0.5, 0.5, len(lengths))) * rng.lognormal(0, _STRETCH_SD)
+    pace_s = np.exp(rng.uniform(*np.log(_PACE_RANGE_S)))
+    exact = (lengths + rng.uniform(-0.5, 0.5, len(lengths))) * pace_s * rate_hz / np.median(lengths)
     new = np.maximum(1, np.rint(exact)).astype(np.int64)
     steps = np.concatenate(
         [s + np.arange(n) * old // n for s, old, n in zip(reel.starts, lengths, new, strict=False)]

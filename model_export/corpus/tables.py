@@ -134,11 +134,12 @@ def _ada_shot(row: dict[str, str]) -> TableShot:
         "motion": phases("ImageIntrinsicMovement", _MOTIONS),
         "light": _light(setting.startswith("exterior"), "night" in setting) if setting else [],
     }
-    # A setting with no name, such as "exterior,day,urban", is one place only within a scene.
+    # A setting with no name, such as "exterior,day,urban", is one place only within a scene. So is no
+    # setting at all: that is how titles, charts and inserts are labelled, and they look like nowhere else.
     named = re.search(r"\((.+)\)", setting)
-    place = named[1] if named else (setting, row["Scene"]) if setting else None
+    place = named[1] if named else (setting, row["Scene"])
     # No table names set-ups. Shots of one place that agree in size, angle and content stand in for them.
-    setup = (place, row["FieldSize"], row["CameraAngle"], row["ImageContent"]) if place else None
+    setup = (place, row["FieldSize"], row["CameraAngle"], row["ImageContent"])
     return TableShot(start_s, end_s - start_s, labels, place, setup, row["Scene"])
 
 

@@ -15,6 +15,7 @@ from otio_filmgpt_export.corpus.reel import Reel
 from otio_filmgpt_export.loss import PADDING
 
 _PACE_DROPOUT = 0.4
+_STRETCHED_SHARE = 0.6
 _NOISY_SHARE = 0.3
 _OFFLINE_SHARE = 0.15
 _WARM_SHOTS = (0, 15, 60, 60)
@@ -102,8 +103,8 @@ def _draw_window(
     ends = first - warm + len(part) == len(reel)
     paced = rng.random() >= _PACE_DROPOUT
     if material.labelled:
-        if paced:
-            part = stretched(part, rng)
+        if paced and rng.random() < _STRETCHED_SHARE:
+            part = stretched(part, profile.picture.rate_hz, rng)
         if rng.random() < _NOISY_SHARE and (part.codes != UNKNOWN).any():
             part = misread(part, profile.layout, rng)
     if rng.random() < _OFFLINE_SHARE:
@@ -111,7 +112,7 @@ def _draw_window(
     if rng.random() < profile.training.sound_dropout:
         part = replace(part, sound=part.sound[:0])
     pace_s = (
-        float(np.median(np.diff(part.starts)[max(0, warm - 15) :])) / profile.picture.rate_hz
+        float(np.median(np.diff(part.starts)[max(0, warm - 5) :])) / profile.picture.rate_hz
         if paced
         else None
     )

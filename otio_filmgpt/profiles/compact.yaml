@@ -13,6 +13,6 @@ layout:
   opening: [size, content, camera, motion, light]
   step: [[size, motion]]
   echo_shots: 2
-network: {width: 64, layers: 3, heads: 4, window: 512, sound_every: 3, dropout: 0.1}
-training: {context: 768, batch: 8, cut_weight: 8, learning_rate: 0.003, weight_decay: 0.1}
+network: {width: 64, layers: 3, heads: 4, window: 320, sound_every: 3, dropout: 0.1}
+training: {context: 448, batch: 10, cut_weight: 8, learning_rate: 0.006, weight_decay: 0.2}
 decoding: {score: terms, beam: 12, choice: sample}

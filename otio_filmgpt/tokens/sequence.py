@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from otio_filmgpt.profile import Profile
 from otio_filmgpt.tokens.vocabulary import BEGIN, CUT, FIRST_PLAIN, Vocabulary
 
-_TIME_BUCKETS = 48
+_TIME_KNOTS = np.arange(-4, 13) / 2  # log2 of seconds: a quarter to 64
 RHYTHM_SHOTS = 20
 _HABIT_DECAYS = np.array([0.75, 0.96], np.float32)[:, None]  # a scene's worth of shots, and a film's
 
@@ -55,9 +55,10 @@ class Inputs:
         return Inputs(self.tokens[part], self.cues[part], self.clocks[part], self.sound_at[part], self.sound)
 
 
-def _bucket(seconds: NDArray | float) -> NDArray[np.int64]:
-    """About an eighth wider each; 0 is kept for 'none'."""
-    return np.minimum(np.rint(6 * np.log2(1 + 2 * np.asarray(seconds))), _TIME_BUCKETS - 1).astype(np.int64)
+def _spread(seconds: NDArray | float) -> NDArray[np.float64]:
+    """[..., knots]: a time shared between the two nearest knots, so that like times are like inputs."""
+    at = np.clip(np.log2(seconds), _TIME_KNOTS[0], _TIME_KNOTS[-1])
+    return np.maximum(0, 1 - 2 * np.abs(np.asarray(at)[..., None] - _TIME_KNOTS))
 
 
 class Sequencer:
@@ -66,11 +67,11 @@ class Sequencer:
         self.vocabulary = vocabulary = Vocabulary(profile.layout)
         self._steps_per_vector = profile.picture.rate_hz // profile.sound.rate_hz
         self._echo = profile.layout.echo_shots
-        # Cues are blocks of time buckets: this shot's age, the pace, the rhythm, each echoed shot's length.
+        # Cues are blocks of time knots: this shot's age, the pace, the rhythm, each echoed shot's length.
         # Then come `opening_blocks` over the opening vocabulary: this shot's so far, the echoes, the habits.
         self._time_blocks = 2 + bool(self._echo) + self._echo
         self.opening_blocks = 1 + self._echo + bool(self._echo) * len(_HABIT_DECAYS)
-        self.cue_size = self._time_blocks * _TIME_BUCKETS + self.opening_blocks * vocabulary.opening_size
+        self.cue_size = self._time_blocks * len(_TIME_KNOTS) + self.opening_blocks * vocabulary.opening_size
 
     def start(self, pace_s: float | None) -> Cursor:
         silence = np.zeros((1, self.profile.sound.width), np.float32)  # what BEGIN hears
@@ -134,18 +135,19 @@ class Sequencer:
     def _cues(self, cursor: Cursor, shot: ShotTokens, lead: int) -> NDArray[np.float32]:
         """Each token's cues follow from that token and those before it."""
         head, length = lead + shot.opening.size, lead + shot.opening.size + shot.steps.size
-        times = np.zeros((length, self._time_blocks, _TIME_BUCKETS), np.float32)
+        times = np.zeros((length, self._time_blocks, len(_TIME_KNOTS)), np.float32)
         openings = np.zeros((length, self.opening_blocks, self.vocabulary.opening_size), np.float32)
         if self.profile.layout.mark_cuts:
             age_s = np.arange(1, len(shot.steps) + 1) / self.profile.picture.rate_hz
-            times[np.arange(head, length), 0, _bucket(age_s).repeat(shot.steps.shape[1])] = 1
-        times[:, 1, _bucket(cursor.pace_s or 0)] = 1
+            times[head:, 0] = _spread(age_s).repeat(shot.steps.shape[1], axis=0)
+        if cursor.pace_s:
+            times[:, 1] = _spread(cursor.pace_s)
         for slot, token in enumerate(shot.opening):
             openings[lead + slot :, 0, token - FIRST_PLAIN] = 1
         if self._echo and cursor.shots:
-            times[:, 2, _bucket(np.exp(np.mean(np.log(cursor.lengths_s))))] = 1
+            times[:, 2] = _spread(np.exp(np.mean(np.log(cursor.lengths_s))))
             for back, opening in enumerate(cursor.openings):
-                times[:, 3 + back, _bucket(cursor.lengths_s[back])] = 1
+                times[:, 3 + back] = _spread(cursor.lengths_s[back])
                 openings[:, 1 + back, opening - FIRST_PLAIN] = 1
             openings[:, 1 + self._echo :] = np.log1p(cursor.habits) / 2
         return np.concatenate([times.reshape(length, -1), openings.reshape(length, -1)], axis=1)
