@@ -19,7 +19,7 @@ from otio_filmgpt_export.corpus.bundled import split_tables
 from otio_filmgpt_export.folder import load_network
 from otio_filmgpt_export.training import held_out_loss
 
-PACES_S, SHOTS, SEEDS = (1.2, 6.0), 100, 3
+PACES_S, SHOTS, SEEDS = (1.2, 6.0), 100, 5
 
 
 def random_edit(takes: list[MediaInfo], pace_s: float, path: Path) -> Path:
@@ -40,19 +40,17 @@ def random_edit(takes: list[MediaInfo], pace_s: float, path: Path) -> Path:
 
 
 def figures(data: Path, folder: Path | None) -> str:
-    """The median shot of edits of the rushes, and the loss on labelled films that no model here has seen."""
+    """The median shots of edits of the rushes, and the loss on labelled films kept out of training."""
     model = Model(folder)
     jobs = (
         Assemble.parse({"sources": [data / "rushes"], "model": folder, "seed": seed}) for seed in range(SEEDS)
     )
-    lengths_s = [
-        clip.duration().to_seconds()
-        for job in jobs
-        for clip in job.run().timeline.video_tracks()[0].find_clips()
-    ]
+    tracks = (job.run().timeline.video_tracks()[0] for job in jobs)
+    medians_s = [np.median([clip.duration().to_seconds() for clip in track.find_clips()]) for track in tracks]
     films = split_tables(data, model.profile)[1].labelled
     loss = held_out_loss(load_network(model), films)
-    return f"{np.median(lengths_s):.2f} s of {len(lengths_s)} | {loss:.4f} on {sum(map(len, films))} shots"
+    spread = f"{np.median(medians_s):.2f} s ({min(medians_s):.2f} to {max(medians_s):.2f})"
+    return f"{spread} | {loss:.4f} on {sum(map(len, films))} shots"
 
 
 @click.command()

@@ -7,16 +7,17 @@ import sys
 import time
 
 import numpy as np
-import opentimelineio as otio
 import pytest
 import yaml
 from filelock import FileLock
 from safetensors.numpy import load_file
 
 from otio_filmgpt.cli.model_commands import Train
+from otio_filmgpt.editing.assemble import Assemble
 from otio_filmgpt.model import BUNDLED, GRAPH, WEIGHTS, Model
 from otio_filmgpt.profile import load_profile
 from otio_filmgpt.reporter import Reporter
+from tests.edits import picture_clips
 from tests.finished import lengths_about, write_edit
 
 WORK = ".filmgpt-training"
@@ -65,12 +66,16 @@ def test_tuning_lowers_the_loss_on_the_end_of_the_only_film(tuned):
     assert held["loss_after"] < held["loss_before"]
 
 
-def test_a_tuned_model_cuts_at_the_pace_of_its_corpus_wherever_it_is_moved(filmgpt, tuned, rushes, tmp_path):
+def test_a_model_tuned_on_fast_cuts_cuts_faster_wherever_it_is_moved(tuned, rushes, tmp_path):
+    def median_s(model):
+        jobs = (Assemble(sources=[rushes], shots=8, model=model, seed=seed) for seed in range(4))
+        return np.median(
+            [clip.duration().to_seconds() for job in jobs for clip in picture_clips(job.run().timeline)]
+        )
+
     moved = shutil.copytree(tuned[0], tmp_path / "moved")
     assert Model(moved).description.pace_s == pytest.approx(1.2, abs=0.125)
-    filmgpt("assemble", rushes, "-o", tmp_path / "cut.otio", "--shots", 8, "--model", moved)
-    clips = otio.adapters.read_from_file(str(tmp_path / "cut.otio")).video_tracks()[0].find_clips()
-    assert np.median([clip.duration().to_seconds() for clip in clips]) <= 2
+    assert median_s(moved) < 0.8 * median_s(None)
 
 
 def test_the_folder_holds_no_pickle_no_leftovers_and_the_users_own_file(tuned):

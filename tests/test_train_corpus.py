@@ -122,6 +122,13 @@ def test_a_table_of_shot_lengths_is_a_source(model, tmp_path):
     }
 
 
+@pytest.mark.parametrize("text", [b"\xff\xfe", b"a\nnan", b"a\n-3", b"a\n1e13", b"FieldSize\nx", b"a\n1,2"])
+def test_a_file_that_is_no_table_is_explained(model, tmp_path, text):
+    (table := tmp_path / "table.csv").write_bytes(text)
+    with pytest.raises(FilmGPTError, match="is not a shot table"):
+        reels_from([table], model, None, Reporter())
+
+
 def test_a_large_corpus_takes_little_memory_and_one_open_file(tmp_path):
     if not (descriptors := Path("/dev/fd")).is_dir():
         pytest.skip("this system does not list open files")
