@@ -1,6 +1,6 @@
 """Multi-camera figures on staged events: `python -m benchmarks.multicam talk|music|sync|hour FOLDER`.
 
-Events are built in FOLDER and kept there. Their seeds and voices are not those that the switcher was tuned on.
+Events are built in FOLDER and kept there. The switcher was tuned on other seeds and voices.
 """
 
 import os

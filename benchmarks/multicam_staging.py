@@ -1,4 +1,4 @@
-"""Long events for the multi-camera benchmarks: speech from espeak-ng or piper, and cameras that cost little."""
+"""Long events for the multi-camera benchmarks: speech by espeak-ng or piper, and cheap cameras."""
 
 import json
 import subprocess
@@ -29,8 +29,8 @@ from tests.multicam_events import RATE_HZ, Samples, Stage, cough, film, laugh
 
 Voice = Callable[[str], Samples]
 _WORDS = (
-    "the old harbour|my younger sister|our second album|that little theatre|every engineer|a travelling circus|"
-    "the night shift|nobody in the village|his first teacher|the whole committee",
+    "the old harbour|my younger sister|our second album|that little theatre|every engineer|"
+    "a travelling circus|the night shift|nobody in the village|his first teacher|the whole committee",
     "never quite understood|kept asking about|finally paid for|had forgotten|was always repairing|"
     "wrote a long letter about|could not afford|secretly admired|walked straight past",
     "the broken piano|those yellow curtains|a box of photographs|the northern railway|eleven wooden chairs|"
@@ -85,7 +85,7 @@ def voice(name: str) -> Voice:
 
 
 def conversation(rng: np.random.Generator, seconds: float, voices: list[Voice], interjections: int) -> Stage:
-    """Turns of one to twelve sentences, some cutting in early, with remarks, coughs and laughs from listeners."""
+    """Turns of one to twelve sentences, some cutting in early, with listeners' remarks, coughs and laughs."""
     stage, at_s, who = Stage(seconds, len(voices)), 2.0, 0
     long_turns = []
     while at_s < seconds - 10:
@@ -111,7 +111,7 @@ def conversation(rng: np.random.Generator, seconds: float, voices: list[Voice], 
 
 
 def looped_camera(path: Path, sound: Samples, place: int, framing: Framing, rate: int = 25) -> Path:
-    """A few seconds of picture, repeated packet by packet under all of `sound`, and indexed by repeating too."""
+    """A few seconds of picture, repeated packet by packet under `sound`. Its index is repeated too."""
     loop = film(path.with_name(f".loop-{path.name}"), 0, _LOOP_S, rate=rate, place=place, framing=framing)
     frames = len(sound) * rate // RATE_HZ
     with av.open(str(loop)) as source, av.open(str(path), "w") as target:

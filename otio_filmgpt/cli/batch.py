@@ -56,7 +56,7 @@ def _read_maps(_context: click.Context, _parameter: click.Parameter, typed: Sequ
     multiple=True,
     callback=_read_maps,
     metavar="FROM=TO",
-    help="Read a job's paths under FROM from TO. If FROM is on this machine, name TO in the timelines instead.",
+    help="Read a job's paths under FROM from TO. If FROM is here, write TO in the timelines instead.",
 )
 @click.option("--force", is_flag=True, help="Run jobs that are up to date too.")
 @click.option(

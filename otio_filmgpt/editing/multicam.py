@@ -29,6 +29,8 @@ from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.build import commonest_rate
 
 _LONGEST_S = {"off": 40.0, "low": 40.0, "medium": 20.0, "high": 10.0}  # by wide frequency
+_LONGEST_WITHOUT_WIDE_S = 28.0  # relief is then a listener, which takes the speaker off screen
+_LONGEST_OTHERWISE_S = 12.0
 # Talk is cut far more slowly than film. Turns set most of its cuts; the pace sets those within a monologue.
 _TALK_PACES_S = {"off": 20.0, "low": 20.0, "medium": 12.0, "high": 6.0}
 
@@ -62,7 +64,7 @@ class Multicam(Job):
     wide_on_crosstalk: bool = option(True, "Go wide when people speak at once.")
     min_shot: Seconds = option(1.0, "The shortest shot.", "SECONDS")
     max_shot: Seconds | None = option(
-        None, "The longest shot. By default 10 to 40 s, by the wide frequency.", "SECONDS"
+        None, "The longest shot. By default 20 s in talk, and 12 s in music.", "SECONDS"
     )
     change_delay: Time = option(
         0.0, "Cut this long after a new speaker starts. At 0, cut in the pause before.", "SECONDS", ge=0, le=5
@@ -110,13 +112,13 @@ class Multicam(Job):
         wide = evidence.detect_wide() if self.wide.lower() == "auto" else wide
 
         aligned = event.aligned()
-        shortest = max(1, math.ceil(self.min_shot * rate - 1e-6))
-        longest = math.floor(
-            (self.max_shot or max(_LONGEST_S[self.wide_frequency], 3 * self.min_shot, 2 * (self.pace or 0)))
-            * rate
-            + 1e-6
-        )
         talk = evidence.follows_voices & ~evidence.music
+        relief_s = _LONGEST_WITHOUT_WIDE_S if wide is None else _LONGEST_S[self.wide_frequency]
+        if not evidence.is_talk:  # even the shortest event should show a second camera
+            relief_s = min(_LONGEST_OTHERWISE_S, 0.7 * float(event.frames / rate))
+        longest_s = self.max_shot or max(relief_s, 3 * self.min_shot, 2 * (self.pace or 0))
+        shortest = max(1, math.ceil(self.min_shot * rate - 1e-6))
+        longest = max(shortest, math.floor(longest_s * rate + 1e-6))
         brief = Brief(
             self._allowed(event),
             evidence.terms(wide, shortest),

@@ -17,7 +17,6 @@ from otio_filmgpt.media.frames import sample_numbers
 from otio_filmgpt.media.probe import MediaInfo
 from otio_filmgpt.multicam.matching import Clock
 from otio_filmgpt.multicam.rig import Device, File, Rig
-from otio_filmgpt.multicam.sync import end_s
 from otio_filmgpt.tokens.interface import PictureTokens
 
 _FLAWLESS = 20.0  # log-odds
@@ -83,7 +82,7 @@ class Event:
         return good[self._steps] & self.rolling
 
     def by_frame(self, values: NDArray) -> NDArray:
-        """[cameras, frames] from a value for each step of the rig's collection. Meaningless where not rolling."""
+        """[cameras, frames] from a value for each step of the rig's collection. Valid only where rolling."""
         return values[self._steps]
 
     def aligned(self) -> Collection:
@@ -129,13 +128,10 @@ class Event:
             if marked and isinstance(file, MediaInfo):
                 ranges = self.rig.collection.marks[self.takes[file]]
             for start, end in ranges:
-                first = round(float(clock.event_s(float(start / rate)) * self.rate))
-                if spans and first <= spans[-1].end + 1 and spans[-1].end < end_s(file, clock) * self.rate:
-                    # Rounding must open no hole in a recording that was split, nor show a moment twice.
-                    first, start = (
-                        spans[-1].end,
-                        start + max(0, math.floor((spans[-1].end - first) * rate / self.rate)),
-                    )
+                exact = float(clock.event_s(float(start / rate)) * self.rate)
+                # Rounding must open no hole in a recording that was split, nor show a moment twice.
+                first = spans[-1].end if spans and exact < spans[-1].end + 1 else round(exact)
+                start += max(0, math.floor((first - exact) * rate / self.rate))
                 last = round(float(clock.event_s(float(end / rate)) * self.rate))
                 # A file whose clock is slow lasts longer than its frames. Cuts make up for that.
                 spare = math.floor(float(file.duration_s * self.rate) * max(clock.stretch - 1, 0))
@@ -147,4 +143,4 @@ class Event:
                         min(last, first + math.floor((end - start) * self.rate / rate) + spare),
                     )
                 )
-        return spans
+        return [span for span in spans if span.first < span.end]

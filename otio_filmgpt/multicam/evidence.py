@@ -14,13 +14,16 @@ from otio_filmgpt.tokens.speech import TICK_HZ
 
 # Nats for each second of showing a camera.
 _WRONG_PERSON = 10.0
+_GLANCE = 3.0  # at a listener, in the middle of a long turn, where there is no wide camera to go to
 _UNKNOWN_VIEW = 4.0  # a camera that is neither the wide one nor anyone's
+_BYSTANDER = 2.0  # in a pause, anyone but the last speaker and the next
 _SHARED_VIEW = 0.5  # for each other person in the speaker's picture
-_WIDE_IN_TALK = {"off": 7.0, "low": 1.4, "medium": 0.9, "high": 0.5}
-_WIDE_OTHERWISE = {"off": 7.0, "low": 1.6, "medium": 0.8, "high": 0.2}
+_WIDE_IN_TALK = {"off": 7.0, "low": 1.8, "medium": 1.2, "high": 0.7}
+_WIDE_OTHERWISE = {"off": 7.0, "low": 0.7, "medium": 0.25, "high": 0.0}
 _WANTS_WIDE = 8.0
 _NOT_PLAYING = 2.0
-_NOT_MOVING = {"music": 1.2, "talk": 5.0}
+_NOT_TALKING = 5.0  # judged by movement, where the microphones cannot tell
+_NOT_MOVING = 1.2
 # Nats for each cut.
 _CUT = 0.8
 _CUT_IN_WORD = 3.0
@@ -28,6 +31,8 @@ _OFF_BEAT = 12.0
 
 _SILENCE_S = 2.5
 _CROSSTALK_S = 1.0
+_SETTLED_S = 5.0  # a glance this near either end of a turn would look like a late cut or an early one
+_WIDE_SIZE = 3.0  # medium close-up: nothing tighter shows a whole event
 _INTRO_S = 1.5
 _LEAD_S = 0.15  # a cut to the next speaker is best this long before their first word
 
@@ -58,6 +63,7 @@ class Evidence:
             habits.content, np.full(sound.ticks, habits.content == "music")
         )
         self.music = self._music[self._ticks]
+        self._voiced = ~self.music & (sound.in_word.any() or habits.content == "speech")
         self._turns = self._voices.turns & ~self._music & (habits.follow != "picture")
 
     @cached_property
@@ -70,6 +76,10 @@ class Evidence:
     @cached_property
     def follows_voices(self) -> bool:
         return bool((self._shows & self.speakers).any())
+
+    @property
+    def is_talk(self) -> bool:
+        return bool(self._voiced.mean() > 0.5)
 
     def detect_wide(self) -> int | None:
         """Of the cameras that are nobody's close-up, the one that frames widest, if one stands out."""
@@ -88,14 +98,9 @@ class Evidence:
             return None
         widest = int(free[breadth[free].argmax()])
         # Sound alone can tell only where several people have cameras of their own, or were given them.
-        if (
-            given.any()
-            or owned.sum() > 1
-            or len(free) == 1
-            or breadth[widest] >= np.sort(breadth[free])[-2] + 0.5
-        ):
+        if given.any() or owned.sum() > 1 or len(free) == 1:
             return widest
-        return None
+        return widest if breadth[widest] >= max(np.sort(breadth[free])[-2] + 0.5, _WIDE_SIZE) else None
 
     def terms(self, wide: int | None, intro_frames: int) -> dict[str, NDArray[np.float32]]:
         """Named merits [cameras, frames] of showing each camera for one frame."""
@@ -104,7 +109,7 @@ class Evidence:
         is_wide = (np.arange(len(event.rig.cameras)) == wide)[:, None]
         silent = self._silences() & ~self.music
         speaker, crosstalk = self._speaker(is_wide[:, 0])
-        moving = np.where(self.music | (not self._sound.mics), _NOT_MOVING["music"], _NOT_MOVING["talk"])
+        moving = np.where(self._voiced, _NOT_TALKING, _NOT_MOVING)
         costs = {
             "speaker": speaker * talk,
             "playing": _NOT_PLAYING * self._behind(self._playing(), is_wide) * self.music,
@@ -147,19 +152,23 @@ class Evidence:
     def _speaker(self, is_wide: NDArray[np.bool_]) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
         """The cost [cameras, frames] of not showing who has the floor, and where several have it."""
         delay = round(self._habits.change_delay_s * TICK_HZ)
-        floor = self._turns.copy()
+        floor, beside = self._turns.copy(), self._turns.copy()
         for start, end in runs(~self._turns.any(axis=0)):
+            beside[:, start:end] = self._turns[:, max(start - 1, 0) : end + 1].any(axis=1, keepdims=True)
             # A pause belongs to whoever goes on after it. Between two people it is free for the cut.
             if start and end < self._sound.ticks:
                 floor[:, start:end] = (floor[:, start - 1] & (floor[:, end] | (delay > 0)))[:, None]
-        floor = floor[:, np.maximum(self._ticks - delay, 0)]
+        floor, beside = (rows[:, np.maximum(self._ticks - delay, 0)] for rows in (floor, beside))
         crosstalk = np.zeros(floor.shape[1], bool)
         for start, end in runs(floor.sum(axis=0) > 1):
             crosstalk[start:end] = end - start >= _CROSSTALK_S * self._rate
         people = (self._shows & self.speakers).sum(axis=1, keepdims=True)
         shown = (self._shows.astype(np.float32) @ floor) / np.maximum(floor.sum(axis=0), 1)
-        missed = np.where(people > 0, _WRONG_PERSON, _UNKNOWN_VIEW) * (1 - shown)
-        cost = (missed + _SHARED_VIEW * np.maximum(people - 1, 0)) * floor.any(axis=0)
+        settled = (smoothed(floor, round(_SETTLED_S * self._rate)) == 1).any(axis=0)
+        listener = np.where(settled & ~self._event.usable[is_wide].any(axis=0), _GLANCE, _WRONG_PERSON)
+        missed = np.where(people > 0, listener, np.minimum(listener, _UNKNOWN_VIEW)) * (1 - shown)
+        idle = _BYSTANDER * (self._shows.astype(np.float32) @ beside == 0)
+        cost = np.where(floor.any(axis=0), missed + _SHARED_VIEW * np.maximum(people - 1, 0), idle)
         # A glance at a listener must not seem to be for the sake of their cough.
         coughing = smoothed(self._voices.interjections, TICK_HZ)[:, self._ticks] > 0
         cost += _WRONG_PERSON * (self._shows.astype(np.float32) @ coughing > 0) * (shown == 0)
@@ -169,12 +178,15 @@ class Evidence:
         silent = np.zeros(self._sound.ticks, bool)
         for start, end in runs(~bridged(self._voices.sounding | self._turns.any(axis=0), _SILENCE_S)):
             # The last speaker keeps the picture for a moment, and the next has it before their first word.
-            margins = (TICK_HZ // 2 * (start > 0), round(2 * _LEAD_S * TICK_HZ) * (end < len(silent)))
+            margins = (
+                TICK_HZ // 2 * (start > 0),
+                round((-self._habits.change_delay_s or 2 * _LEAD_S) * TICK_HZ) * (end < len(silent)),
+            )
             silent[start + margins[0] : max(end - margins[1], 0)] = True
         return silent[self._ticks] & self._voices.sounding.any()
 
     def _playing(self) -> NDArray[np.float32]:
-        """[cameras, frames] from 0 to 1: how far a camera's microphone stands above its usual place in the mix."""
+        """[cameras, frames] from 0 to 1: how far a camera's microphone is above its usual share."""
         level_db, playing = self._sound.level_db, np.zeros(self._event.rolling.shape, np.float32)
         if len(level_db) < 2 or not self._music.any() or self._habits.follow == "picture":
             return playing
@@ -192,9 +204,11 @@ class Evidence:
         return playing
 
     def _movement(self) -> NDArray[np.float32]:
-        """[cameras, frames] from 0 to 1: movement against the camera's own liveliest, so size does not count."""
+        """[cameras, frames] from 0 to 1: movement against the camera's own most, whatever its framing."""
         event = self._event
-        action = smoothed(event.by_frame(event.rig.collection.action) * event.usable, round(self._rate / 2))
+        action = event.by_frame(event.rig.collection.action) * event.usable
+        # Lips must be followed word by word. In music only a longer stir is worth a cut.
+        action = np.where(self._voiced, *(smoothed(action, round(s * self._rate)) for s in (0.5, 2)))
         peaks = [
             np.percentile(row[own], 90) if own.any() else 0
             for row, own in zip(action, event.usable, strict=True)
@@ -202,6 +216,6 @@ class Evidence:
         return np.minimum(action / (np.array(peaks, np.float32)[:, None] + 0.02), 1)
 
     def _behind(self, values: NDArray[np.float32], is_wide: NDArray[np.bool_]) -> NDArray[np.float32]:
-        """How far each camera trails the best close one. The wide camera shows everyone, so it trails nobody."""
+        """How far each camera trails the best close one. The wide one shows everyone, so never trails."""
         best = (values * self._event.usable * ~is_wide).max(axis=0)
         return np.maximum(best - values, 0) * ~is_wide

@@ -24,6 +24,7 @@ from otio_filmgpt.tokens.beats import beat_times_s
 from otio_filmgpt.tokens.speech import TICK_HZ, measure, words
 
 BANDS = 24
+WAVE_HZ = 2000
 _VERSION = 1  # raise it when anything here, or the finding of words or beats, changes its results
 _HOP, _FRAME = SAMPLE_RATE_HZ // TICK_HZ, 512
 _WINDOW = np.hanning(_FRAME).astype(np.float32)
@@ -37,6 +38,7 @@ Channel = tuple[MediaInfo | SoundInfo, int | None]  # a file, and one of its cha
 @dataclass(frozen=True)
 class Heard:
     spectrum_db: NDArray[np.float16]  # [ticks, BANDS]
+    wave: NDArray[np.float16]  # [samples] at WAVE_HZ
     level_db: NDArray[np.float32]  # [ticks]
     in_word: NDArray[np.bool_]  # [ticks]
     beats_s: NDArray[np.float64]  # [beats]
@@ -98,10 +100,10 @@ def _fetch(entry: Path) -> Heard | None:
 
 
 def _hear(channel: Channel, model: Model) -> Heard:
-    spectra = [np.zeros((0, BANDS), np.float16)]
+    spectra, waves = [np.zeros((0, BANDS), np.float16)], []
 
     def blocks() -> Iterator[NDArray[np.float32]]:
-        """Takes the spectrum as the sound goes by, so that it is decoded only once."""
+        """Takes the spectrum and the wave as the sound goes by, so that it is decoded only once."""
         pending = np.zeros((_FRAME - _HOP) // 2, np.float32)  # centres each frame on its tick
         for block in sound_blocks(*channel):
             pending = np.concatenate([pending, block])
@@ -110,6 +112,10 @@ def _hear(channel: Channel, model: Model) -> Heard:
                 bands = np.add.reduceat(power, _EDGES, axis=1)[:, :BANDS]
                 spectra.append((10 * np.log10(bands + 1e-7)).astype(np.float16))
                 pending = pending[len(power) * _HOP :]
+            whole = np.fft.rfft(block, SAMPLE_RATE_HZ)
+            waves.append(
+                np.fft.irfft(whole, WAVE_HZ)[: len(block) * WAVE_HZ // SAMPLE_RATE_HZ].astype(np.float16)
+            )
             yield block
 
     try:
@@ -118,4 +124,6 @@ def _hear(channel: Channel, model: Model) -> Heard:
     except MediaError as error:
         raise FilmGPTError(f"{channel[0].path} {error}") from error
     spectrum_db = np.concatenate(spectra)[: len(contour.voicing)]
-    return Heard(spectrum_db, contour.level_db, words(contour), beat_times_s(contour), vectors)
+    return Heard(
+        spectrum_db, np.concatenate(waves), contour.level_db, words(contour), beat_times_s(contour), vectors
+    )

@@ -46,7 +46,7 @@ class Lookahead:
             )
 
     def totals(self, start: int, camera: int) -> NDArray[np.float64]:
-        """[longest + 1]: the best merit from `start` to the end, if this camera is shown for so many frames."""
+        """[longest + 1]: the best merit from `start` on, if this camera is shown for so many frames."""
         totals = np.full(self._longest + 1, -np.inf)
         reach = min(self._last[camera, start] - start, self._longest)
         lengths = np.arange(self._shortest, reach + 1)

@@ -56,7 +56,7 @@ class Soundscape:
 
     @cached_property
     def beats_s(self) -> NDArray[np.float64]:
-        """From the master, or else from the source that hears most beats. Others fill in where it has none."""
+        """From the master, or else the source that hears most beats. Others fill in where it has none."""
         sources = [
             np.concatenate([self._event.clocks[c[0]].event_s(self._heard[c].beats_s) for c in mic.channels])
             for mic in self._mixed

@@ -9,12 +9,11 @@ from typing import Literal
 import numpy as np
 
 from otio_filmgpt.errors import FilmGPTError
-from otio_filmgpt.multicam.listening import BANDS, Channel, Heard
-from otio_filmgpt.multicam.matching import Clock, Marks, fingerprint, locate
+from otio_filmgpt.multicam.listening import Channel, Heard
+from otio_filmgpt.multicam.matching import Clock, Fingerprint, Scene
 from otio_filmgpt.multicam.rig import File, Rig
 from otio_filmgpt.multicam.stamps import stamped_starts_s
 from otio_filmgpt.reporter import Reporter
-from otio_filmgpt.tokens.speech import TICK_HZ
 
 Method = Literal["auto", "timecode", "audio", "start"]
 Group = dict[File, Clock]  # files whose places are known against one another
@@ -94,11 +93,11 @@ def _carried(clock: Clock, old: Clock, new: Clock) -> Clock:
 
 
 def _by_sound(rig: Rig, heard: Mapping[Channel, Heard]) -> list[Group]:
-    """Each file is sought in the sum of those already placed, so it need not overlap any one of them."""
-    marks = {file: fingerprint(heard[file, None].spectrum_db) for file in rig.files if (file, None) in heard}
+    """A file that is not found is tried again after each one that is, since it may overlap only that."""
+    prints = {file: Fingerprint(heard[file, None]) for file in rig.files if (file, None) in heard}
     # The first file's clock becomes the event's. Sound that is played should need no correction.
     played = [file for device in ([rig.master] if rig.master else rig.mics) for file in device.files]
-    waiting = sorted(marks, key=lambda file: (file not in played, -file.duration_s))
+    waiting = sorted(prints, key=lambda file: (file not in played, -file.duration_s))
     groups = []
     while waiting:
         group = {waiting.pop(0): Clock(0.0, method="reference")}
@@ -107,32 +106,17 @@ def _by_sound(rig: Rig, heard: Mapping[Channel, Heard]) -> list[Group]:
             file = untried[0]
             tried.append(file)
             siblings = [other for device in rig.devices if file in device.files for other in device.files]
-            if not (others := {other: clock for other, clock in group.items() if other not in siblings}):
-                continue
-            origin_s, within = _summed(others, marks)
-            if clock := locate(marks[file], within):
-                group[file] = replace(clock, start_s=clock.start_s + origin_s)
+            others = [(prints[other], clock) for other, clock in group.items() if other not in siblings]
+            if others and (clock := Scene(others).locate(prints[file])):
+                group[file] = clock
                 waiting.remove(file)
                 tried.clear()
         groups.append(group)
     return groups
 
 
-def _summed(group: Group, marks: Mapping[File, Marks]) -> tuple[float, Marks]:
-    """The group's fingerprint, and the time of its first tick."""
-    origin = int(np.floor(min(clock.start_s for clock in group.values()) * TICK_HZ))
-    length = int(max(end_s(*placed) for placed in group.items()) * TICK_HZ) - origin
-    total, count = np.zeros((BANDS, length), np.float32), np.zeros(length, np.float32)
-    for file, clock in group.items():
-        ticks = np.rint(clock.file_s((origin + np.arange(length)) / TICK_HZ) * TICK_HZ).astype(np.int64)
-        inside = slice(*np.searchsorted(ticks, [0, marks[file].shape[1]]))
-        total[:, inside] += marks[file].take(ticks[inside], axis=1)
-        count[inside] += 1
-    return origin / TICK_HZ, total / np.sqrt(np.maximum(count, 1))
-
-
 def _by_stamps(rig: Rig, by_sound: list[Group], reporter: Reporter) -> list[Group]:
-    """Groups of files whose stamps overlap. Shared sound adds the drift, and overrules a stamp that is wrong."""
+    """Groups of files whose stamps overlap. Shared sound adds the drift, and overrules a wrong stamp."""
     stamped = {file: Clock(at_s, method="timecode") for file, at_s in stamped_starts_s(rig).items()}
     for group in by_sound:
         errors_s = {file: stamped[file].start_s - group[file].start_s for file in group if file in stamped}

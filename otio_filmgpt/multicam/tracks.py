@@ -44,7 +44,7 @@ def picture_timeline(
 
 
 def sound_tracks(event: Event, mic: Device, loudness_db: NDArray[np.float32]) -> list[otio.schema.Track]:
-    """A track for each of the microphone's streams. `loudness_db` [ticks] shows where a correction can hide."""
+    """A track for each of its streams. `loudness_db` [ticks] shows where a correction can hide."""
     streams = max(len(file.sound_channels) for file in mic.files) if mic.channel is None else 1
     ticks = (np.arange(event.frames) / float(event.rate) * TICK_HZ).astype(int)
     quiet = -smoothed(loudness_db, 10)[ticks]
