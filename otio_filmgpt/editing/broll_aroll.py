@@ -9,9 +9,10 @@ import opentimelineio as otio
 from opentimelineio.opentime import RationalTime, TimeRange
 
 from otio_filmgpt.errors import FilmGPTError, MediaError
-from otio_filmgpt.media.probe import MediaInfo, probe
+from otio_filmgpt.media.probe import MediaInfo
 from otio_filmgpt.media.sound import SOUND_SUFFIXES, probe_sound
 from otio_filmgpt.timeline.build import build_timeline, commonest_rate, media_reference, routing, sound_track
+from otio_filmgpt.timeline.probing import media_info
 from otio_filmgpt.timeline.read import FINAL_CUT_X_SUFFIXES, TIMELINE_SUFFIXES, read_timeline
 
 
@@ -22,7 +23,7 @@ def read_aroll(
     if path.suffix.lower() in TIMELINE_SUFFIXES | FINAL_CUT_X_SUFFIXES:
         return read_timeline(path, rate)
     try:
-        info = probe_sound(path) if path.suffix.lower() in SOUND_SUFFIXES else probe(path)
+        info = probe_sound(path) if path.suffix.lower() in SOUND_SUFFIXES else media_info(path)
     except MediaError as error:
         raise FilmGPTError(f"the A-roll, {path}, {error}") from error
     if isinstance(info, MediaInfo):

@@ -13,14 +13,14 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, Validation
 
 from otio_filmgpt.editing.values import AbsolutePath, Rate
 from otio_filmgpt.errors import FilmGPTError, MediaError
-from otio_filmgpt.footage.cache import entry_path, fetch, identify
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.filters import Filter, filtered
 from otio_filmgpt.footage.source import Source
-from otio_filmgpt.media.probe import MediaInfo, probe
+from otio_filmgpt.media.probe import MediaInfo
 from otio_filmgpt.model import Model
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.build import commonest_rate
+from otio_filmgpt.timeline.probing import media_info
 from otio_filmgpt.timeline.sources import read_sources
 from otio_filmgpt.timeline.write import check_output, write_timeline
 
@@ -161,12 +161,11 @@ class FootageOptions(Options):
         """Before any filter."""
         return read_sources(self.sources, rate, reporter)
 
-    def chosen_sources(self, rate: Fraction | None, model: Model, reporter: Reporter) -> list[Source]:
+    def chosen_sources(self, rate: Fraction | None, reporter: Reporter) -> list[Source]:
         @cache
         def info_of(path: Path) -> MediaInfo | None:
             try:
-                take = fetch(entry_path(identify(path), model), path)
-                return take.info if take else probe(path)
+                return media_info(path)
             except MediaError as error:
                 reporter.warn(f"skipped {path}: {error}")
                 return None
@@ -200,7 +199,7 @@ class FootageJob(FootageOptions, Job):
         return [source.path for source in self.all_sources(self.rate, reporter)]
 
     def collection(self, model: Model, reporter: Reporter) -> Collection:
-        collection = Collection.load(self.chosen_sources(self.rate, model, reporter), model, reporter)
+        collection = Collection.load(self.chosen_sources(self.rate, reporter), model, reporter)
         if not self.query:
             return collection
         from otio_filmgpt.text.matching import no_match

@@ -34,7 +34,7 @@ with warnings.catch_warnings(action="ignore", category=UserWarning):
             from otio_filmgpt.text.matching import no_match
 
             reporter, model = reporter or Reporter(), Model(self.model)
-            collection = Collection.load(self.chosen_sources(None, model, reporter), model, reporter)
+            collection = Collection.load(self.chosen_sources(None, reporter), model, reporter)
             matches = self.matcher(collection, reporter).search(self.text)
             if not matches:
                 reporter.warn(no_match(self.text))

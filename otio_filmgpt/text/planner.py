@@ -97,7 +97,7 @@ class Planner:
         } | ({"model": self.model} if self.model else {})
         deadline = time.monotonic() + self.timeout_s
         for attempt in range(_ATTEMPTS):
-            try:  # at a temperature of 0, asking again would bring the same reply
+            try:  # at a temperature of 0, a retry would get the same reply
                 return self._read(self._post_by(body | {"temperature": 0.3 * attempt}, deadline))
             except _WorthRetrying as error:
                 fault = error
@@ -105,7 +105,7 @@ class Planner:
         raise PlannerError(f"{fault}, {_ATTEMPTS} times")
 
     def _post_by(self, body: dict[str, object], deadline: float) -> bytes:
-        """A socket's timeout bounds each read, not a reply that trickles in. Waiting on a thread bounds both."""
+        """A socket's timeout bounds each read. Waiting on a thread also bounds a reply that trickles in."""
         outcome: queue.Queue[bytes | PlannerError] = queue.Queue()
         left_s = max(deadline - time.monotonic(), 0.001)
 

@@ -10,10 +10,11 @@ import opentimelineio as otio
 from numpy.typing import NDArray
 
 from otio_filmgpt.errors import MediaError
-from otio_filmgpt.media.probe import MediaInfo, probe
+from otio_filmgpt.media.probe import MediaInfo
 from otio_filmgpt.media.sound import SAMPLE_RATE_HZ, SoundInfo, probe_sound, sound_blocks
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.clock import clock_rate, origin_s, seconds
+from otio_filmgpt.timeline.probing import media_info
 from otio_filmgpt.timeline.read import checked_length_s
 from otio_filmgpt.timeline.view import Viewed, uses
 
@@ -82,7 +83,7 @@ def _add_file(mix: NDArray[np.float32], path: Path, channel: int | None, parts: 
     """One pass through the file serves all its parts."""
     info: MediaInfo | SoundInfo
     try:
-        info = probe(path)
+        info = media_info(path)
     except MediaError:
         info = probe_sound(path)
     plays = []  # the mix's first and end sample, the file's sample at the first, and the speed
