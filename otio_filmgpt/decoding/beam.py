@@ -1,16 +1,13 @@
 """Step 1 of Algorithm 1: beam search over the token strings that the footage really holds."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
 
 from otio_filmgpt.scoring.scorer import Context, Scorer
 from otio_filmgpt.tokens.sequence import ShotTokens
-
-# From all tokens' log-probabilities, those that may come next and the depth, to what each adds to a score.
-Weigh = Callable[[NDArray[np.float64], NDArray[np.int64], int], NDArray[np.float64]]
 
 
 @dataclass(frozen=True)
@@ -34,7 +31,7 @@ def search(
     width: int,
     *,
     prior: NDArray[np.float64] | None = None,
-    weigh: Weigh = lambda log_probs, tokens, _: log_probs[tokens],
+    temperature: float | None = None,
     rng: np.random.Generator | None = None,
 ) -> list[Found]:
     """The best `width` anchors, given the tokens [anchors, depth] that each begins with.
@@ -42,18 +39,32 @@ def search(
     The search ends when every beam has one anchor, or at the strings' end, where a beam's anchor is the
     one with the best `prior`. That prior also counts towards keeping a beam. With `rng`, the beams are a
     sample without replacement from the model instead of its likeliest strings.
+
+    With a `temperature`, each token's chance is its share among those on offer. Footage offers few of all
+    possible shots, and without this the commonest kind would always win. Only the place is judged against
+    all its values, so that being forced to leave a scene has a cost.
     """
     prior = np.zeros(len(strings)) if prior is None else prior
+    sequencer, vocabulary = scorer.sequencer, scorer.sequencer.vocabulary
+    places = np.arange(vocabulary.first[0], vocabulary.unknown[0] + 1) if vocabulary.layout.relations else ()
     beams = [_Beam(np.argsort(-prior, kind="stable"), 0.0, 0.0)]
     for depth in range(strings.shape[1]):
         if depth and all(len(beam.rows) == 1 for beam in beams):
             break
-        shots = [_as_shot(scorer, context, strings[beam.rows[0]]) for beam in beams]
-        rows = [scorer.sequencer.segment(context.cursor, shot)[: depth + 1] for shot in shots]
+        offers = [np.unique(strings[beam.rows, depth], return_index=True) for beam in beams]
+        # The only token on offer has the whole share, whatever the network thinks of it.
+        asks = [temperature is None or not depth or len(tokens) > 1 for tokens, _ in offers]
+        shots = [_as_shot(scorer, context, strings[beam.rows[0]]) for beam in compress(beams, asks)]
+        answers = scorer.log_probs(
+            context, [sequencer.segment(context.cursor, s)[: depth + 1] for s in shots]
+        )
         options = []
-        for beam, log_probs in zip(beams, scorer.log_probs(context, rows), strict=True):
-            tokens, best = np.unique(strings[beam.rows, depth], return_index=True)
-            totals = beam.log_prob + weigh(log_probs[-1].astype(np.float64), tokens, depth)
+        for beam, (tokens, best), asked in zip(beams, offers, asks, strict=True):
+            log_probs = next(answers)[-1].astype(np.float64) if asked else np.zeros(vocabulary.size)
+            if temperature is not None:
+                log_probs /= temperature
+                log_probs -= np.logaddexp.reduce(log_probs[places if len(places) and not depth else tokens])
+            totals = beam.log_prob + log_probs[tokens]
             perturbed = _perturb(totals, beam.perturbed, rng) if rng else totals
             keys = perturbed + prior[beam.rows[best]]
             options += [

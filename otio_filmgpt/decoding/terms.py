@@ -50,17 +50,6 @@ def propose_by_terms(
     prior = (totals[anchors + ahead] - totals[anchors]) / ahead + variety[anchors]
     prior += _LENGTH_WEIGHT * np.log(np.minimum(rules.room[anchors] / guess, 1))
 
-    vocabulary = round_.scorer.sequencer.vocabulary
-
-    def among_those_on_offer(log_probs: NDArray, tokens: NDArray, depth: int) -> NDArray[np.float64]:
-        """Footage offers few of all possible shots. Without this, the commonest kind would always win.
-
-        Only the place is judged against all its values, so that being forced to leave a scene has a cost.
-        """
-        whole_slot = depth == 0 and vocabulary.layout.relations
-        rivals = np.arange(vocabulary.first[0], vocabulary.unknown[0] + 1) if whole_slot else tokens
-        return log_probs[tokens] / temperature - np.logaddexp.reduce(log_probs[rivals] / temperature)
-
     rng = round_.rng if sample else None
     beams = search(
         round_.scorer,
@@ -68,7 +57,7 @@ def propose_by_terms(
         round_.strings,
         width,
         prior=prior,
-        weigh=among_those_on_offer,
+        temperature=temperature,
         rng=rng,
     )
     found = {beam.row: beam for beam in beams}
