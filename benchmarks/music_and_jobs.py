@@ -14,8 +14,23 @@ import numpy as np
 import opentimelineio as otio
 
 from otio_filmgpt import Assemble, FilmGPTError, Reporter, Trim
+from otio_filmgpt.cli.resolve.footage import chosen_clips, write_collection
+from otio_filmgpt.cli.resolve.plan import deliver
+from otio_filmgpt.cli.resolve.pool import Pool
+from otio_filmgpt.model import Model
+from tests.fake_resolve_desk import direct, project_with
+from tests.fake_resolve_desk import rows as resolve_rows
 from tests.footage import make_take
-from tests.shoots import interview, repeats_a_frame, rows, unbroken_frames, uneven_day, without_shots
+from tests.shoots import (
+    interview,
+    repeats_a_frame,
+    rows,
+    shown,
+    stamps_of,
+    unbroken_frames,
+    uneven_day,
+    without_shots,
+)
 from tests.songs import play
 
 RATE = 25
@@ -71,7 +86,8 @@ def music(folder: Path, first_seed: int) -> str:
 
 def chronological(folder: Path, first_seed: int) -> str:
     scores: dict[bool, list[tuple[bool, bool, float]]] = {True: [], False: []}
-    for seed in range(first_seed, first_seed + 3):
+    days = 3
+    for seed in range(first_seed, first_seed + days):
         day = folder / f"day{seed}"
         if not (answers := folder / f"day{seed}.json").exists():
             day.mkdir(exist_ok=True)
@@ -94,12 +110,15 @@ def chronological(folder: Path, first_seed: int) -> str:
                 results.append(
                     (len({truth[row.name][0] for row in shots}) == 5, times == sorted(times), last)
                 )
-    return "\n".join(
-        f"{'chronological' if ordered else 'plain'}: of {len(results)} edits {sum(r[0] for r in results)} show all "
-        f"five events and {sum(r[1] for r in results)} are in order; the last event has "
-        f"{', '.join(f'{share:.0%}' for share in np.reshape([r[2] for r in results], (3, -1)).mean(axis=0))} by length asked"
-        for ordered, results in scores.items()
-    )
+    lines = []
+    for ordered, results in scores.items():
+        whole, in_order, shares = np.array(results).T
+        by_length = ", ".join(f"{share:.0%}" for share in shares.reshape(days, -1).mean(axis=0))
+        lines.append(
+            f"{'chronological' if ordered else 'plain'}: of {len(results)} edits, {whole.sum():.0f} show all "
+            f"five events and {in_order.sum():.0f} are in order; the last event has {by_length}"
+        )
+    return "\n".join(lines)
 
 
 def moments(folder: Path, first_seed: int) -> str:
@@ -171,10 +190,35 @@ def selects(folder: Path, first_seed: int) -> str:
     return f"of {takes} answers, " + ", ".join(f"{label}: {count}" for label, count in counts.items())
 
 
+def rates(folder: Path, first_seed: int) -> str:
+    """A range of a 120 fps take in an edit at 24, in which every frame must be the one that is due."""
+    if not (path := folder / "fast.mov").exists():
+        make_take(path, 8, 120, place=first_seed, timecode="13:07:59:101")
+    stamps, counts, trials = stamps_of(path), Counter[str](), 20
+    for seed in range(first_seed, first_seed + trials):
+        rng = np.random.default_rng(seed)
+        start, frames = int(rng.integers(800)), 5 * int(rng.integers(3, 30))
+        must = [f"{path}@{start / 120:.5f}-{(start + frames) / 120:.5f}"]
+        for name, step in (("natively", 5), ("slowed", 1)):
+            clips = shown(cut(path, rate=24, must=must, shots=2, slow_motion=step == 1, seed=seed), stamps)
+            counts[name] += list(range(start, start + frames, step)) in clips
+        app, (clip,) = project_with([path], fps=24)
+        clip.fps = 24.0
+        clip.AddMarker(start, "Blue", "", "", frames)
+        media = Pool(call := direct(app))
+        write_collection(
+            media, chosen_clips(media, Quiet()), offers := folder / "pool.otio", Model(), Quiet()
+        )
+        deliver(cut(offers, rate=24, shots=2, seed=seed), call, media, Quiet())
+        placed = resolve_rows(app.project.timelines[0])
+        counts["conformed in Resolve"] += (start, frames) in [(stamps[row[1]], row[3]) for row in placed]
+    return f"of {trials} ranges, " + ", ".join(f"{label}: {count}" for label, count in counts.items())
+
+
 if __name__ == "__main__":
     work = Path(sys.argv[1]).absolute()
     work.mkdir(parents=True, exist_ok=True)
-    for measure in (music, chronological, moments, selects):
+    for measure in (music, chronological, moments, selects, rates):
         if measure.__name__ in (sys.argv[3:] or [measure.__name__]):
             print(
                 f"{measure.__name__}\n{measure(work, int(sys.argv[2]) if sys.argv[2:] else 1000)}\n",

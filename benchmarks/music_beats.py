@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from otio_filmgpt.media.sound import SAMPLE_RATE_HZ, file_sound_blocks
-from otio_filmgpt.tokens.beats import beat_times_s
+from otio_filmgpt.tokens.beats import bass_level, beat_times_s
 from otio_filmgpt.tokens.speech import measure
 
 NEAR_S = 2 / 25
@@ -22,14 +22,15 @@ def score(folder: Path) -> str:
     period_s = int.from_bytes(tempo) / 1e6
     stems = [np.concatenate(list(file_sound_blocks(folder / name))) for name in ("song.ogg", "guitar.ogg")]
     mix = sum(stem[: min(map(len, stems))] for stem in stems)
-    found_s = beat_times_s(measure(np.array_split(mix, len(mix) // SAMPLE_RATE_HZ)))
+    blocks = np.array_split(mix, len(mix) // SAMPLE_RATE_HZ)
+    found_s = beat_times_s(measure(blocks), bass_level(blocks))
     away_s = np.abs((found_s + period_s / 2) % period_s - period_s / 2)
     gaps_s = np.diff(found_s)
     covered = gaps_s[gaps_s < 1.5].sum() * SAMPLE_RATE_HZ / len(mix)
     return (
         f"{folder.name}: {60 / period_s:.0f} a minute; {len(found_s)} beats over {covered:.0%} of the song; "
         f"{(away_s <= NEAR_S).sum()} near a true beat (chance {2 * NEAR_S / period_s:.0%}), "
-        f"{(period_s / 2 - away_s <= NEAR_S / 2).sum()} midway between two"
+        f"{((away_s > NEAR_S) & (period_s / 2 - away_s <= NEAR_S)).sum()} midway between two"
     )
 
 

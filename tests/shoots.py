@@ -5,12 +5,13 @@ from datetime import datetime, timedelta
 from fractions import Fraction
 from pathlib import Path
 
+import av
 import numpy as np
 import opentimelineio as otio
 
 from otio_filmgpt.media.drawing import Framing, Place
 from otio_filmgpt.media.encode import write_video
-from tests.footage import SIZE_PX, make_take, speech, stamped
+from tests.footage import SIZE_PX, make_take, speech, stamp_of, stamped
 
 MORNING = datetime(2025, 6, 14, 9)
 
@@ -39,6 +40,24 @@ def rows(timeline, track=None):
         for clip in (timeline.video_tracks()[0] if track is None else track).find_clips()
         if clip.enabled
     ]
+
+
+def stamps_of(path):
+    """The number drawn in each frame, by plain PyAV."""
+    with av.open(str(path)) as container:
+        return [stamp_of(frame.to_ndarray(format="rgb24")) for frame in container.decode(video=0)]
+
+
+def shown(timeline, stamps):
+    """The number on screen at each frame of each clip, as a player works it out from the timeline."""
+    clips = []
+    for clip in timeline.video_tracks()[0].find_clips():
+        speed = Fraction(clip.effects[0].time_scalar).limit_denominator(100) if clip.effects else 1
+        head = clip.available_range().start_time
+        first = (clip.source_range.start_time - head).value_rescaled_to(head)
+        step = speed * Fraction(head.rate) / Fraction(clip.duration().rate)
+        clips.append([stamps[round(first) + int(n * step)] for n in range(round(clip.duration().value))])
+    return clips
 
 
 def unbroken_frames(timeline):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from otio_filmgpt.media.sound import file_sound_blocks
-from otio_filmgpt.tokens.beats import beat_times_s
+from otio_filmgpt.tokens.beats import bass_level, beat_times_s
 from otio_filmgpt.tokens.speech import measure
 from tests.footage import speech
 from tests.songs import RATE_HZ, play
@@ -28,6 +28,20 @@ def test_a_pause_between_two_songs_has_no_beats():
         ((found_s > 12) & (found_s < 17.9)).sum(),
         (found_s > 18).sum() > 20,
     ] == [1, 0, 1]
+
+
+def test_the_kick_tells_the_beat_from_louder_strokes_between():
+    time_s = np.arange(16 * RATE_HZ) / RATE_HZ
+    noise = np.random.default_rng(55).normal(0, 1, len(time_s))
+    on, off = (np.exp(-((time_s + late_s) % 0.5) / 0.04) for late_s in (0, 0.25))
+    samples = [
+        (noise * (0.002 + 0.05 * on + 0.08 * off) + 0.5 * on * np.sin(2 * np.pi * 60 * time_s)).astype(
+            np.float32
+        )
+    ]
+    found_s = beat_times_s(measure(samples), bass_level(samples))
+    assert len(found_s) > 25
+    assert np.abs((found_s + 0.25) % 0.5 - 0.25).max() < 0.03
 
 
 def test_words_noise_and_silence_have_none():

@@ -180,3 +180,13 @@ def test_in_resolve_gaps_are_filled_on_a_copy_by_clips_slower_than_the_timeline(
     assert fake_resolve_desk.rows(original) == before
     assert set(before) < set(shots)
     assert [row[2] for row in shots[1:]] == [at + frames for _, _, at, frames in shots[:-1]]
+
+
+def test_an_edl_that_states_no_rate_is_read_at_that_of_the_footage(rushes, tmp_path):
+    (edl := tmp_path / "theirs.edl").write_text(
+        "TITLE: theirs\n"
+        "001  AX V C 00:00:01:00 00:00:02:24 01:00:00:00 01:00:01:24\n* FROM CLIP NAME: take_3.mp4\n"
+    )
+    result = cut(rushes, keep=edl, duration=4)
+    assert (spans(result.timeline)[0], unbroken_frames(result.timeline)) == (("take_3.mp4", 25, 74), 100)
+    assert "read at the footage's 25 fps" in result.warnings[0]

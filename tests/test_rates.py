@@ -1,14 +1,11 @@
-"""High-rate takes: natively, slowed, and conformed in Resolve. The number drawn in each frame is the check."""
+"""High-rate takes: natively, slowed, and conformed in Resolve, checked by the number drawn in each frame."""
 
-from fractions import Fraction
-
-import av
 import pytest
 
 from otio_filmgpt import Assemble, Trim
 from tests import fake_resolve_desk
-from tests.footage import make_take, stamp_of
-from tests.shoots import rows
+from tests.footage import make_take
+from tests.shoots import rows, shown, stamps_of
 
 installation = fake_resolve_desk.installation
 DEAD = range(180, 270)
@@ -19,19 +16,7 @@ def fast(tmp_path_factory):
     """420 frames at 120 fps, with the lens covered for those of `DEAD`. Gives the number seen in each."""
     path = tmp_path_factory.mktemp("fast") / "fast.mov"
     make_take(path, 3.5, 120, place=7, timecode="10:00:00:00", dead_s=[(1.5, 2.25)], sound=2)
-    with av.open(str(path)) as container:
-        return path, [stamp_of(frame.to_ndarray(format="rgb24")) for frame in container.decode(video=0)]
-
-
-def shown(timeline, stamps):
-    """The number on screen at each frame of each clip, as a player works it out from the timeline."""
-    clips = []
-    for clip in timeline.video_tracks()[0].find_clips():
-        speed = Fraction(clip.effects[0].time_scalar).limit_denominator(100) if clip.effects else 1
-        first = (clip.source_range.start_time - clip.available_range().start_time).value_rescaled_to(120)
-        step = speed * 120 / Fraction(clip.duration().rate)
-        clips.append([stamps[round(first) + int(n * step)] for n in range(round(clip.duration().value))])
-    return clips
+    return path, stamps_of(path)
 
 
 @pytest.mark.parametrize(("slow_motion", "step"), [(False, 5), (True, 1)])

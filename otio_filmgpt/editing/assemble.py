@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
+from pathlib import Path
 from typing import Self
 
 import opentimelineio as otio
@@ -19,7 +20,7 @@ from otio_filmgpt.editing.job import option
 from otio_filmgpt.editing.moments import Played
 from otio_filmgpt.editing.music import Song, read_song
 from otio_filmgpt.editing.must import MarkColour, MustOption, wishes, with_files
-from otio_filmgpt.editing.passage import Brief, Passage, fill
+from otio_filmgpt.editing.passage import Brief, Passage, fill, typical
 from otio_filmgpt.editing.values import AbsolutePath, Seconds
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.model import Model
@@ -88,18 +89,22 @@ class Assemble(CuttingJob):
 
     def edit(self, model: Model, reporter: Reporter) -> otio.schema.Timeline:
         path = self.after or self.keep
-        timeline = read_timeline(path, self.rate) if path else None
+        timeline = self._read(path) if path else None
         if self.music:
             read_song(self.music)  # a wrong name should not wait for the footage to be indexed
         collection = self.collection(model, reporter)
+        if path and timeline is None:
+            timeline = read_timeline(path, rate := self.timeline_rate(collection))
+            reporter.warn(
+                f"{path.name} states no frame rate, so it was read at the footage's {float(rate):.5g} fps"
+            )
         rate = (timeline_rate(timeline) if timeline is not None else None) or self.timeline_rate(collection)
         collection = with_files(collection, self.must, reporter)
         if self.slow_motion:
             collection = slowed(collection, rate, reporter)
         existing = None
         if path:
-            files = [source.path for source in self.all_sources(self.rate, reporter)]
-            relink(timeline, files, reporter)
+            relink(timeline, self.all_files(reporter), reporter)
             existing = Existing(timeline, path.parent, collection, reporter)
         decoder = self.decoder(collection, rate, reporter, existing.pace_s if existing else None)
         decoder.style = replace(decoder.style, cuts_sound=not self.music)
@@ -109,7 +114,10 @@ class Assemble(CuttingJob):
         song = Song(self.music, model, rate, laid, reporter) if self.music else None
         day = None
         if self.chronological:
-            day = Day(collection, capture_times(collection, self.clock, reporter), self.event_gap)
+            captured = capture_times(collection, self.clock, reporter)
+            day = Day(
+                collection, captured, self.event_gap, typical(decoder, self.request(decoder)) / float(rate)
+            )
 
         frames = self._frames(rate, song, existing)
         items = self._cut(decoder, song, day, existing, frames)
@@ -119,6 +127,15 @@ class Assemble(CuttingJob):
         if existing is None:
             return added
         return (overlaid if self.keep else continued)(existing.timeline, existing.folder, added)
+
+    def _read(self, path: Path) -> otio.schema.Timeline | None:
+        """Before the footage is indexed, so that a fault shows at once. None for an EDL that needs a rate."""
+        try:
+            return read_timeline(path, self.rate)
+        except FilmGPTError:
+            if self.rate or path.suffix.lower() != ".edl" or not path.is_file():
+                raise
+            return None
 
     def _frames(self, rate: Fraction, song: Song | None, existing: Existing | None) -> int | None:
         """The length of what is cut, kept shots included. None where shots are counted."""

@@ -15,11 +15,13 @@ from otio_filmgpt.editing.moments import Moment
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.conform import recorded
 from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.tokens.relations import compare_shot
 
 Window = tuple[float, float]  # capture times, end exclusive
 WHOLE_DAY = (-math.inf, math.inf)
 _YIELD = 0.6  # of free footage, what an edit can count on using
 _NEW_SETUP_S = 60  # a take gives another shot without a jump cut about this often
+_CAUTION = 1.3  # shots that come out short need more set-ups
 _DUE_WEIGHT = 2.5
 
 
@@ -41,14 +43,34 @@ class Supply:
     most_s: float
 
 
+@dataclass(frozen=True)
+class Need:
+    """What a leg has yet to add to the edit."""
+
+    wanted_s: float
+    vital_s: float  # that later legs could not make up
+
+
 class Day:
-    def __init__(self, collection: Collection, captured: Captured, events_apart_s: float) -> None:
+    def __init__(
+        self, collection: Collection, captured: Captured, events_apart_s: float, typical_s: float
+    ) -> None:
+        self._typical_s = typical_s  # of a shot
         self.collection, self._captured = collection, captured
         self.event_of = captured.events(events_apart_s)  # [takes]
         self._frame_s = np.array([float(1 / recorded(take).info.rate) for take in collection.takes])
         self._time_s = self.time_s(collection.take_of, collection.frame)  # [steps]
         self._end_s = self.time_s(collection.take_of, collection.end_frame)
         self._order = np.argsort(self._time_s, kind="stable")
+        # Takes that follow each other with one framing are one set-up.
+        self._setup_of = np.arange(len(collection.takes))
+        for before, number in pairwise(np.argsort(captured.start_s, kind="stable")):
+            first, last = (
+                collection.look[collection.steps_of(number)][:1],
+                collection.look[collection.steps_of(before)],
+            )
+            if compare_shot(collection.model.picture, first, last)[1][0]:
+                self._setup_of[number] = self._setup_of[before]
 
     def time_s(self, take_number: NDArray[np.int64] | int, frame: NDArray[np.int64] | int) -> NDArray:
         return self._captured.start_s[take_number] + frame * self._frame_s[take_number]
@@ -105,41 +127,48 @@ class Day:
             legs[number] = replace(legs[number], weight=float(place in shown), required=place in shown)
         return legs
 
-    def supply(
-        self, offered: NDArray[np.bool_], window: Window, typical_s: float, shortest_s: float
-    ) -> Supply:
+    def supply(self, offered: NDArray[np.bool_], window: Window, shortest_s: float) -> Supply:
         steps, gives_s = self._ahead(offered, window)
-        by_take_s = np.bincount(self.collection.take_of[steps], gives_s)
         most_s = max(_YIELD * gives_s.sum(), shortest_s) if len(steps) else 0.0
-        easy_s = np.minimum(_YIELD * by_take_s, typical_s * (1 + by_take_s / _NEW_SETUP_S)).sum()
-        return Supply(float(easy_s), float(most_s))
+        return Supply(float(self._easy_s(steps, gives_s).sum()), float(most_s))
 
     def steered(
         self,
         request: Request,
         offered: NDArray[np.bool_],
+        jumps: NDArray[np.bool_],
         window: Window,
-        wanted_s: float,
-        vital_s: float,
-        shots: float,
+        need: Need,
     ) -> list[Request]:
-        """Requests to try in turn for the next of about so many `shots`, which spread over the window.
+        """Requests to try in turn for the next of the shots that spread over the window.
 
-        They should last `wanted_s`. What is passed over is lost, so enough stays ahead for `vital_s`.
+        What is passed over is lost, so each leaves less ahead for the shots to come than the one before.
         """
         steps, gives_s = self._ahead(offered, window)
         if not len(steps):
             return []
-        skipped_s = np.full(len(offered), math.inf)
-        skipped_s[steps] = gives_s.cumsum() - gives_s
-        stride_s = 0 if request.thrifty else max(0, gives_s.sum() - wanted_s / _YIELD) / (shots + 1)
-        early_or_late = np.abs(skipped_s - stride_s) / max(stride_s, wanted_s / shots) - 0.5
-        request = replace(
-            request, evidence={**request.evidence, "due": -_DUE_WEIGHT * early_or_late.clip(0, 6)}
-        )
-        spare_s = max(0.0, gives_s.sum() - vital_s / _YIELD)
+
+        def skipped(each_s: NDArray[np.float64]) -> NDArray[np.float64]:
+            before_s = np.full(len(offered), math.inf)
+            before_s[steps] = each_s.cumsum() - each_s
+            return before_s
+
+        easy_s, shots = self._easy_s(steps, gives_s * ~jumps[steps]), max(1, need.wanted_s / self._typical_s)
+        easy_spare_s = max(0.0, easy_s.sum() - _CAUTION * need.wanted_s)
+        stride_s = 0 if request.thrifty else easy_spare_s / (shots + 1)
+        astray = np.abs(skipped(easy_s) - stride_s) / max(stride_s, self._typical_s) - 0.5
+        request = replace(request, evidence={**request.evidence, "due": -_DUE_WEIGHT * astray.clip(0, 6)})
+        spare_s = max(0.0, gives_s.sum() - need.vital_s / _YIELD)
         reaches_s = dict.fromkeys(min(spare_s + more_s, gives_s.sum()) for more_s in (0, 1, 4, 16, math.inf))
-        return [replace(request, only=skipped_s <= reach_s) for reach_s in reaches_s]
+        masks = [skipped(gives_s) <= reach_s for reach_s in reaches_s]
+        masks.insert(0, masks[0] & ~jumps & (skipped(easy_s) <= easy_spare_s + self._typical_s))
+        return [replace(request, only=mask) for mask in masks]
+
+    def _easy_s(self, steps: NDArray[np.int64], gives_s: NDArray[np.float64]) -> NDArray[np.float64]:
+        """What each step adds without a jump cut: however long a set-up runs, it gives about one shot."""
+        setups = self._setup_of[self.collection.take_of[steps]]
+        total_s = np.bincount(setups, gives_s)[setups].clip(1e-9)
+        return gives_s * np.minimum(_YIELD, self._typical_s * (1 / total_s + 1 / _NEW_SETUP_S))
 
     def _ahead(
         self, offered: NDArray[np.bool_], window: Window

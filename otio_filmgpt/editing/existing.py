@@ -1,15 +1,14 @@
 """Someone's timeline, as a job that continues it or fills its gaps needs to know it."""
 
 import math
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
-from functools import cache
 from pathlib import Path
 from statistics import median
 
 import numpy as np
 import opentimelineio as otio
-from opentimelineio.opentime import RationalTime, TimeRange
 
 from otio_filmgpt.decoding.history import History
 from otio_filmgpt.decoding.stretches import runs
@@ -18,15 +17,14 @@ from otio_filmgpt.errors import MediaError
 from otio_filmgpt.footage.cache import identify
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.conform import recorded
-from otio_filmgpt.media.probe import probe
 from otio_filmgpt.reporter import Reporter
-from otio_filmgpt.timeline.clock import clock_rate, origin_s, seconds
+from otio_filmgpt.timeline.clock import origin_s
 from otio_filmgpt.timeline.context import read_context, spend_timeline
+from otio_filmgpt.timeline.probing import media_info
+from otio_filmgpt.timeline.relink import count_at_file_rate
 from otio_filmgpt.timeline.urls import media_path
 from otio_filmgpt.timeline.view import Viewed, range_s, uses
 from otio_filmgpt.tokens.sequence import RHYTHM_SHOTS
-
-_SLACK_FRAMES = 2  # readers may count a file's frames this differently
 
 
 class Existing:
@@ -82,22 +80,11 @@ class Existing:
 
 def _at_file_rates(timeline: otio.schema.Timeline, folder: Path) -> otio.schema.Timeline:
     """A copy in which a clip whose rate the host overrides counts in its file's time, with a speed change."""
-    timeline, info_of = timeline.deepcopy(), cache(probe)
+    timeline = timeline.deepcopy()
     for clip in timeline.find_clips():
-        whole, path = clip.media_reference.available_range, media_path(clip, folder)
-        try:
-            info = info_of(path) if whole and path else None
-        except MediaError:  # a sound file, or one that is named when the timeline's footage is read
-            continue
-        if info is None or abs(whole.duration.value - info.frames) > _SLACK_FRAMES:
-            continue
-        if (speed := clock_rate(whole.duration.rate) / info.rate) == 1:
-            continue
-        played, rate = clip.source_range or whole, float(info.rate)
-        first = (seconds(played.start_time) - seconds(whole.start_time)) * speed * info.rate
-        clip.source_range = TimeRange(RationalTime(float(first), rate), played.duration)
-        clip.media_reference.available_range = TimeRange(
-            RationalTime(0, rate), RationalTime(info.frames, rate)
-        )
-        clip.effects.append(otio.schema.LinearTimeWarp("", float(speed)))
+        if path := media_path(clip, folder):
+            with suppress(
+                MediaError
+            ):  # a sound file, or one that is named when the timeline's footage is read
+                count_at_file_rate(clip, media_info(path))
     return timeline

@@ -18,7 +18,7 @@ from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.build import media_reference, routing, sound_track
 from otio_filmgpt.timeline.clock import seconds
 from otio_filmgpt.timeline.view import Viewed
-from otio_filmgpt.tokens.beats import beat_times_s
+from otio_filmgpt.tokens.beats import bass_level, beat_times_s
 from otio_filmgpt.tokens.speech import TICK_HZ, measure
 
 # In nats, beside the decoder's 3 for each factor of e by which a shot misses the length that it drew.
@@ -44,7 +44,7 @@ class Song:
         self.frames = len(self._time_s)
         if not self.frames or not len(contour.level_db):
             raise FilmGPTError(f"music: {path} is too short to cut to")
-        if not len(beats_s := beat_times_s(contour)):
+        if not len(beats_s := beat_times_s(contour, bass_level(sound_blocks(self.info)))):
             reporter.warn(f"no beat was found in {path.name}, so the cuts follow only its energy")
         self._merit = _cut_merit(self._time_s, beats_s, float(1 / rate))
         ticks = np.nan_to_num(self._time_s * TICK_HZ).astype(int).clip(0, len(contour.level_db) - 1)

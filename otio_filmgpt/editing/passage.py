@@ -11,7 +11,7 @@ from otio_filmgpt.decoding.decoder import JUMP_CUT, Decoder
 from otio_filmgpt.decoding.history import Seen
 from otio_filmgpt.decoding.rules import Rules, Strictness
 from otio_filmgpt.decoding.shot import Request, Shot
-from otio_filmgpt.editing.chronology import WHOLE_DAY, Day, Leg, Supply, Window, shares_s
+from otio_filmgpt.editing.chronology import WHOLE_DAY, Day, Leg, Need, Supply, Window, shares_s
 from otio_filmgpt.editing.moments import Moment
 from otio_filmgpt.editing.music import Song
 
@@ -73,15 +73,18 @@ def fill(decoder: Decoder, request: Request, frames: int, done: Done = lambda _:
     return Brief(decoder, request, None, None, done).cut(Passage(frames=frames))
 
 
+def typical(decoder: Decoder, request: Request) -> int:
+    """The frames of a usual shot."""
+    return min(max(round(decoder.style.pace_s * decoder.rate), request.shortest), request.longest)
+
+
 class _Attempt:
     """Lengths are timeline frames. Where shots are counted instead, each counts as a typical one."""
 
     def __init__(self, brief: Brief, passage: Passage, request: Request) -> None:
         self.brief, self.passage, self.request, self.decoder = brief, passage, request, brief.decoder
         self.rate = float(self.decoder.rate)
-        self.typical = min(
-            max(round(self.decoder.style.pace_s * self.rate), request.shortest), request.longest
-        )
+        self.typical = typical(self.decoder, request)
         self.least = self.typical if passage.frames is None else request.shortest  # that a shot can cost
         self.shots: list[Shot] = []
         self.at_frame, self.now_s = passage.at_frame, passage.window[0]
@@ -137,11 +140,8 @@ class _Attempt:
     def _best(self, request: Request, leg: Leg, wanted: float, vital: float) -> Shot | None:
         requests = [request]
         if day := self.brief.day:
-            shots = max(1.0, wanted / self.typical)
-            window = self._window(leg)
-            requests = day.steered(
-                request, self._offered(), window, wanted / self.rate, vital / self.rate, shots
-            )
+            need, jumps = Need(wanted / self.rate, vital / self.rate), self.decoder.history.jumps
+            requests = day.steered(request, self._offered(), jumps, self._window(leg), need)
         return next((shot for each in requests for shot in self.decoder.candidates(each)), None)
 
     def _with_song(self) -> Request:
@@ -234,9 +234,7 @@ class _Attempt:
             return Supply(*[max(self.spare, 1) / self.rate] * 2)
         if not leg.weight:
             return Supply(0, 0)
-        return self.brief.day.supply(
-            offered, self._window(leg), self.typical / self.rate, self.least / self.rate
-        )
+        return self.brief.day.supply(offered, self._window(leg), self.least / self.rate)
 
     def _offered(self) -> NDArray[np.bool_]:
         """The free steps, less the scraps that no shot fits in."""

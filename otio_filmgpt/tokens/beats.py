@@ -1,11 +1,13 @@
 """Finding the beats of music. The tempo may drift or jump, and sound without a pulse has none."""
 
+from collections.abc import Iterable
 from itertools import pairwise
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from otio_filmgpt.media.sound import SAMPLE_RATE_HZ
 from otio_filmgpt.tokens.speech import TICK_HZ, Contour, local_percentile
 
 _PERIODS = np.arange(30, 111)  # ticks between beats: 200 down to 55 a minute
@@ -17,6 +19,10 @@ _CHANGE_COST = np.minimum(900 * np.log(_PERIODS[:, None] / _PERIODS) ** 2, 12).a
 _WINDOW = 8 * TICK_HZ
 _MULTIPLES = 4  # speech can repeat a gap once or twice, but not for a bar
 _PULSE_WEIGHT = 4.0
+_BASS_WEIGHT = 1.0
+_BASS_RATE_HZ = 1000
+_SLOWER = SAMPLE_RATE_HZ // _BASS_RATE_HZ
+_STRONGEST = 6.0  # one crash must not pull the path off the pulse
 _CLEAR_PULSE = 0.2
 _FEWEST_BEATS = 12
 _MOST_MISSED = 4  # beats that a player may leave out while the pulse goes on
@@ -27,15 +33,34 @@ _LEAST_RISE_DB = 1.0
 _EARLY_S = 0.01  # a level starts to rise as soon as the contour's window reaches the sound
 
 
-def beat_times_s(contour: Contour) -> NDArray[np.float64]:
-    """[beats], ascending, in seconds from the start of the sound."""
+def bass_level(blocks: Iterable[NDArray[np.float32]]) -> NDArray[np.float64]:
+    """[ticks]: the amplitude of the kick drum and the bass, which lie below a contour's lowest band."""
+    slow, pending = [np.zeros(0, np.float32)], np.zeros(0, np.float32)
+    for block in blocks:
+        whole, pending = np.split(pending := np.append(pending, block), [len(pending) // _SLOWER * _SLOWER])
+        slow.append(whole.reshape(-1, _SLOWER).mean(axis=1))
+    hop = _BASS_RATE_HZ // TICK_HZ
+    frames = sliding_window_view(np.pad(np.concatenate(slow), 2 * hop), 4 * hop)[::hop]
+    spectrum = np.abs(np.fft.rfft(frames * np.hanning(4 * hop)))
+    return np.linalg.norm(spectrum[:, 2:5], axis=1)  # 50 to 100 Hz
+
+
+def beat_times_s(contour: Contour, bass: NDArray[np.float64] | None = None) -> NDArray[np.float64]:
+    """[beats], ascending, in seconds from the start of the sound.
+
+    Where a guitar plays as hard between the beats as on them, only its `bass_level` tells which is which.
+    """
     if len(contour.band_db) < _FEWEST_BEATS * _PERIODS[0]:
         return np.zeros(0)
     rise_db = _rise_db(contour)
     # Against its surroundings, so that a quiet verse is followed as firmly as a loud chorus.
     onset = rise_db / np.maximum(np.sqrt(_mean(rise_db**2, 4 * TICK_HZ)), _LEAST_RISE_DB / 4)
     pulse = _pulse(onset)
-    ticks, columns = _best_path(np.minimum(onset, 6), pulse)
+    accent = np.minimum(onset, _STRONGEST)
+    if bass is not None:
+        kick = np.maximum(np.gradient(np.pad(bass, (0, len(onset)), "edge")[1 : len(onset) + 1]), 0)
+        accent += _BASS_WEIGHT * np.minimum(kick / np.sqrt(_mean(kick**2, 4 * TICK_HZ) + 1e-8), _STRONGEST)
+    ticks, columns = _best_path(accent, pulse)
     struck = _peak(rise_db, 2)[ticks]
     heard = _heard(struck, pulse[ticks // TICK_HZ, columns])
     return ticks[_with_interludes(heard, ticks, struck)] / TICK_HZ + _EARLY_S

@@ -179,7 +179,17 @@ class Timeline(Markable):
             for kind in ("video", "audio")
             for number, track in enumerate(self.tracks[kind], 1)
         ]
-        start, stack = _time(self.origin, self.rate), _node("Stack.1", "", children=tracks)
+        markers = [
+            _node(
+                "Marker.2",
+                marker["name"],
+                color=marker["color"].upper(),
+                marked_range=_range(frame, marker["duration"], self.rate),
+                metadata={"Resolve_OTIO": {"Keywords": [], "Note": marker["note"]}},
+            )
+            for frame, marker in self.markers.items()
+        ]
+        start, stack = _time(self.origin, self.rate), _node("Stack.1", "", children=tracks, markers=markers)
         Path(path).write_text(json.dumps(_node("Timeline.1", "", global_start_time=start, tracks=stack)))
         return True
 
