@@ -80,5 +80,6 @@ def _located(profile: Profile, folder: Path) -> Profile:
     """A profile names folders of weights from where it lies, and a model must find them from anywhere."""
     for part, name in (("picture", profile.picture.weights), ("sound", profile.sound.weights)):
         if name and (path := folder / Path(name).expanduser()).is_dir():
-            profile = profile.changed(**{part: {"weights": str(path.resolve())}})
+            located: dict[str, object] = {"weights": str(path.resolve())}
+            profile = profile.changed(**{part: located})
     return profile
