@@ -18,7 +18,7 @@ from otio_filmgpt_export.network import FilmGPT
 from otio_filmgpt_export.picture.build import build
 from otio_filmgpt_export.training import fit
 
-STEPS = 1800
+STEPS = 560  # about seven passes over the labelled shots; more, and other films are predicted worse
 _FILM_SHARE = 0.04  # they hold few cuts, and would be learnt by heart at more
 
 

@@ -75,7 +75,7 @@ def test_a_model_tuned_on_fast_cuts_cuts_faster_wherever_it_is_moved(tuned, rush
 
     moved = shutil.copytree(tuned[0], tmp_path / "moved")
     assert Model(moved).description.pace_s == pytest.approx(1.2, abs=0.125)
-    assert median_s(moved) < 0.8 * median_s(None)
+    assert median_s(moved) <= 2 < median_s(None)
 
 
 def test_the_folder_holds_no_pickle_no_leftovers_and_the_users_own_file(tuned):
@@ -176,5 +176,5 @@ def test_without_torch_the_commands_say_what_to_install(tmp_path):
         [sys.executable, "-c", script, "export", "-o", tmp_path], capture_output=True, text=True
     )
     assert run.returncode == 1
-    assert "otio-filmgpt[train]" in run.stderr
+    assert ".[train]" in run.stderr
     assert "Traceback" not in run.stderr

@@ -1,8 +1,7 @@
 """A reel: consecutive shots of one edited film, as codes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
-from pathlib import Path
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,14 +42,3 @@ class Reel:
         tokens = np.split(vocabulary.steps(self.codes[steps]), edges)
         sounds = np.split(sequencer.sound_by_step(self.sound, steps), edges)
         return [ShotTokens(*parts) for parts in zip(openings, tokens, sounds, strict=True)]
-
-    def save(self, folder: Path) -> None:
-        folder.mkdir(parents=True)
-        for item in fields(self):
-            np.save(folder / f"{item.name}.npy", getattr(self, item.name))
-
-    @classmethod
-    def load(cls, folder: Path) -> "Reel":
-        """Map a saved reel, so that only the parts in use are read."""
-        arrays = {item.name: np.load(folder / f"{item.name}.npy", mmap_mode="r") for item in fields(cls)[1:]}
-        return cls(film=str(np.load(folder / "film.npy")), **arrays)

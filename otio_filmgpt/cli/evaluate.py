@@ -38,8 +38,10 @@ class Evaluate(Options):
         model, reporter = Model(self.model), reporter or Reporter()
         with train_extra():
             from otio_filmgpt_export.corpus.sources import reels_from
+            from otio_filmgpt_export.encoders.convert import convert_encoders
             from otio_filmgpt_export.evaluation.suite import held_out, on_reels
 
+            convert_encoders(model.profile, reporter)
             if self.data:
                 return held_out(model, self.data, self.only, reporter)
             return on_reels(model, reels_from(self.sources, model, self.rate, reporter))

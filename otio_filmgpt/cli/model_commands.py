@@ -17,7 +17,7 @@ def train_extra() -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise FilmGPTError(
-            f"this needs {error.name}, which is not installed. Run: pip install 'otio-filmgpt[train]'"
+            f"this needs {error.name}, which is not installed. In the checkout, run: pip install '.[train]'"
         ) from error
 
 

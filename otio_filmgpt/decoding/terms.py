@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from otio_filmgpt.decoding.beam import search
-from otio_filmgpt.decoding.round import Candidate, Round
+from otio_filmgpt.decoding.lengths import best_cut, drawn_frames
+from otio_filmgpt.decoding.round import Round
 from otio_filmgpt.decoding.shot import Shot
 from otio_filmgpt.scoring.scorer import cut_chances
 
@@ -18,9 +19,8 @@ _USABLE_WEIGHT = 8.0
 _ACTION_WEIGHT = 3.0
 _TAKE_REPEAT_COST = 1.5
 _SETUP_REPEAT_COST = 0.6
-_LENGTH_WEIGHT = 3.0
+_LENGTH_WEIGHT = 4.0
 _LOG_LENGTH_SD = 0.7  # of features' shots; only a guess for the beam, before FilmGPT has seen the candidate
-_CUT_REACH_STEPS = 1.5
 
 
 def propose_by_terms(
@@ -62,12 +62,14 @@ def propose_by_terms(
     )
     found = {beam.row: beam for beam in beams}
     shots = []
-    for row, candidate in round_.score_lengths(list(found)).items():
-        chances = cut_chances(candidate.scores.cuts, round_.collection.model.profile.training.cut_weight)
-        drawn = _drawn_frames(round_, chances, quantile)
+    candidates = round_.score_lengths(list(found))
+    cut_weight = round_.collection.model.profile.training.cut_weight
+    every_chance = [cut_chances(candidate.scores.cuts, cut_weight) for candidate in candidates.values()]
+    draws = drawn_frames(round_, every_chance, quantile)
+    for (row, candidate), chances, drawn in zip(candidates.items(), every_chance, draws, strict=True):
         fit = -_LENGTH_WEIGHT * np.abs(np.log(candidate.frames / drawn))
         moment = rules.cut_merit(candidate.anchor, candidate.frames)
-        length = _best_cut(round_, candidate, fit + moment)
+        length = best_cut(round_, candidate, fit + moment)
         steps = slice(candidate.anchor, candidate.anchor + candidate.steps[length])
         terms = {
             "follow": found[row].log_prob,
@@ -102,32 +104,3 @@ def _step_terms(round_: Round) -> dict[str, NDArray[np.floating]]:
         "action": _ACTION_WEIGHT * lull,
         **round_.rules.request.evidence,
     }
-
-
-def _drawn_frames(round_: Round, chances: NDArray[np.float64], quantile: float) -> float:
-    """The length at this quantile of FilmGPT's distribution. Past the take's end, its last chance holds."""
-    request, step_frames = round_.rules.request, float(round_.rate) / round_.collection.rate_hz
-    hazard = np.append(0, -np.log1p(-chances).cumsum())
-    needed = -math.log1p(-quantile)
-    steps = np.interp(needed, hazard, np.arange(len(hazard))) + max(0, needed - hazard[-1]) / max(
-        hazard[-1] - hazard[-2], 0.02
-    )
-    frames = min(max((float(steps) + 0.5) * step_frames, request.shortest), request.longest)
-    if request.remaining is not None and request.remaining - frames < 1.25 * request.shortest:
-        return min(request.remaining, request.longest)  # better one longer shot than a scrap after it
-    return frames
-
-
-def _best_cut(round_: Round, candidate: Candidate, merit: NDArray[np.float64]) -> int:
-    """Near the length of most `merit`, prefer the middle of a pause and the peak of an action."""
-    collection, rate = round_.collection, float(round_.rate)
-    best = int(merit.argmax())
-    if candidate.frames[best] == round_.rules.request.remaining:
-        return best
-    away = np.abs(candidate.frames - candidate.frames[best]) * collection.rate_hz / rate  # steps
-    ends_s = candidate.frames / rate
-    pause = collection.pause_s(candidate.anchor, ends_s - 0.15, ends_s + 0.15) / 0.3
-    action = collection.action[candidate.anchor :][: candidate.steps[-1]]
-    peak = np.interp(ends_s * collection.rate_hz - 0.5, np.arange(len(action)), action)
-    nearby = merit + 2 * pause * round_.rules.strictness.no_clipped_word + 2 * peak
-    return int(np.where(away <= _CUT_REACH_STEPS, nearby, -np.inf).argmax())
