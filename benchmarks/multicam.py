@@ -5,7 +5,6 @@ Events are built in FOLDER and kept there. The switcher was tuned on other seeds
 
 import os
 import pickle
-import resource
 import subprocess
 import sys
 import time
@@ -106,7 +105,7 @@ def talk_line(name: str, count: Counter[str]) -> str:
     return (
         f"{name}: of {count['speech'] / TICK_HZ:.0f} s of speech {count['on_screen'] / count['speech']:.1%} "
         f"on screen, {count['close_up'] / count['speech']:.1%} in close-up; cuts to {count['taken']} of "
-        f"{count['interjections']} interjections; {count['in_pauses']} of {count['cuts']} cuts between sentences"
+        f"{count['interjections']} interjections; {count['in_pauses']} of {count['cuts']} cuts in pauses"
     )
 
 
@@ -218,9 +217,7 @@ def music(root: Path) -> None:
         ):
             errors_s[name] += [np.abs(beats_s - start_s).min() for _, start_s, _ in shots[1:]]
     for name, own_s in errors_s.items():
-        print(
-            f"{name}: {np.mean(np.array(own_s) <= 2 / 25):.1%} of {len(own_s)} cuts within two frames of a beat"
-        )
+        print(f"{name}: {np.mean(np.array(own_s) <= 2 / 25):.1%} of {len(own_s)} cuts are on a beat")
 
 
 def sync(root: Path) -> None:
@@ -252,11 +249,14 @@ def stage_hour(folder: Path) -> tuple[Stage, dict[str, tuple[float, float]]]:
 
 def hour(root: Path) -> None:
     folder, output = root / "hour", root / "hour.otio"
+    is_new = not (folder / "truth.pickle").exists()
     stage, clocks = kept(folder, lambda: stage_hour(folder))
     index_sound([probe(folder / f"{name}.mov") for name in clocks], [], Model(), QuietReporter())
+    if is_new:  # a child's peak memory would count this process's
+        sys.exit("The event is built. Run this again to cut it.")
     start_s = time.monotonic()
     command = [sys.executable, "-m", "otio_filmgpt", "multicam", str(folder), "-o", str(output)]
-    usage: resource.struct_rusage = os.wait4(subprocess.Popen(command).pid, 0)[2]
+    usage = os.wait4(subprocess.Popen(command).pid, 0)[2]
     print(
         f"cut in {time.monotonic() - start_s:.1f} s, with {usage.ru_utime + usage.ru_stime:.1f} s of CPU and "
         f"{usage.ru_maxrss / 1024:.0f} MB, at a load of {os.getloadavg()[0]:.1f}"
@@ -272,9 +272,7 @@ def hour(root: Path) -> None:
             for item in items(track)
             for into_s in (0, item.end_s - item.start_s)
         ]
-        print(
-            f"{kind}: {len(errors_s) // 2} clips, at worst {25 * np.abs(errors_s).max():.2f} frames out of sync"
-        )
+        print(f"{kind}: {len(errors_s) // 2} clips, at worst {25 * np.abs(errors_s).max():.2f} frames out")
     print(talk_line("the hour", score_talk(stage, shots_of(timeline))))
 
 

@@ -56,13 +56,7 @@ def test_sound_places_late_restarted_and_mixed_rate_cameras(tmp_path, hear):
     with pytest.raises(FilmGPTError, match="timecode is missing, a default"):
         cut(tmp_path, sync="timecode")
     with pytest.raises(FilmGPTError, match="recorded at the same time"):
-        cut(
-            tmp_path / "a.mov",
-            tmp_path / "c.mov",
-            mic=[f"a={tmp_path / 'b/2.mov'}"],
-            master=tmp_path / "b",
-            offset=["1.mov=2"],
-        )
+        cut(tmp_path, offset=["b/2.mov=1.13", "b/1.mov=2"])
 
 
 def test_timecode_passes_midnight_at_mixed_rates_with_a_recorder(tmp_path, hear):
@@ -150,11 +144,22 @@ def test_a_split_recording_runs_on_without_a_hole(tmp_path):
         )
 
 
+@pytest.mark.parametrize(("restarts_s", "break_s"), [((6, 7), 0), ((11, 10), 3)])
+def test_cameras_that_all_change_file_at_once_stay_in_sync(tmp_path, hear, restarts_s, break_s):
+    for place, (stop_s, restart_s) in enumerate(zip((6, 7), restarts_s, strict=True)):
+        sound = hear(place)
+        film(tmp_path / f"{place}/first.mp4", 0, stop_s, sound, rate=5, place=place)
+        film(tmp_path / f"{place}/second.mp4", restart_s, restart_s + 6, sound, rate=5, place=place)
+    offsets_s = reported(cut(tmp_path).timeline, "offset_s")
+    found_s = [offsets_s[f"{place}/second.mp4"] + break_s for place in (0, 1)]
+    assert found_s == pytest.approx(restarts_s, abs=0.04)
+
+
 def test_real_cameras_are_cut_in_step(shared_data):
     timeline = cut(shared_data / "multicam/webcam_seated_board_4cam", sync="start").timeline
     shots = items(timeline.tracks[0])
     assert len({item.camera for item in shots}) > 1 and shots[-1].end_s == 9.5
-    assert all(abs(item.source_s - item.start_s) <= 1 / 12 + 1e-6 for item in shots)
+    assert all(abs(item.source_s - item.start_s) < 1e-6 for item in shots)
 
 
 def test_a_field_recorders_time_reference_is_read(shared_data):

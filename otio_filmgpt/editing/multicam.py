@@ -1,6 +1,7 @@
 """Cut one event that several cameras recorded."""
 
 import math
+from dataclasses import fields
 from pathlib import Path
 from typing import Literal, Self
 
@@ -9,7 +10,6 @@ import opentimelineio as otio
 from numpy.typing import NDArray
 from pydantic import model_validator
 
-from otio_filmgpt.decoding.decoder import Decoder, Style
 from otio_filmgpt.editing.job import Job, option
 from otio_filmgpt.editing.values import AbsolutePath, Pace, Seconds
 from otio_filmgpt.errors import FilmGPTError
@@ -31,6 +31,7 @@ from otio_filmgpt.timeline.build import commonest_rate
 _LONGEST_S = {"off": 40.0, "low": 40.0, "medium": 20.0, "high": 10.0}  # by wide frequency
 _LONGEST_WITHOUT_WIDE_S = 28.0  # relief is then a listener, which takes the speaker off screen
 _LONGEST_OTHERWISE_S = 12.0
+_RESTED_MERITS = (1.5, 4.0)  # in talk, and elsewhere, where two cameras would otherwise share the whole event
 # Talk is cut far more slowly than film. Turns set most of its cuts; the pace sets those within a monologue.
 _TALK_PACES_S = {"off": 20.0, "low": 20.0, "medium": 12.0, "high": 6.0}
 
@@ -98,47 +99,11 @@ class Multicam(Job):
         rate = self.rate or commonest_rate(take.info for take in rig.collection.takes)
         event = Event(rig, synchronise(rig, self.sync, given_s, heard, reporter), rate)
         sound = Soundscape(event, heard)
-        habits = Habits(
-            self.content,
-            self.follow,
-            self.change_delay,
-            self.wide_frequency,
-            self.wide_on_intro,
-            self.wide_on_silence,
-            self.wide_on_crosstalk,
-        )
-        evidence = Evidence(event, sound, habits)
+        evidence = Evidence(event, sound, Habits(*(getattr(self, item.name) for item in fields(Habits))))
         wide = rig.cameras.index(named_wide) if named_wide else None
         wide = evidence.detect_wide() if self.wide.lower() == "auto" else wide
-
-        aligned = event.aligned()
-        talk = evidence.follows_voices & ~evidence.music
-        relief_s = _LONGEST_WITHOUT_WIDE_S if wide is None else _LONGEST_S[self.wide_frequency]
-        if not evidence.is_talk:  # even the shortest event should show a second camera
-            relief_s = min(_LONGEST_OTHERWISE_S, 0.7 * float(event.frames / rate))
-        longest_s = self.max_shot or max(relief_s, 3 * self.min_shot, 2 * (self.pace or 0))
-        shortest = max(1, math.ceil(self.min_shot * rate - 1e-6))
-        longest = max(shortest, math.floor(longest_s * rate + 1e-6))
-        brief = Brief(
-            self._allowed(event),
-            evidence.terms(wide, shortest),
-            evidence.moments(),
-            np.where(
-                talk, self.pace or _TALK_PACES_S[self.wide_frequency], self.pace or model.description.pace_s
-            ),
-            sound.vectors(len(aligned) // len(rig.cameras)),
-            shortest,
-            max(shortest, min(longest, event.frames)),
-        )
-        # The beam holds every camera. Sound is not cut, and a cut between cameras is never a jump.
-        style = Style(
-            float(brief.paces_s[0]),
-            beam=len(rig.cameras),
-            cuts_sound=False,
-            avoids_jump_cuts=False,
-            variety=0,
-        )
-        switches = switch(Decoder(aligned, rate, style, self.seed, reporter), brief)
+        brief = self._brief(event, sound, evidence, wide)
+        switches = switch(event, brief, self.seed, reporter)
 
         timeline = picture_timeline(self.timeline_name, event, switches, self.angles)
         played = _played(rig, sound, evidence)
@@ -146,10 +111,30 @@ class Multicam(Job):
             [track for mic in played for track in sound_tracks(event, mic, sound.loudness_db)]
         )
         timeline.metadata["filmgpt"].update(sync_report(event, wide))
-        warn_of_compromises(
-            event, switches, played, shortest, longest if self.max_shot else event.frames, reporter
-        )
+        longest = brief.longest if self.max_shot else event.frames
+        warn_of_compromises(event, switches, played, brief.shortest, longest, reporter)
         return timeline
+
+    def _brief(self, event: Event, sound: Soundscape, evidence: Evidence, wide: int | None) -> Brief:
+        relief_s = _LONGEST_WITHOUT_WIDE_S if wide is None else _LONGEST_S[self.wide_frequency]
+        if not evidence.is_talk:  # even the shortest event should show a second camera
+            relief_s = min(_LONGEST_OTHERWISE_S, 0.7 * float(event.frames / event.rate))
+        longest_s = self.max_shot or max(relief_s, 3 * self.min_shot, 2 * (self.pace or 0))
+        shortest = min(max(1, math.ceil(self.min_shot * event.rate - 1e-6)), event.frames)
+        longest = min(max(shortest, math.floor(longest_s * event.rate + 1e-6)), event.frames)
+        talk = evidence.follows_voices & ~evidence.music
+        talk_pace_s = self.pace or _TALK_PACES_S[self.wide_frequency]
+        other_pace_s = self.pace or event.rig.collection.model.description.pace_s
+        return Brief(
+            self._allowed(event),
+            evidence.terms(wide, shortest),
+            evidence.moments(),
+            np.where(talk, talk_pace_s, other_pace_s),
+            np.where(talk, *_RESTED_MERITS),
+            sound.vectors(),
+            shortest,
+            longest,
+        )
 
     def _entries(self, reporter: Reporter) -> list[Path]:
         """A single folder is the whole event. The preview of an earlier run is not one of its cameras."""

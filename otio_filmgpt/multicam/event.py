@@ -85,24 +85,35 @@ class Event:
         """[cameras, frames] from a value for each step of the rig's collection. Valid only where rolling."""
         return values[self._steps]
 
-    def aligned(self) -> Collection:
-        """A take for each camera, as if all had rolled throughout at the timeline's rate, like the paper's.
+    def aligned(self, first: int, end: int) -> Collection:
+        """A take of these frames for each camera, as if all had rolled in step at the timeline's rate.
 
         A step that a camera missed holds its nearest picture. It is never shown.
         """
         collection, takes = self.rig.collection, []
-        for camera, steps in zip(self.rig.cameras, self._steps, strict=True):
-            own = next(info for info in self.takes if info in camera.files)
-            info = replace(own, rate=self.rate, frames=self.frames)
-            known = np.flatnonzero(steps >= 0)
+        for camera, steps in zip(self.rig.cameras, self._steps[:, first:end], strict=True):
+            own = next(take for info, take in self.takes.items() if info in camera.files)
+            info = replace(own.info, rate=self.rate, frames=len(steps))
+            known = np.flatnonzero(steps >= 0) if steps.max() >= 0 else np.zeros(1, int)
             at = np.searchsorted(known, sample_numbers(info, collection.rate_hz)).clip(max=len(known) - 1)
-            shown = steps[known[at]] if len(known) else np.zeros_like(at)
-            look = np.concatenate([take.picture.look for take in collection.takes])[shown]
+            shown = steps[known[at]]
             # Faults and movement are weighed with the event's other evidence, and must not count twice.
             flat = np.zeros(len(shown), np.float32)
+            look = collection.look[shown].astype(np.float16)
             picture = PictureTokens(collection.codes[shown], look, flat + _FLAWLESS, flat)
-            takes.append(Take(info, picture, self.takes[own].sound[:0], np.zeros(0, bool)))
+            takes.append(Take(info, picture, own.sound[:0], np.zeros(0, bool)))
         return Collection([(take, [Source(take.info.path)]) for take in takes], collection.model)
+
+    def between_pictures(self) -> NDArray[np.bool_]:
+        """[cameras, frames] at which none of the camera's own frames starts, to within most of a frame."""
+        between = np.zeros(self.rolling.shape, bool)
+        for row, camera in zip(between, self.rig.cameras, strict=True):
+            for span in self.spans(camera):
+                due = self.source_frames(span, np.arange(span.first, span.end))
+                row[span.first : span.end] = np.abs(due - np.rint(due)) > float(
+                    0.75 * self.file_rate(span.file) / self.rate
+                )
+        return between
 
     def holes(self) -> list[tuple[int, int]]:
         """The frames at which no camera rolls."""

@@ -21,17 +21,19 @@ _SHARED_VIEW = 0.5  # for each other person in the speaker's picture
 _WIDE_IN_TALK = {"off": 7.0, "low": 1.8, "medium": 1.2, "high": 0.7}
 _WIDE_OTHERWISE = {"off": 7.0, "low": 0.7, "medium": 0.25, "high": 0.0}
 _WANTS_WIDE = 8.0
-_NOT_PLAYING = 2.0
+_NOT_PLAYING = 3.0
 _NOT_TALKING = 5.0  # judged by movement, where the microphones cannot tell
 _NOT_MOVING = 1.2
 # Nats for each cut.
 _CUT = 0.8
 _CUT_IN_WORD = 3.0
 _OFF_BEAT = 12.0
+_BETWEEN_PICTURES = 6.0  # of a camera much slower than the timeline, whose clip could not start in sync
 
 _SILENCE_S = 2.5
 _CROSSTALK_S = 1.0
 _SETTLED_S = 5.0  # a glance this near either end of a turn would look like a late cut or an early one
+_STILL_DB, _SOLO_DB = 0.3, 2.5
 _WIDE_SIZE = 3.0  # medium close-up: nothing tighter shows a whole event
 _INTRO_S = 1.5
 _LEAD_S = 0.15  # a cut to the next speaker is best this long before their first word
@@ -39,11 +41,11 @@ _LEAD_S = 0.15  # a cut to the next speaker is best this long before their first
 
 @dataclass(frozen=True)
 class Habits:
-    """How the user wants the event covered. See the job's options."""
+    """The job's options of these names."""
 
     content: str
     follow: str
-    change_delay_s: float
+    change_delay: float  # seconds
     wide_frequency: str
     wide_on_intro: bool
     wide_on_silence: bool
@@ -63,7 +65,9 @@ class Evidence:
             habits.content, np.full(sound.ticks, habits.content == "music")
         )
         self.music = self._music[self._ticks]
-        self._voiced = ~self.music & (sound.in_word.any() or habits.content == "speech")
+        # The word finder listens for pitch, which a whisper lacks.
+        self._in_word = sound.in_word | self._voices.turns.any(axis=0) & (sound.loudness_db > -15)
+        self._voiced = ~self.music & (self._in_word.any() or habits.content == "speech")
         self._turns = self._voices.turns & ~self._music & (habits.follow != "picture")
 
     @cached_property
@@ -137,21 +141,23 @@ class Evidence:
         sound, times_s = self._sound, np.arange(self._event.frames) / self._rate
         # Within running speech, a dip between two words is better than the middle of a vowel.
         loud = np.clip(1 + smoothed(sound.loudness_db, 3) / 30, 0, 1)
-        cost = _CUT_IN_WORD * (0.6 * smoothed(sound.in_word, 6) + 0.4 * loud * sound.in_word)
+        cost = _CUT_IN_WORD * (0.6 * smoothed(self._in_word, 6) + 0.4 * loud * self._in_word)
         onsets = np.flatnonzero(
             np.diff(self._turns, axis=1, prepend=False).any(axis=0) & self._turns.any(axis=0)
         )
-        delay_s = self._habits.change_delay_s
+        delay_s = self._habits.change_delay
         away_s = distance(times_s, onsets / TICK_HZ + (delay_s or -_LEAD_S))
         in_talk = cost[self._ticks] * (away_s > 1 / self._rate if delay_s else 1)
         in_talk += _CUT + 0.5 * np.minimum(away_s / 0.5, 1) * self.follows_voices
         beat_s = distance(times_s, sound.beats_s)
         in_music = _CUT + _OFF_BEAT * (beat_s > 0.5001 / self._rate) * sound.has_beat[self._ticks]
-        return -np.where(self.music, in_music, in_talk).astype(np.float32)
+        between = self._event.between_pictures().mean(axis=0)
+        cost = np.where(self.music, in_music, in_talk + _BETWEEN_PICTURES * (between - between.min()))
+        return -cost.astype(np.float32)
 
     def _speaker(self, is_wide: NDArray[np.bool_]) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
         """The cost [cameras, frames] of not showing who has the floor, and where several have it."""
-        delay = round(self._habits.change_delay_s * TICK_HZ)
+        delay = round(self._habits.change_delay * TICK_HZ)
         floor, beside = self._turns.copy(), self._turns.copy()
         for start, end in runs(~self._turns.any(axis=0)):
             beside[:, start:end] = self._turns[:, max(start - 1, 0) : end + 1].any(axis=1, keepdims=True)
@@ -180,27 +186,28 @@ class Evidence:
             # The last speaker keeps the picture for a moment, and the next has it before their first word.
             margins = (
                 TICK_HZ // 2 * (start > 0),
-                round((-self._habits.change_delay_s or 2 * _LEAD_S) * TICK_HZ) * (end < len(silent)),
+                round((-self._habits.change_delay or 2 * _LEAD_S) * TICK_HZ) * (end < len(silent)),
             )
             silent[start + margins[0] : max(end - margins[1], 0)] = True
         return silent[self._ticks] & self._voices.sounding.any()
 
     def _playing(self) -> NDArray[np.float32]:
-        """[cameras, frames] from 0 to 1: how far a camera's microphone is above its usual share."""
+        """[cameras, frames] from -1 to 1: how far a camera's microphone is above its usual share."""
         level_db, playing = self._sound.level_db, np.zeros(self._event.rolling.shape, np.float32)
-        if len(level_db) < 2 or not self._music.any() or self._habits.follow == "picture":
+        if len(level_db) < 2 or not self.music.any() or self._habits.follow == "picture":
             return playing
-        recording = np.isfinite(level_db)
-        level_db = 10 * np.log10(smoothed(np.nan_to_num(10 ** (level_db / 10)), TICK_HZ // 2) + 1e-10)
-        for row, own in zip(level_db, recording, strict=True):
-            row -= np.percentile(row[own & self._music] if (own & self._music).any() else row[own], 50)
-        share_db = (
-            level_db - (level_db * recording).sum(axis=0) / np.maximum(recording.sum(axis=0), 1)
-        ) * recording
-        for camera, own in enumerate(self._shows):
-            playing[camera] = (
-                np.clip(0.5 + share_db[own][:, self._ticks].max(axis=0) / 6, 0, 1) if own.any() else 0.5
-            )
+        recording = np.isfinite(level_db)[:, self._ticks]
+        power = smoothed(np.nan_to_num(10 ** (level_db / 10)), TICK_HZ // 2)[:, self._ticks]
+        share_db = 10 * np.log10(power + 1e-10)
+        # First the gains go, then what all do together, and last each microphone's own middle.
+        for ends, together in (([50], True), ([5, 95], False)):
+            for row, own in zip(share_db, recording & self.music, strict=True):
+                row -= np.percentile(row[own], ends).mean() if own.any() else 0
+            share_db -= together * (share_db * recording).sum(axis=0) / np.maximum(recording.sum(axis=0), 1)
+        # A little, either way, is only the room.
+        lead = np.sign(share_db) * np.clip((np.abs(share_db) - _STILL_DB) / _SOLO_DB, 0, 1) * recording
+        for camera in np.flatnonzero(self._shows.any(axis=1)):
+            playing[camera] = lead[self._shows[camera]].max(axis=0)
         return playing
 
     def _movement(self) -> NDArray[np.float32]:

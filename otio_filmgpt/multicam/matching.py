@@ -101,7 +101,7 @@ class Scene:
         return Clock(start_s + self._origin / TICK_HZ, 1 + drift, confidence=confidence)
 
     def _pieces(self, new: Fingerprint) -> list[tuple[float, float, float]]:
-        """For each piece that has one sure place: the middle of its overlap, its lag, and how sure that is."""
+        """For each piece with one sure place: the middle of its overlap, its lag, and how sure that is."""
         pieces = np.array_split(new.rises, math.ceil(new.rises.shape[1] / _PIECE), axis=1)
         ticks = self._rises.shape[1]
         size = 1 << (ticks + pieces[0].shape[1]).bit_length()
@@ -135,7 +135,7 @@ class Scene:
     def _windows(
         self, new: Fingerprint, start_s: float, drift: float
     ) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.bool_]]:
-        """For windows along the overlap: the middle and best lag in seconds, and whether the peak is clear."""
+        """For windows along the overlap: the middle and best lag in seconds, and whether that is clear."""
         first = max(0, math.ceil(-start_s * TICK_HZ))
         end = min(new.rises.shape[1], math.floor(self._rises.shape[1] - start_s * TICK_HZ))
         rows = []

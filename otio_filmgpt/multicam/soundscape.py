@@ -72,9 +72,10 @@ class Soundscape:
         """[ticks]"""
         return distance(np.arange(self.ticks) / TICK_HZ, self.beats_s) < _LONGEST_BEAT_S / 2
 
-    def vectors(self, steps: int) -> NDArray[np.float32]:
+    def vectors(self) -> NDArray[np.float32]:
         """[steps, sound width] for the network: at each step, those of the source that leads the mix."""
         model = self._event.rig.collection.model
+        steps = math.ceil(self.ticks / TICK_HZ * model.profile.picture.rate_hz)
         times_s = (np.arange(steps) + 0.5) / model.profile.picture.rate_hz
         vectors = np.zeros((steps, model.profile.sound.width), np.float32)
         if not self._mixed:

@@ -1,5 +1,6 @@
 """Start times from timecode, and from a recorder's BWF time reference."""
 
+import re
 from fractions import Fraction
 from itertools import pairwise
 
@@ -10,10 +11,11 @@ from otio_filmgpt.multicam.rig import File, Rig
 _DAY_S = 24 * 3600
 
 
-def stamped_starts_s(rig: Rig) -> dict[File, float]:
+def stamped_starts_s(rig: Rig, trusted: bool) -> dict[File, float]:
     """When each file with a real stamp starts, in seconds after the first of them.
 
     Stamps are compared by the time of day that they spell, so cameras at different rates agree.
+    If the user has `trusted` them, even those that look like a default count.
     """
     cameras = [file for file in rig.files if isinstance(file, MediaInfo) and file.timecode]
     # At 23.976 and at 29.97 non-drop, a second of timecode lasts 1.001 s. Recorders then count to match.
@@ -23,7 +25,7 @@ def stamped_starts_s(rig: Rig) -> dict[File, float]:
     for file in rig.files:
         if not isinstance(file, MediaInfo) and file.time_reference_s:
             spelled_s[file] = file.time_reference_s / second_s % _DAY_S
-    for default_s in _defaults_s(rig, spelled_s):
+    for default_s in _defaults_s(rig, spelled_s, trusted):
         spelled_s = {file: time_s for file, time_s in spelled_s.items() if time_s != default_s}
     if len(spelled_s) < 2:
         return {}
@@ -38,14 +40,17 @@ def _spelled_s(file: MediaInfo) -> Fraction:
     return file.timecode_frame / (file.rate if file.drop_frame else Fraction(max(1, round(file.rate))))
 
 
-def _defaults_s(rig: Rig, spelled_s: dict[File, Fraction]) -> set[Fraction]:
-    """Stamps that were never set: one that a device gives twice, or a whole hour that all cameras give."""
+def _defaults_s(rig: Rig, spelled_s: dict[File, Fraction], trusted: bool) -> set[Fraction]:
+    """Stamps that were never set: one that a device gives twice, or else nothing but whole hours."""
     defaults_s = set()
     for camera in rig.cameras:
         own_s = [spelled_s[file] for file in camera.files if file in spelled_s]
         defaults_s |= {time_s for time_s in own_s if own_s.count(time_s) > 1}
     stamped = [f for f in spelled_s if isinstance(f, MediaInfo)]
-    labels = {(file.timecode or "").replace(";", ":") for file in stamped}
-    if len(stamped) > 1 and len(labels) == 1 and labels.pop().endswith(":00:00:00"):
+    if (
+        not trusted
+        and len(stamped) > 1
+        and all(re.fullmatch(r"\d+(.0+){3}", f.timecode or "") for f in stamped)
+    ):
         defaults_s |= {spelled_s[file] for file in stamped}
     return defaults_s

@@ -39,11 +39,12 @@ def synchronise(
         groups.append({device.files[0]: Clock(0.0, method="start") for device in rig.devices})
     else:
         by_sound = _by_sound(rig, heard) if method != "timecode" else []
-        groups += _by_stamps(rig, by_sound, reporter) if method != "audio" else []
+        groups += _by_stamps(rig, by_sound, method == "timecode", reporter) if method != "audio" else []
         groups += by_sound
     # The files that are left over from the largest whole are the ones to name.
     wholes = [_joined(group, groups, given) for group in [*groups, {first: Clock(0.0)}]]
     clocks = max(wholes, key=lambda whole: (given.keys() <= whole.keys(), len(whole), first in whole))
+    clocks = _with_sessions(rig, clocks, wholes, reporter)
     if lost := [file for file in rig.files if file not in clocks]:
         raise FilmGPTError(_doubt(rig, method, lost, clocks))
     zero_s = clocks[first].start_s - given_s.get(first, 0.0)
@@ -82,6 +83,41 @@ def _joined(start: Group, groups: list[Group], given: Group) -> Group:
     return whole
 
 
+def _with_sessions(rig: Rig, clocks: Group, wholes: list[Group], reporter: Reporter) -> Group:
+    """Join on the parts of an event whose cameras all stopped at once. Each part is in sync within itself.
+
+    Names put the parts in order, as long as every camera's agree.
+    """
+    while True:
+        for whole in (whole for whole in wholes if whole.keys().isdisjoint(clocks)):
+            joined = _in_turn(rig, clocks, whole, reporter) or _in_turn(rig, whole, clocks, reporter)
+            if joined:
+                clocks = joined
+                break
+        else:
+            return clocks
+
+
+def _in_turn(rig: Rig, earlier: Group, later: Group, reporter: Reporter) -> Group | None:
+    """One clock for both, if two cameras or more have a file in `later` straight after one in `earlier`."""
+    seams = [
+        seam for c in rig.cameras for seam in pairwise(c.files) if seam[0] in earlier and seam[1] in later
+    ]
+    backwards = any(
+        one in later and other in earlier for c in rig.cameras for one, other in pairwise(c.files)
+    )
+    if len(seams) < 2 or backwards:
+        return None
+    shifts_s = [end_s(one, earlier[one]) - later[other].start_s for one, other in seams]
+    shift_s = max(shifts_s)
+    if shift_s - min(shifts_s) > _STAMP_ERROR_S:  # or else the cameras ran on, and only split their files
+        shift_s = max(end_s(*placed) for placed in earlier.items()) - min(c.start_s for c in later.values())
+        reporter.warn(
+            f"every camera stopped before {rig.label(seams[0][1])}. The break is left out of the cut"
+        )
+    return earlier | {file: replace(clock, start_s=clock.start_s + shift_s) for file, clock in later.items()}
+
+
 def _carried(clock: Clock, old: Clock, new: Clock) -> Clock:
     """A clock in the terms of another group, given one file's clock in both."""
     return replace(
@@ -93,31 +129,31 @@ def _carried(clock: Clock, old: Clock, new: Clock) -> Clock:
 
 
 def _by_sound(rig: Rig, heard: Mapping[Channel, Heard]) -> list[Group]:
-    """A file that is not found is tried again after each one that is, since it may overlap only that."""
+    """A file that is not found is tried again once others are, since it may overlap only those."""
     prints = {file: Fingerprint(heard[file, None]) for file in rig.files if (file, None) in heard}
+    # Files are tried in about the order of time, so that most are found at the first attempt.
+    order_s = {f: clock.start_s for device in rig.devices for f, clock in _end_to_end(device.files).items()}
     # The first file's clock becomes the event's. Sound that is played should need no correction.
     played = [file for device in ([rig.master] if rig.master else rig.mics) for file in device.files]
-    waiting = sorted(prints, key=lambda file: (file not in played, -file.duration_s))
+    waiting = sorted(prints, key=lambda file: (order_s[file], file not in played, -file.duration_s))
     groups = []
     while waiting:
-        group = {waiting.pop(0): Clock(0.0, method="reference")}
-        tried: list[File] = []
-        while untried := [file for file in waiting if file not in tried]:
-            file = untried[0]
-            tried.append(file)
-            siblings = [other for device in rig.devices if file in device.files for other in device.files]
-            others = [(prints[other], clock) for other, clock in group.items() if other not in siblings]
-            if others and (clock := Scene(others).locate(prints[file])):
-                group[file] = clock
-                waiting.remove(file)
-                tried.clear()
+        group, size = {waiting.pop(0): Clock(0.0, method="reference")}, 0
+        while len(group) > size:
+            size = len(group)
+            for file in list(waiting):
+                siblings = [other for device in rig.devices if file in device.files for other in device.files]
+                others = [(prints[other], clock) for other, clock in group.items() if other not in siblings]
+                if others and (clock := Scene(others).locate(prints[file])):
+                    group[file] = clock
+                    waiting.remove(file)
         groups.append(group)
     return groups
 
 
-def _by_stamps(rig: Rig, by_sound: list[Group], reporter: Reporter) -> list[Group]:
+def _by_stamps(rig: Rig, by_sound: list[Group], trusted: bool, reporter: Reporter) -> list[Group]:
     """Groups of files whose stamps overlap. Shared sound adds the drift, and overrules a wrong stamp."""
-    stamped = {file: Clock(at_s, method="timecode") for file, at_s in stamped_starts_s(rig).items()}
+    stamped = {file: Clock(at_s, method="timecode") for file, at_s in stamped_starts_s(rig, trusted).items()}
     for group in by_sound:
         errors_s = {file: stamped[file].start_s - group[file].start_s for file in group if file in stamped}
         if len(errors_s) < 2:

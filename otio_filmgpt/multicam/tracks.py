@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 import opentimelineio as otio
@@ -19,26 +18,21 @@ from otio_filmgpt.multicam.switching import Switch
 from otio_filmgpt.timeline.build import build_timeline, gap, media_reference
 from otio_filmgpt.tokens.speech import TICK_HZ
 
+_USED = "used"
 _MOST_DRIFT_FRAMES = 0.7  # a clip that has drifted this far from the event's clock is cut and set right
 
 
 def picture_timeline(
     name: str, event: Event, switches: Sequence[Switch], angles: bool
 ) -> otio.schema.Timeline:
-    cameras = event.rig.cameras
     timeline = _switched(name, event, switches)
-    for number, camera in enumerate(cameras if angles else []):
+    for number, camera in enumerate(event.rig.cameras if angles else []):
         # Every angle is cut where the edit is, so that overruling a shot is enabling one clip.
-        track = _switched(name, event, [replace(each, camera=number) for each in switches]).tracks.pop()
+        shots = [Switch(number, s.first, s.end, {}, {_USED: s.camera == number}) for s in switches]
+        track = _switched(name, event, shots).tracks.pop()
         track.name = camera.name
-        starts = np.cumsum([0, *(item.source_range.duration.value for item in track)])
-        for item, at in zip(track, starts, strict=False):
-            if isinstance(item, otio.schema.Clip):
-                item.enabled = (
-                    switches[np.searchsorted([s.end for s in switches], at, "right")].camera == number
-                )
-                for key in ("terms", "opening", "evidence"):
-                    item.metadata["filmgpt"].pop(key, None)
+        for clip in track.find_clips():
+            clip.enabled = clip.metadata["filmgpt"][_USED]
         timeline.tracks.append(track)
     return timeline
 
@@ -75,14 +69,14 @@ def _switched(name: str, event: Event, switches: Sequence[Switch]) -> otio.schem
     items: list[Shot | int] = []
     spans, at = [event.spans(camera, marked=True) for camera in event.rig.cameras], 0
     for each in switches:
-        notes = each.shot.notes | {"camera": event.rig.cameras[each.camera].name}
+        notes = each.notes | {"camera": event.rig.cameras[each.camera].name}
         for span in spans[each.camera]:
             assert isinstance(span.file, MediaInfo)
             for first, end, start in _pieces(
                 event, span, max(span.first, each.first), min(span.end, each.end)
             ):
                 items += [first - at] * (first > at)
-                items.append(Shot(event.takes[span.file], start, end - first, each.shot.terms, notes))
+                items.append(Shot(event.takes[span.file], start, end - first, each.terms, notes))
                 at = end
     items += [event.frames - at] * (event.frames > at)
     timeline = build_timeline(name, items, event.rate, event.rig.collection.details)

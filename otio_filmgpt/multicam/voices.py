@@ -24,7 +24,8 @@ _PHRASE_GAP_S = 0.6
 _SHORTEST_TURN_S = 0.8
 _SHORTEST_ANSWER_S = 1.3  # between two phrases of someone else's
 _LONGEST_INTERJECTION_S = 3.0
-_SPEECH_VARIETY_DB = 4.0
+_USUAL_VARIETY_DB = 5.5  # of speech, where the event has no long turn to measure
+_LEAST_VARIETY = 0.72  # of the usual
 
 
 @dataclass(frozen=True)
@@ -109,6 +110,13 @@ def _turns(
 ) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
     """Each microphone's phrases, sorted into turns and interjections."""
     turns = np.zeros_like(phrases)
+
+    def variety_db(row: int, start: int, end: int) -> float:
+        return sound.variety_db(row, start + np.flatnonzero(leading[row, start:end]))
+
+    long = round(_LONGEST_INTERJECTION_S * TICK_HZ)
+    spoken = [(row, a, a + long) for row, own in enumerate(phrases) for a, b in runs(own) if b - a >= long]
+    usual_db = np.median([variety_db(*each) for each in spoken[:: len(spoken) // 50 + 1]] or [_USUAL_VARIETY_DB])
     for row, own in enumerate(phrases):
         others = np.delete(phrases, row, axis=0)
         for start, end in runs(own):
@@ -122,9 +130,7 @@ def _turns(
                     # Whoever has the floor talks on through a remark, and stops for an answer.
                     and others[:, start:end].any(axis=0).mean() < 0.7
                     # A laugh or a fit of coughing repeats one sound. Words do not.
-                    and sound.variety_db(row, start + np.flatnonzero(leading[row, start:end]))
-                    > _SPEECH_VARIETY_DB
-                )
+                    and variety_db(row, start, end) > _LEAST_VARIETY * usual_db
             )
     # A few words that only a breath parts from their speaker's own turn belong to it.
     for row, own in enumerate(phrases):
