@@ -116,7 +116,9 @@ def _turns(
 
     long = round(_LONGEST_INTERJECTION_S * TICK_HZ)
     spoken = [(row, a, a + long) for row, own in enumerate(phrases) for a, b in runs(own) if b - a >= long]
-    usual_db = np.median([variety_db(*each) for each in spoken[:: len(spoken) // 50 + 1]] or [_USUAL_VARIETY_DB])
+    usual_db = np.median(
+        [variety_db(*each) for each in spoken[:: len(spoken) // 50 + 1]] or [_USUAL_VARIETY_DB]
+    )
     for row, own in enumerate(phrases):
         others = np.delete(phrases, row, axis=0)
         for start, end in runs(own):
@@ -131,6 +133,7 @@ def _turns(
                     and others[:, start:end].any(axis=0).mean() < 0.7
                     # A laugh or a fit of coughing repeats one sound. Words do not.
                     and variety_db(row, start, end) > _LEAST_VARIETY * usual_db
+                )
             )
     # A few words that only a breath parts from their speaker's own turn belong to it.
     for row, own in enumerate(phrases):
