@@ -1,4 +1,4 @@
-"""Draw the first, middle and last frame of each shot: `python benchmarks/contact_sheet.py cut.otio sheet.png`."""
+"""Each shot's first, middle and last frame: `python benchmarks/contact_sheet.py cut.otio sheet.png`."""
 
 import sys
 from pathlib import Path
@@ -26,7 +26,8 @@ def contact_sheet(timeline: otio.schema.Timeline) -> Image.Image:
             picture.thumbnail(CELL_PX)
             sheet.paste(picture, (left + column * CELL_PX[0], top + LABEL_PX))
         opening = ", ".join(clip.metadata.get("filmgpt", {}).get("opening", {}).values())
-        label = f"{number + 1}. {clip.name} at {float(first / info.rate):.1f} s for {span.duration.to_seconds():.1f} s"
+        start_s, length_s = float(first / info.rate), span.duration.to_seconds()
+        label = f"{number + 1}. {clip.name} at {start_s:.1f} s for {length_s:.1f} s"
         ImageDraw.Draw(sheet).multiline_text((left, top), f"{label}\n{opening}", spacing=1)
     return sheet
 

@@ -30,7 +30,7 @@ def block_size(window: int) -> int:
 def sliding_attention(q: Tensor, k: Tensor, v: Tensor, bias: Tensor) -> Tensor:
     """Queries go a block at a time, each against its own window, so memory is linear in length.
 
-    `bias` [block, reach + block] is that of a block with `reach` tokens before it. All blocks use views of it.
+    `bias` [block, reach + block] is that of a block with `reach` tokens before it. All use views of it.
     """
     block, reach = bias.shape[0], bias.shape[1] - bias.shape[0]
     out = []

@@ -132,7 +132,7 @@ class FilmGPT(nn.Module):
     ) -> tuple[Tensor, Tensor]:
         """Rows that each continue one `past` [P, layers, 2, heads, head width].
 
-        Returns log-probabilities [B, T, vocabulary] and the rows' own keys and values [B, T, layers, 2, H, D].
+        Returns log-probabilities [B, T, vocabulary] and the rows' keys and values [B, T, layers, 2, H, D].
         """
         x, angle, sound = self._embed(tokens, cues, clocks, sound)
         at = torch.arange(past.shape[0] + tokens.shape[1], device=x.device)

@@ -85,7 +85,7 @@ class LiteralDecoder:
         return [matches(prefix)[0] for prefix, _ in beam]
 
     def next_token_log_probs(self, position: Position, steps: int, depth: int) -> NDArray[np.float32]:
-        """After the first `depth` tokens from `position`. Until it has an anchor, a shot has no sound of its own."""
+        """After `depth` tokens from `position`. Until it has an anchor, a shot has no sound of its own."""
         cursor = self.sequencer.start(self.pace_s)
         for earlier in self.edit:
             cursor = self.sequencer.advance(cursor, earlier)

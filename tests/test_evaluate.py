@@ -7,7 +7,8 @@ from otio_filmgpt_export.corpus.bundled import split_tables
 from otio_filmgpt_export.corpus.tables import read_table
 from otio_filmgpt_export.evaluation.ordering import hits
 
-COLUMNS = "film start_ms end_ms FieldSize CameraAngle CameraMovementDirection ImageIntrinsicMovement ImageContent Setting Scene"
+COLUMNS = """film start_ms end_ms FieldSize CameraAngle CameraMovementDirection ImageIntrinsicMovement
+ImageContent Setting Scene"""
 
 
 @pytest.fixture

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import opentimelineio as otio
 from opentimelineio.opentime import RationalTime, TimeRange
 
@@ -40,7 +42,7 @@ def test_order_parts_jump_cuts_and_keeps_every_clip_in_sync(tmp_path, filmgpt):
     filmgpt("order", tmp_path / "in.otio", "-o", tmp_path / "out.otio")
     video, sound, music = otio.adapters.read_from_file(str(tmp_path / "out.otio")).tracks
     names = [c.name for c in video]
-    assert all(first != second for first, second in zip(names, names[1:], strict=False))
+    assert all(first != second for first, second in pairwise(names))
     assert sorted(
         (c.name, c.source_range.start_time.value, c.source_range.duration.value) for c in video
     ) == [(str(p), s, n) for p, s, n in spans]

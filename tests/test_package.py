@@ -69,7 +69,8 @@ def test_installed_elsewhere_it_edits_with_no_torch_and_no_network(repository, r
         cwd=tmp_path,
         env=os.environ | {"PYTHONPATH": paths},
     )
-    assert len(clips := picture_clips(tmp_path / "cut.otio")) == 5
+    clips = picture_clips(tmp_path / "cut.otio")
+    assert len(clips) == 5
     assert_sound_edit(clips)
 
 

@@ -174,7 +174,7 @@ def _reel(film: str, shots: list[TableShot], speech_s: NDArray | None, profile: 
         )
         begun, ended = (np.searchsorted(np.sort(edge), times_s) for edge in speech_s.T)
         if (begun > ended).any():
-            # The columns of `otio_filmgpt.tokens.sound`: present, speech, then average loudness and no onsets.
+            # The columns of `otio_filmgpt.tokens.sound`: present, speech, average loudness, no onsets.
             sound = np.zeros((len(times_s), profile.sound.width), np.float32)
             sound[:, 0], sound[:, 1] = 1, begun > ended
     related = np.stack([_band([s.place for s in shots]), _band([s.setup for s in shots])], axis=-1)

@@ -112,7 +112,7 @@ class History:
         )
 
     def _against(self, shot: Seen) -> tuple[NDArray[np.int8], NDArray[np.bool_], NDArray[np.bool_]]:
-        """For every step: its relation to the shot, whether a cut to it jumps, and whether it is that take's."""
+        """For every step: its relation to the shot, whether a cut to it jumps, and if it is that take's."""
         collection, looks = self.collection, shot.looks
         own = np.zeros(len(collection), bool)
         if shot.take is None or looks is None:

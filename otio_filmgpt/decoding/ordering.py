@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -32,7 +33,7 @@ class Orderer:
         self.model = model
         self.shots = [shot for block in blocks for shot in block]
         edges = np.cumsum([0, *map(len, blocks)])
-        self.members = [list(range(*span)) for span in zip(edges, edges[1:], strict=False)]
+        self.members = [list(range(*span)) for span in pairwise(edges)]
         self.alone = [seen_tokens(model, shot, []) for shot in self.shots]
         self.start = _Partial((), model.scorer.start(pace_s), 0.0)
         # [place and set-up, later shot, earlier shot]

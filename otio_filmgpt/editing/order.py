@@ -58,7 +58,7 @@ class Order(Job):
             members[blocks.block_at(viewed.record_s)].append(seen)
         if len(members) < len(context):
             reporter.warn(
-                f"transitions, upper tracks or split sound join the {len(context)} shots into {len(members)} blocks"
+                f"transitions, titles or split sound join {len(context)} shots into {len(members)} blocks"
             )
         order = Orderer(model, members, median(float(viewed.duration_s) for viewed, _ in context)).best()
         result = blocks.reordered(order, timeline_rate(timeline) or Fraction(24))

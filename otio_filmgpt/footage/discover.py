@@ -5,9 +5,8 @@ from pathlib import Path
 
 from otio_filmgpt.reporter import Reporter
 
-VIDEO_SUFFIXES = frozenset(
-    ".3gp .asf .avi .dv .flv .m2t .m2ts .m4v .mkv .mod .mov .mp4 .mpeg .mpg .mts .mxf .ogv .qt .ts .vob .webm .wmv".split()  # noqa: SIM905
-)
+_KINDS = "3gp asf avi dv flv m2t m2ts m4v mkv mod mov mp4 mpeg mpg mts mxf ogv qt ts vob webm wmv"
+VIDEO_SUFFIXES = frozenset(f".{kind}" for kind in _KINDS.split())
 RAW_SUFFIXES = frozenset({".ari", ".braw", ".crm", ".nev", ".r3d"})  # found so that they can be named
 
 

@@ -48,7 +48,7 @@ class Scorer:
         return Context(cursor, past)
 
     def log_probs(self, context: Context, rows: Sequence[Inputs]) -> Iterator[NDArray[np.float32]]:
-        """Next-token log-probabilities [tokens, vocabulary] for each row, as if it alone followed `context`."""
+        """Next-token log-probabilities [tokens, vocabulary] for each row, as if only it came next."""
         longest = max((len(row.tokens) for row in rows), default=1)
         if longest > _RUN_TOKENS:
             for row in rows:
@@ -99,6 +99,6 @@ def _chosen(log_probs: NDArray[np.float32], tokens: NDArray[np.int64]) -> NDArra
 
 
 def cut_chances(cut_log_probs: NDArray[np.floating], cut_weight: int) -> NDArray[np.float64]:
-    """The true chance of a cut after each step. Training multiplies a cut's odds by its weight; this divides."""
+    """The true chance of a cut after each step. Training multiplied a cut's odds by its weight."""
     inflated = np.exp(cut_log_probs.astype(np.float64)).clip(1e-9, 1 - 1e-9)
     return inflated / (inflated + cut_weight * (1 - inflated))
