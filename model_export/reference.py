@@ -66,7 +66,9 @@ class LiteralDecoder:
         if not positions:
             return []
         steps = min(spec.anchor_steps, *map(self.room, positions))
-        strings = {position: tuple(self.extract(position, steps).steps.ravel()) for position in positions}
+        strings = {
+            position: tuple(self.extract(position, steps).steps.ravel().tolist()) for position in positions
+        }
 
         def matches(prefix: tuple[int, ...]) -> list[Position]:
             return [position for position in positions if strings[position][: len(prefix)] == prefix]

@@ -1,11 +1,12 @@
 """A mean with its sample size and interval."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Figure = dict[str, float | int | list[float]]
+Figure = dict[str, Any]  # mean, interval and n
 
 
 def mean_of(values: Sequence[float] | NDArray, block: int = 20) -> Figure:

@@ -30,7 +30,7 @@ def search(
     strings: NDArray[np.int64],
     width: int,
     *,
-    prior: NDArray[np.float64] | None = None,
+    prior: NDArray[np.floating] | None = None,
     temperature: float | None = None,
     rng: np.random.Generator | None = None,
 ) -> list[Found]:

@@ -51,7 +51,7 @@ class Orderer:
         alone = self._scores(self.start, range(count))
         beam, given = [self.start], self.start
         for place in range(count):
-            options = []
+            options: list[tuple[float, int, _Partial]] = []
             for partial in beam:
                 left = [block for block in range(count) if block not in partial.blocks][:_CHOICES]
                 scores = partial.score + self._scores(partial, left) - alone[left]

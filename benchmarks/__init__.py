@@ -1,0 +1,1 @@
+"""Measurements of speed and quality. Each is a command, and none is a test."""
