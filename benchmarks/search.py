@@ -1,4 +1,4 @@
-"""How often a search finds the right take: `python benchmarks/search.py RUSHES [test|tune]`."""
+"""How often a search finds the right take: `python benchmarks/search.py RUSHES [SET [MODEL]]`."""
 
 import csv
 import sys
@@ -32,10 +32,10 @@ def middle_frame(take: Take, encoder: Encoder) -> np.ndarray:
     return encoder.cached(key, lambda: {"vector": encoder.picture(next(frames))})["vector"]
 
 
-def main(rushes: Path, part: str) -> None:
+def main(rushes: Path, part: str = "test", text_model: str = DEFAULT_TEXT_MODEL) -> None:
     reporter = Reporter()
     collection = Collection.load(read_sources([rushes], None, reporter), Model(), reporter)
-    matcher, takes = Matcher(collection, DEFAULT_TEXT_MODEL, reporter), collection.takes
+    matcher, takes = Matcher(collection, text_model, reporter), collection.takes
     middles = np.array([middle_frame(take, matcher.encoder) for take in takes])
     first, baseline, chance, listed, silent = [], [], [], [], []
     for words, patterns in queries(part):
@@ -60,4 +60,4 @@ def main(rushes: Path, part: str) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2] if len(sys.argv) > 2 else "test")
+    main(Path(sys.argv[1]), *sys.argv[2:])

@@ -140,6 +140,15 @@ def test_a_bad_reply_falls_back_on_the_brief(serve, options, monkeypatch, reply,
     assert len(server.asked) == attempts or (is_slow and not server.asked)
 
 
+def test_captions_that_are_only_copied_from_the_footage_list_are_dropped(serve):
+    server = serve(plan("person sitting"), plan("a boat", "a window", "gulls"))
+    planner = Planner.set_up(server.url, None, 60)
+    assert planner.visuals("boats, then birds", ["a boat; a window", "a person sitting"]) == [
+        "a boat",
+        "gulls",
+    ]
+
+
 def test_a_server_that_has_stopped(serve, options):
     server = serve(plan("castle"))
     server.shutdown()

@@ -11,8 +11,8 @@ import pytest
 from otio_filmgpt.media.sound import file_sound_blocks
 from otio_filmgpt.timeline.preview import write_preview
 from tests.edits import picture_clips
-from tests.footage import NTSC, make_take, speech, stamp_of
-from tests.timelines import Quiet, clip, gap, timeline, track
+from tests.footage import NTSC, NTSC_FILM, make_take, speech, stamp_of
+from tests.timelines import Quiet, clip, gap, span, timeline, track
 
 
 def decoded(path):
@@ -82,6 +82,12 @@ def test_tracks_gaps_speeds_and_sound(rushes, tmp_path):
     assert "lost is black" in reporter.said
     loud_s = np.flatnonzero(np.abs(np.concatenate(list(file_sound_blocks(movie)))) > 0.05) / 16_000
     assert (loud_s[0], loud_s[-1]) == pytest.approx((0.8, 1.2), abs=0.02)
+
+
+def test_a_clip_whose_rate_is_overridden_plays_frame_for_frame(rushes, tmp_path):
+    slowed = clip("slowed", 160, 10, rushes / "take_1.mp4", span(0, 200, NTSC_FILM), NTSC_FILM)
+    write_preview(timeline(track(slowed)), movie := tmp_path / "a.mp4", Quiet())
+    assert list(map(stamp_of, decoded(movie)[1])) == list(range(160, 170))
 
 
 def test_only_an_earlier_preview_is_replaced_and_it_is_not_footage(rushes, tmp_path, filmgpt):

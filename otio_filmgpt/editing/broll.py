@@ -149,7 +149,7 @@ class Broll(CuttingJob):
                 matcher.scores(words),
                 free if wants_faces and asks_for_a_face(words) else faceless,
             )
-            return Visual(words, matcher.clear(scores, among), scores)
+            return Visual(words, matcher.clear(scores, among, strict=True), scores)
 
         visuals: list[Visual] = []
         if planner:

@@ -99,7 +99,7 @@ class Cutaways:
         while (left := start + frames - at) >= request.shortest:
 
             def between_words(_: int, lengths: NDArray[np.int64], at: int = at) -> NDArray[np.float64]:
-                return _IN_WORD_NATS * self._sound.in_word(at + lengths)
+                return np.where(self._sound.in_word(at + lengths), _IN_WORD_NATS, 0.0)
 
             wanted = replace(
                 request, remaining=left, sound=self._sound.under(at, left), cut_merit=between_words
@@ -115,11 +115,11 @@ class Cutaways:
                     Strictness(True, False),
                 )
                 length = min(left, request.longest, int(rules.room[rules.anchors].max(initial=0)))
+                if length < request.shortest:
+                    break
                 if 0 < left - length < request.shortest <= left - request.shortest:
                     length = left - request.shortest  # room for one more
-                wanted = replace(
-                    wanted, shortest=max(length, request.shortest), longest=length, remaining=None
-                )
+                wanted = replace(wanted, shortest=length, longest=length, remaining=None)
             best = next(iter(decoder.candidates(wanted)), None)
             if best is None or best.notes.get(JUMP_CUT):
                 break

@@ -187,7 +187,7 @@ def found_text_model(name: str) -> str:
 class FootageJob(FootageOptions, Job):
     """A job that cuts from a pool of footage."""
 
-    arguments = ("sources",)
+    arguments: ClassVar[tuple[str, ...]] = ("sources",)
     query: Words | None = option(None, "Use only the footage that shows this.", "TEXT")
 
     def all_sources(self, rate: Fraction | None, reporter: Reporter) -> list[Source]:

@@ -35,6 +35,7 @@ _OFFER = "Suggestion {rank} offers frames {start} to {end} of {name} (file {file
 _OFFERED = re.compile(r"offers frames (\d{1,9}) to (\d{1,9}) of .*? \(file ([0-9a-f]{8})\)", re.DOTALL)
 _SAME_POINT_S = 1
 _SAME_PLACE_NATS = -2.0  # for looking like the place of a better suggestion
+_PASSED_OVER_NATS = -3.0  # for the set-up of a shot that was rejected at another point
 
 
 class Suggest(CuttingJob):
@@ -71,14 +72,14 @@ class Suggest(CuttingJob):
         decoder = self.decoder(collection, rate, reporter, existing.pace_s)
         before = seen_between(existing.shots, Fraction(0), frame / rate, collection.rate_hz)
         history = existing.spent(prime(decoder.history, before), rejected_too=False)
-        decoder.history, turned_down = _without_offers(history, existing, frame / rate)
+        decoder.history, (passed_over, turned_down) = _without_offers(history, existing, frame / rate)
 
         # Frames until the next picture. At 0 a suggestion is a cutaway, and the timeline's sound plays on.
         later_s = (shot.record_s for shot, _ in existing.shots if round(shot.end_s * rate) > frame)
         room = min((max(0, round(time_s * rate) - frame) for time_s in later_s), default=None)
         sound = Soundtrack(existing, rate, model, reporter) if room == 0 else None
         decoder.style = replace(decoder.style, cuts_sound=sound is None)
-        request = self.request(decoder)
+        request = replace(self.request(decoder), evidence={"novelty": _PASSED_OVER_NATS * passed_over})
         if sound:
             request = replace(request, sound=sound.under(frame, self.shots * request.longest))
         alternatives = self._alternatives(decoder, request, room or None, turned_down)
@@ -112,7 +113,9 @@ class Suggest(CuttingJob):
         start, alternatives = decoder.history, list[list[Shot]]()
         taken, same_place = np.zeros((2, len(decoder.collection)), bool)
         while len(alternatives) < self.count:
-            opening = replace(request, evidence={"difference": _SAME_PLACE_NATS * same_place})
+            opening = replace(
+                request, evidence={**request.evidence, "difference": _SAME_PLACE_NATS * same_place}
+            )
             # A jump cut, or the look of a rejected shot, is offered only where there is nothing else.
             allowed = [~taken & ~start.jumps & ~turned_down, ~taken & ~start.jumps]
             for only in allowed if alternatives else [*allowed, ~taken]:
@@ -179,9 +182,12 @@ class Suggest(CuttingJob):
 def _without_offers(
     history: History, existing: Existing, at_s: Fraction
 ) -> tuple[History, NDArray[np.bool_]]:
-    """No frame is offered twice. Also gives the [steps] that look like a shot rejected at this very point."""
+    """No frame is offered twice.
+
+    Also gives [2, steps] that look like a rejected shot: one from any point, and one from this very point.
+    """
     collection, unplayed = history.collection, history.free
-    takes, turned_down = {_file_id(take): take for take in collection.takes}, np.zeros(len(collection), bool)
+    takes, alike = {_file_id(take): take for take in collection.takes}, np.zeros((2, len(collection)), bool)
     for note in notes(existing.timeline, existing.folder):
         for start, end, file in _OFFERED.findall(note.text):
             if file not in takes:
@@ -189,9 +195,10 @@ def _without_offers(
             number = collection.takes.index(takes[file])
             history = history.spending(number, int(start), int(end))
             steps = unplayed[collection.touching(number, int(start), int(end))]
-            if len(steps) and steps.all() and abs(note.start_s - at_s) <= _SAME_POINT_S:
-                turned_down |= history.jumps_with(_seen(history, takes[file], int(start), int(end)))
-    return history, turned_down
+            if len(steps) and steps.all():
+                is_here = abs(note.start_s - at_s) <= _SAME_POINT_S
+                alike[: 1 + is_here] |= history.jumps_with(_seen(history, takes[file], int(start), int(end)))
+    return history, alike
 
 
 def _seen(history: History, take: Take, start_frame: int, end_frame: int) -> Seen:

@@ -60,7 +60,7 @@ class Filter:
         if (circle := _circle(self.value)) is None:
             return _is_named(str(details.get("location", "")), self.value)
         (centre_deg, radius_m), info = circle, info_of(path)
-        place_deg = info and info.location_deg
+        place_deg = info.location_deg if info else None
         return place_deg is not None and _distance_m(place_deg, centre_deg) <= radius_m
 
 

@@ -75,15 +75,20 @@ class Matcher:
         likeness = self.vectors @ self.encoder.text(_PROMPT.format(words))
         return (scale * (likeness - murk) - _CLEAR_NATS[self.encoder.settings.kind])[self.key_of]
 
-    def clear(self, scores: NDArray[np.float32], among: NDArray[np.bool_] | None = None) -> NDArray[np.bool_]:
-        """The steps that match, and not much worse than the best do, in at most the 50 best takes."""
+    def clear(
+        self, scores: NDArray[np.float32], among: NDArray[np.bool_] | None = None, strict: bool = False
+    ) -> NDArray[np.bool_]:
+        """The steps that match, and not much worse than the best do, in at most the 50 best takes.
+
+        `strict` is for footage that is cut in unseen, where a wrong take costs more than a missed one.
+        """
         collection, clear = self.collection, np.zeros(len(scores), bool)
         offered = self.offered if among is None else self.offered & among
         best: dict[Take, float] = {}
         for match in self._matches(offered & (scores >= 0), scores, offered):
             best.setdefault(match.take, match.score)
         for take, score in list(best.items())[:MAX_TAKES]:
-            if score >= max(best.values()) - _BEHIND_BEST_NATS:
+            if score >= max(best.values()) - _BEHIND_BEST_NATS / (1 + strict):
                 steps = collection.steps_of(collection.takes.index(take))
                 clear[steps] = self._steady(scores[steps] >= max(0, score - _BEHIND_OWN_NATS), offered[steps])
         return clear
@@ -108,10 +113,10 @@ class Matcher:
         return heads | (np.bincount(take_of, heads) > np.bincount(take_of) / 2)[take_of]
 
     def described(self, take_number: int, captions: int = 3) -> str:
-        """The captions that best suit what is on offer of a take. Empty if none of it is."""
+        """The captions that best suit what is on offer of a take."""
         steps = self.collection.steps_of(take_number)
         keys = self.key_of[steps][self.offered[steps]]
-        order = np.argsort(-self._likeness[keys].mean(axis=0)) if len(keys) else []
+        order = np.argsort(-self._likeness[keys].sum(axis=0))
         return "; ".join(_CAPTIONS[number] for number in order[:captions])
 
     @cached_property

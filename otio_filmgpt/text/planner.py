@@ -98,7 +98,8 @@ class Planner:
         deadline = time.monotonic() + self.timeout_s
         for attempt in range(_ATTEMPTS):
             try:  # at a temperature of 0, a retry would get the same reply
-                return self._read(self._post_by(body | {"temperature": 0.3 * attempt}, deadline))
+                reply = self._post_by(body | {"temperature": 0.3 * attempt}, deadline)
+                return _without_echoes(self._read(reply), brief, descriptions)
             except _WorthRetrying as error:
                 fault = error
                 time.sleep(0.1 * attempt)
@@ -157,6 +158,19 @@ class Planner:
         if any(not visual.isprintable() or (len(self.key) > 7 and self.key in visual) for visual in visuals):
             raise _WorthRetrying("sent a plan that is not plain captions")
         return visuals
+
+
+def _without_echoes(visuals: list[str], brief: str, descriptions: Sequence[str]) -> list[str]:
+    """A small model pads its plan with captions from the footage list that the brief never asked for."""
+    captions = {_stems(caption) for text in descriptions for caption in text.split(";")}
+    own = [each for each in visuals if _stems(each) not in captions or _stems(each) & _stems(brief)]
+    if not own:
+        raise _WorthRetrying("only repeated the list of footage")
+    return own
+
+
+def _stems(text: str) -> frozenset[str]:
+    return frozenset(word[:4] for word in re.findall(r"\w{3,}", text.lower())) - {"the", "and"}
 
 
 def _endpoint(address: str) -> tuple[str, str]:

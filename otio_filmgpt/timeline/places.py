@@ -49,7 +49,7 @@ class Ruler:
 
 def notes(timeline: otio.schema.Timeline, folder: Path) -> list[Note]:
     """The markers of the timeline and of its tracks, then those of the clips that play."""
-    found = []
+    found: list[Note] = []
     for holder in (timeline.tracks, *timeline.tracks):
         found += (_note(marker, -range_s(holder)[0], False) for marker in holder.markers)
     for use in uses(timeline.tracks, folder):

@@ -13,10 +13,11 @@ from otio_filmgpt.errors import MediaError
 from otio_filmgpt.media.probe import MediaInfo
 from otio_filmgpt.media.sound import SAMPLE_RATE_HZ, SoundInfo, probe_sound, sound_blocks
 from otio_filmgpt.reporter import Reporter
-from otio_filmgpt.timeline.clock import clock_rate, origin_s, seconds
+from otio_filmgpt.timeline.clock import origin_s, seconds
 from otio_filmgpt.timeline.probing import media_info
 from otio_filmgpt.timeline.read import checked_length_s
-from otio_filmgpt.timeline.view import Viewed, uses
+from otio_filmgpt.timeline.relink import count_at_file_rate
+from otio_filmgpt.timeline.view import Viewed, range_s, speed_of, uses
 
 
 def in_file(part: Viewed, info: MediaInfo) -> tuple[Fraction, Fraction] | None:
@@ -25,12 +26,13 @@ def in_file(part: Viewed, info: MediaInfo) -> tuple[Fraction, Fraction] | None:
     None if the part's range misses the file.
     """
     assert part.clip is not None
-    available = part.clip.media_reference.available_range
-    if available and available.duration.value == info.frames:  # even if its host plays it at another rate
-        scale = clock_rate(available.duration.rate) / info.rate
-        return (part.source_s - seconds(available.start_time)) * scale, part.speed * scale
-    origin = origin_s(part.clip, info)
-    return None if origin is None else (part.source_s - origin, part.speed)
+    clip = part.clip.deepcopy()
+    del clip.effects[:]
+    count_at_file_rate(clip, info)
+    if (origin := origin_s(clip, info)) is None:
+        return None
+    scale = speed_of(clip)  # 1, unless the clip's host plays the file at another rate
+    return range_s(clip)[0] - origin + (part.source_s - range_s(part.clip)[0]) * scale, part.speed * scale
 
 
 def file_frames(part: Viewed, info: MediaInfo, times_s: Iterable[Fraction]) -> list[int] | None:

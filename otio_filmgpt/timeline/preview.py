@@ -87,7 +87,7 @@ def _size_px(parts: list[Viewed], infos: Mapping[Path, MediaInfo]) -> tuple[int,
     """The shape that is on screen longest, never enlarged, with even sides."""
     shown_s: Counter[tuple[int, int]] = Counter({(640, 360): 0})
     for part in parts:
-        if part.path in infos:
+        if part.path and part.path in infos:
             shown_s[infos[part.path].display_size_px] += math.ceil(part.duration_s)
     width, height = shown_s.most_common(1)[0][0]
     scale = min(1, _SHORT_SIDE_PX / min(width, height))

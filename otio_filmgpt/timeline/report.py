@@ -32,6 +32,7 @@ from otio_filmgpt.timeline.view import Viewed, view
 
 _MARK = '<meta name="generator" content="FilmGPT report">'
 _THUMBNAIL_PX = 72  # the short side
+_SEEKABLE, _FAR_APART_S = (".mov", ".mp4", ".m4v", ".mkv", ".webm"), 8
 _STRIP_ASPECT = 18  # a filmstrip's width in heights, which its frames fill
 
 
@@ -56,7 +57,12 @@ class _Strip:
 
     def decode(self) -> None:
         numbers = sorted(self.pictures)
-        for number, pixels in zip(numbers, read_frames(self.take.info, numbers, _THUMBNAIL_PX), strict=True):
+        info, groups = self.take.info, [numbers]
+        if info.path.suffix.lower() in _SEEKABLE:  # then it is quicker to jump than to decode a long way
+            breaks = np.flatnonzero(np.diff(numbers) > float(_FAR_APART_S * info.rate)) + 1
+            groups = [group.tolist() for group in np.split(numbers, breaks)]
+        frames = (pixels for group in groups for pixels in read_frames(info, group, _THUMBNAIL_PX))
+        for number, pixels in zip(numbers, frames, strict=True):
             Image.fromarray(pixels).save(jpeg := io.BytesIO(), "JPEG", quality=70)
             self.pictures[number] = f"data:image/jpeg;base64,{base64.b64encode(jpeg.getvalue()).decode()}"
 
