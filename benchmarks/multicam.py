@@ -1,5 +1,6 @@
-"""Multi-camera figures on staged events: `python -m benchmarks.multicam talk|music|sync|hour FOLDER`.
+"""Multi-camera figures on staged events: `python benchmarks/multicam.py talk|music|sync|hour FOLDER`.
 
+Run it with the repository on PYTHONPATH.
 Events are built in FOLDER and kept there. The switcher was tuned on other seeds and voices.
 """
 
@@ -16,9 +17,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 import opentimelineio as otio
+from multicam_staging import conversation, looped_camera, voice
 from numpy.typing import NDArray
 
-from benchmarks.multicam_staging import conversation, looped_camera, voice
 from otio_filmgpt.cli.batch_record import QuietReporter
 from otio_filmgpt.editing.multicam import Multicam
 from otio_filmgpt.errors import FilmGPTError
@@ -27,7 +28,7 @@ from otio_filmgpt.media.sound import sound_blocks
 from otio_filmgpt.model import Model
 from otio_filmgpt.multicam.listening import index_sound
 from otio_filmgpt.tokens.speech import TICK_HZ, measure
-from tests.multicam_events import CLOSE, RATE_HZ, WIDE, Stage, film, items, recorded
+from tests.multicam_events import CLOSE, RATE_HZ, WIDE, Stage, items, recorded
 from tests.songs import play
 
 Shots = list[tuple[str, float, float]]  # camera, start, end
@@ -39,7 +40,7 @@ TALKS = [
     (["en-us+m7", "en-gb-x-rp+f5", "en-029+m1"], -7, -50, 0.6, True),
     (["en-gb-x-gbclan+m4", "en-us+f1"], -14, -46, 0.3, False),
 ]
-TALK_S, FAULTY_S, SONG_S, HOUR_S = 200, 60, 90, 3600
+TALK_S, SONG_S, HOUR_S = 200, 90, 3600
 
 
 def kept(folder: Path, build: Callable[[], Truth]) -> Truth:
@@ -86,7 +87,7 @@ def score_talk(stage: Stage, shots: Shots) -> Counter[str]:
     for camera, start_s, end_s in shots:
         row = wide if camera == "wide" else close[int(camera[1:])]
         row[round(start_s * TICK_HZ) : round(end_s * TICK_HZ)] = True
-    speech, in_close_up = speaking.any(axis=0), (speaking & close).any(axis=0)
+    speech, in_close_up = speaking.sum(axis=0) > 0, (speaking & close).any(axis=0)
     return Counter(
         speech=int(speech.sum()),
         on_screen=int((in_close_up | speech & wide).sum()),
@@ -121,49 +122,6 @@ def stage_talk(folder: Path, number: int) -> Stage:
     return stage
 
 
-def stage_faults(folder: Path) -> tuple[Stage, list[tuple[str, str, float, float]]]:
-    """Every picture here is encoded and indexed in full. Each fault strikes the speaker's camera."""
-    rng = np.random.default_rng(SEED + 10)
-    stage = conversation(rng, FAULTY_S + 8, [voice("en-us+m5"), voice("en-gb+f1")], 0)
-    spoilers: dict[str, Callable[[NDArray, float], NDArray]] = {
-        "black": lambda picture, _: picture * 0,
-        "covered": lambda picture, _: (picture * 0.03 + rng.integers(14, 20, (1, 1, 3))).astype(np.uint8),
-        "swinging": lambda picture, at_s: np.roll(
-            picture, np.int_(70 * np.sin([11 * at_s, 7 * at_s])), (0, 1)
-        ),
-        "out of focus": lambda picture, _: defocused(picture),
-    }
-    faults = []
-    for number, kind in enumerate([*spoilers] * 2):
-        start_s = 4 + 7 * number + rng.random()
-        who = min(stage.turns, key=lambda turn: abs(turn[1] - start_s))[0]
-        faults.append((f"p{who}", kind, start_s, start_s + rng.uniform(1, 3)))
-    for who in (0, 1, None):
-        name = "wide" if who is None else f"p{who}"
-
-        def spoil(picture: NDArray, at_s: float, name: str = name) -> NDArray:
-            kinds = [kind for camera, kind, a, b in faults if camera == name and a <= at_s < b]
-            return spoilers[kinds[0]](picture, at_s) if kinds else picture
-
-        sound, framing = stage.microphone(rng, who), WIDE if who is None else CLOSE
-        film(
-            folder / f"{name}.mp4",
-            0,
-            FAULTY_S,
-            sound,
-            place=9 if who is None else 6 + who,
-            framing=framing,
-            spoil=spoil,
-        )
-    return stage, faults
-
-
-def defocused(picture: NDArray) -> NDArray:
-    from PIL import Image, ImageFilter
-
-    return np.array(Image.fromarray(picture).filter(ImageFilter.GaussianBlur(5)))
-
-
 def talk(root: Path) -> None:
     totals: dict[str, Counter[str]] = {}
     for number, (names, *_) in enumerate(TALKS):
@@ -178,20 +136,6 @@ def talk(root: Path) -> None:
         }.items():
             totals[name] = totals.get(name, Counter()) + score_talk(stage, shots)
     print(*(talk_line(*total) for total in totals.items()), sep="\n")
-    folder = root / "faults"
-    _, faults = kept(folder, lambda: stage_faults(folder))
-    timeline, times_s = cut(folder), np.arange(25 * FAULTY_S) / 25
-    for name, shots in {
-        "FilmGPT": shots_of(timeline),
-        "loudest": loudest_microphone(folder, timeline, True),
-    }.items():
-        shown = Counter[str]()
-        for camera, kind, a, b in faults:
-            for own, start_s, end_s in shots:
-                shown[kind] += (own == camera) * int(
-                    ((times_s >= max(a, start_s)) & (times_s < min(b, end_s))).sum()
-                )
-        print(f"{name}: of {sum(b - a for *_, a, b in faults) * 25:.0f} dead frames, shown {dict(shown)}")
 
 
 def stage_song(folder: Path, number: int) -> NDArray[np.float64]:

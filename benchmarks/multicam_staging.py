@@ -96,10 +96,10 @@ def conversation(rng: np.random.Generator, seconds: float, voices: list[Voice], 
                 at_s = stage.say(who, at_s, voices[who](text) * rng.uniform(0.6, 1.3)) + rng.uniform(0.2, 0.7)
         long_turns += [(who, start_s) for start_s in np.arange(began_s + 2, at_s - 4.5, 5)]
         at_s += rng.choice([-0.6, 0, 0, 0, 0.2, 0.5, 3.0])
-        who = (who + rng.integers(1, len(voices))) % len(voices)
+        who = (who + int(rng.integers(1, len(voices)))) % len(voices)
     for number, slot in enumerate(rng.permutation(len(long_turns))[:interjections]):
         speaker, start_s = long_turns[slot]
-        who = (speaker + rng.integers(1, len(voices))) % len(voices)
+        who = (speaker + int(rng.integers(1, len(voices)))) % len(voices)
         makers = (
             lambda: cough(rng, int(rng.integers(1, 4))),
             lambda: laugh(rng, rng.uniform(0.8, 2), 140),

@@ -127,7 +127,7 @@ def film(
     frames = (
         next(cap)
         if any(a <= at_s < b for a, b in dead_s)
-        else stamped(spoil(picture, at_s), round(at_s * 100))
+        else spoil(stamped(picture, round(at_s * 100)), at_s)
         for picture, at_s in zip(Place(place).take(framing, acted_s, SIZE_PX), times_s, strict=True)
     )
     part = None if sound is None else recorded(sound, start_s, end_s)[None]

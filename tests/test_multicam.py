@@ -20,6 +20,7 @@ from tests.multicam_events import (
     on_screen,
     recorded,
     staged,
+    syllables,
     write_wave,
 )
 from tests.songs import play
@@ -205,10 +206,7 @@ def test_music_is_cut_on_the_beat_and_follows_the_solo(tmp_path):
     song, stage, rng = play(0.3, [(20, 104, 1)], seed=5), Stage(20, 3), np.random.default_rng(4)
     stage.say(2, 0, song.samples * 0.5)
     for who, start_s in enumerate((2, 12)):
-        time_s = np.arange(6 * 16_000) / 16_000
-        stage.say(
-            who, start_s, (0.15 * np.sin(2 * np.pi * (500 * time_s + 9 * np.sin(3 * time_s)))).astype("f4")
-        )
+        stage.say(who, start_s, syllables(rng, 6, 220))
     for who in (0, 1):
         film(tmp_path / f"p{who}.mp4", 0, 20, stage.microphone(rng, who, -8 * who, -8), rate=5, place=1 + who)
     timeline = Multicam(cameras=[tmp_path], rate=25, pace="fast").run().timeline

@@ -64,7 +64,7 @@ def remember(job: Job, inputs: str, outcome: dict[str, Any]) -> None:
 
 
 def _state(job: Job, inputs: str) -> list[str | None]:
-    return [inputs, *(identity and identity.content for identity in map(_identity, results_of(job)))]
+    return [inputs, *(each.content if each else None for each in map(_identity, results_of(job)))]
 
 
 def _record_path(job: Job) -> Path:

@@ -123,7 +123,7 @@ class Multicam(Job):
         shortest = min(max(1, math.ceil(self.min_shot * event.rate - 1e-6)), event.frames)
         longest = min(max(shortest, math.floor(longest_s * event.rate + 1e-6)), event.frames)
         talk = evidence.follows_voices & ~evidence.music
-        talk_pace_s = self.pace or _TALK_PACES_S[self.wide_frequency]
+        talk_pace_s = np.minimum(self.pace or _TALK_PACES_S[self.wide_frequency], evidence.floor_left_s())
         other_pace_s = self.pace or event.rig.collection.model.description.pace_s
         return Brief(
             self._allowed(event),

@@ -19,7 +19,7 @@ from otio_filmgpt.multicam.matching import Clock
 from otio_filmgpt.multicam.rig import Device, File, Rig
 from otio_filmgpt.tokens.interface import PictureTokens
 
-_FLAWLESS = 20.0  # log-odds
+_FLAWLESS, _FALL = 20.0, 3.0  # log-odds
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,9 @@ class Event:
         collection = self.rig.collection
         good = np.zeros(len(collection), bool)
         for first, take in zip(collection.first_step, collection.takes, strict=False):
-            for start, end in usable_stretches(take.picture.usable, collection.rate_hz):
+            # Another camera costs nothing, so a picture far worse than this one's usual is a fault too.
+            bar = np.clip(np.median(take.picture.usable) - _FALL, 0, _FALL / 2)
+            for start, end in usable_stretches(take.picture.usable - bar, collection.rate_hz):
                 # The edge of a fault is never exact, so the step beside it goes too.
                 good[first + start + (start > 0) : first + end - (end < len(take.picture.usable))] = True
         return good[self._steps] & self.rolling
@@ -117,16 +119,17 @@ class Event:
 
     def holes(self) -> list[tuple[int, int]]:
         """The frames at which no camera rolls."""
-        return runs(~self.rolling.any(axis=0))
+        return runs(self.rolling.sum(axis=0) == 0)
 
     @cached_property
     def _steps(self) -> NDArray[np.int64]:
         """[cameras, frames]: the step of the rig's collection that is due, or -1."""
         collection = self.rig.collection
+        files: list[File] = list(self.takes)
         steps = np.full((len(self.rig.cameras), self.frames), -1)
         for row, camera in zip(steps, self.rig.cameras, strict=True):
             for span in self.spans(camera, marked=True):
-                own = collection.steps_of([take.info for take in collection.takes].index(span.file))
+                own = collection.steps_of(files.index(span.file))
                 due = np.rint(self.source_frames(span, np.arange(span.first, span.end))).clip(0)
                 row[span.first : span.end] = own.start + collection.frame[own].searchsorted(due, "right") - 1
         return steps

@@ -25,7 +25,7 @@ _NOT_PLAYING = 3.0
 _NOT_TALKING = 5.0  # judged by movement, where the microphones cannot tell
 _NOT_MOVING = 1.2
 # Nats for each cut.
-_CUT = 0.8
+_CUT_IN_TALK, _CUT_IN_MUSIC = 1.2, 0.8
 _CUT_IN_WORD = 3.0
 _OFF_BEAT = 12.0
 _BETWEEN_PICTURES = 6.0  # of a camera much slower than the timeline, whose clip could not start in sync
@@ -75,7 +75,8 @@ class Evidence:
         """[microphones] that have an owner who speaks. Any leads while a nearer one is not recording."""
         recording = np.isfinite(self._sound.level_db)
         fullest = recording.sum(axis=0) == recording.sum(axis=0).max()
-        return self._turns[:, fullest if self._turns[:, fullest].any() else slice(None)].any(axis=1)
+        turns = self._turns[:, fullest] if self._turns[:, fullest].any() else self._turns
+        return np.asarray(turns.any(axis=1))
 
     @cached_property
     def follows_voices(self) -> bool:
@@ -84,6 +85,13 @@ class Evidence:
     @property
     def is_talk(self) -> bool:
         return bool(self._voiced.mean() > 0.5)
+
+    def floor_left_s(self) -> NDArray[np.float64]:
+        """[frames]: how long it is until someone else speaks, counted from a moment later."""
+        spoken = np.flatnonzero(self._turns.any(axis=0))
+        changes = spoken[1:][np.diff(self._turns[:, spoken], axis=1).any(axis=0)]
+        following = np.append(changes, np.inf)[np.searchsorted(changes, self._ticks + TICK_HZ)]
+        return (following - self._ticks) / TICK_HZ
 
     def detect_wide(self) -> int | None:
         """Of the cameras that are nobody's close-up, the one that frames widest, if one stands out."""
@@ -148,9 +156,9 @@ class Evidence:
         delay_s = self._habits.change_delay
         away_s = distance(times_s, onsets / TICK_HZ + (delay_s or -_LEAD_S))
         in_talk = cost[self._ticks] * (away_s > 1 / self._rate if delay_s else 1)
-        in_talk += _CUT + 0.5 * np.minimum(away_s / 0.5, 1) * self.follows_voices
+        in_talk += _CUT_IN_TALK * np.minimum(away_s / 0.4, 1)  # a new phrase is reason enough for a cut
         beat_s = distance(times_s, sound.beats_s)
-        in_music = _CUT + _OFF_BEAT * (beat_s > 0.5001 / self._rate) * sound.has_beat[self._ticks]
+        in_music = _CUT_IN_MUSIC + _OFF_BEAT * (beat_s > 0.5001 / self._rate) * sound.has_beat[self._ticks]
         between = self._event.between_pictures().mean(axis=0)
         cost = np.where(self.music, in_music, in_talk + _BETWEEN_PICTURES * (between - between.min()))
         return -cost.astype(np.float32)
@@ -159,7 +167,7 @@ class Evidence:
         """The cost [cameras, frames] of not showing who has the floor, and where several have it."""
         delay = round(self._habits.change_delay * TICK_HZ)
         floor, beside = self._turns.copy(), self._turns.copy()
-        for start, end in runs(~self._turns.any(axis=0)):
+        for start, end in runs(self._turns.sum(axis=0) == 0):
             beside[:, start:end] = self._turns[:, max(start - 1, 0) : end + 1].any(axis=1, keepdims=True)
             # A pause belongs to whoever goes on after it. Between two people it is free for the cut.
             if start and end < self._sound.ticks:

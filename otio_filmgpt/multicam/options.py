@@ -37,7 +37,7 @@ class SoundFile(_Typed):
     """FILE, or FILE:CHANNEL. A folder stands for the files that a recorder split one recording into."""
 
     path: AbsolutePath
-    channel: int | None = Field(None, ge=1)
+    channel: int | None = Field(default=None, ge=1)
 
     @classmethod
     def _parts(cls, text: str) -> dict[str, object]:

@@ -50,7 +50,7 @@ def warn_of_compromises(
     heard = np.full(event.frames, not played)
     for span in (span for mic in played for span in event.spans(mic) if span.file.sound_channels):
         heard[span.first : span.end] = True
-    faulty = event.rolling.any(axis=0) & ~event.usable.any(axis=0)
+    faulty = (event.rolling.sum(axis=0) > 0) & (event.usable.sum(axis=0) == 0)
     problems = {
         "no camera was recording, so the picture has a gap": event.holes(),
         "no microphone was recording": [(a, b) for a, b in runs(~heard) if b - a > 1],

@@ -48,7 +48,7 @@ def switch(event: Event, brief: Brief, seed: int, reporter: Reporter) -> list[Sw
     merit = sum(brief.terms.values(), np.zeros(brief.allowed.shape, np.float32))
     switcher, switches = _Switcher(event, brief, seed, reporter), list[Switch]()
     with reporter.progress("Choosing cameras", int(brief.allowed.any(axis=0).sum())) as advance:
-        for start, end in runs(brief.allowed.any(axis=0)):
+        for start, end in runs(brief.allowed.sum(axis=0) > 0):
             part, at = np.s_[..., start:end], start
             ahead = Lookahead(
                 merit[part], brief.allowed[part], brief.moments[part], brief.shortest, brief.longest
@@ -114,7 +114,9 @@ class _Switcher:
     def _request(self, at: int, totals: NDArray[np.float64]) -> Request:
         collection, rate, due = self._decoder.collection, self._event.rate, at - self._first
         best, lengths = totals.max(axis=1), np.flatnonzero(np.isfinite(totals).any(axis=0))
-        anchors = [int(collection.touching(c, due, due + 1).start) for c in np.flatnonzero(np.isfinite(best))]
+        anchors = [
+            int(collection.touching(int(c), due, due + 1).start) for c in np.flatnonzero(np.isfinite(best))
+        ]
         rested = np.minimum((at - self._left_at) / float(rate) / _RESTED_S, 1)
         steps = (math.ceil(frame / rate * collection.rate_hz) for frame in (at, at + int(lengths[-1])))
 
