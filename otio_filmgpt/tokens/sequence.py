@@ -16,6 +16,7 @@ from otio_filmgpt.tokens.vocabulary import BEGIN, CUT, FIRST_PLAIN, Vocabulary
 
 _TIME_KNOTS = np.arange(-4, 13) / 2  # log2 of seconds: a quarter to 64
 RHYTHM_SHOTS = 20
+_BY_TOKEN = ("tokens", "cues", "clocks", "sound_at")
 _HABIT_DECAYS = np.array([0.75, 0.96], np.float32)[:, None]  # a scene's worth of shots, and a film's
 
 
@@ -120,11 +121,8 @@ class Sequencer:
             sounds.append(part.sound[len(cursor.sound) :])
             vectors += len(sounds[-1])
             cursor = self.advance(cursor, shot)
-        joined = (
-            np.concatenate([getattr(p, name) for p in parts])
-            for name in ("tokens", "cues", "clocks", "sound_at")
-        )
-        return Inputs(*joined, sound=np.concatenate(sounds))
+        joined = {name: np.concatenate([getattr(part, name) for part in parts]) for name in _BY_TOKEN}
+        return Inputs(**joined, sound=np.concatenate(sounds))
 
     def sound_by_step(self, vectors: NDArray, steps: NDArray[np.int64]) -> NDArray[np.float32]:
         """The rows of a take's or a film's `vectors` that cover `steps`. No vectors means no sound."""
@@ -160,7 +158,7 @@ class Sequencer:
 def stack(rows: list[Inputs]) -> dict[str, NDArray]:
     """A batch, by the network's input names. Rows are padded at the end, where causality hides it."""
     batch = {}
-    for name in ("tokens", "cues", "clocks", "sound_at", "sound"):
+    for name in (*_BY_TOKEN, "sound"):
         arrays = [getattr(row, name) for row in rows]
         batch[name] = np.empty((len(rows), max(map(len, arrays)), *arrays[0].shape[1:]), arrays[0].dtype)
         for padded, array in zip(batch[name], arrays, strict=True):

@@ -55,7 +55,7 @@ def measure(blocks: Iterable[NDArray[np.float32]]) -> Contour:
 def _share(mask: NDArray[np.bool_], reach_s: float) -> NDArray[np.float64]:
     """The share of True within `reach_s` on either side."""
     reach = round(reach_s * TICK_HZ)
-    total = np.cumsum(np.pad(mask, (reach + 1, reach)))
+    total: NDArray[np.int64] = np.cumsum(np.pad(mask, (reach + 1, reach)))
     return (total[2 * reach + 1 :] - total[: -2 * reach - 1]) / (2 * reach + 1)
 
 
