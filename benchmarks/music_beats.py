@@ -21,7 +21,7 @@ def score(folder: Path) -> str:
     (tempo,) = set(re.findall(rb"\xff\x51\x03(...)", (folder / "notes.mid").read_bytes(), re.DOTALL))
     period_s = int.from_bytes(tempo) / 1e6
     stems = [np.concatenate(list(file_sound_blocks(folder / name))) for name in ("song.ogg", "guitar.ogg")]
-    mix = sum(stem[: min(map(len, stems))] for stem in stems)
+    mix = np.sum([stem[: min(map(len, stems))] for stem in stems], axis=0)
     blocks = np.array_split(mix, len(mix) // SAMPLE_RATE_HZ)
     found_s = beat_times_s(measure(blocks), bass_level(blocks))
     away_s = np.abs((found_s + period_s / 2) % period_s - period_s / 2)
