@@ -32,11 +32,11 @@ COSINES = {"place_cosine": 0.42, "setup_cosine": 0.72, "setup_place_cosine": 0.6
 
 @dataclass(frozen=True)
 class Effort:
-    clips: int = 3400
-    usable_steps: int = 4000
-    still_batches: int = 700
-    framing_steps: int = 3000
-    look_groups: int = 1500
+    clips: int = 2600
+    usable_steps: int = 3500
+    still_batches: int = 600
+    framing_steps: int = 2400
+    look_groups: int = 1200
 
 
 FULL = Effort()

@@ -17,7 +17,7 @@ from otio_filmgpt.tokens.picture_context import usable_inputs
 from otio_filmgpt.tokens.picture_measures import SAMPLES_PER_STEP, SHORT_SIDE_PX, Frame, as_table, measure
 
 FRAME_GRAPH, USABLE_GRAPH, SETTINGS = FILES = "picture.onnx", "picture_usable.onnx", "picture.json"
-REVISION = 1  # part of the cache key: raise it with any change to the code that alters the tokens
+REVISION = 2  # part of the cache key: raise it with any change to the code that alters the tokens
 
 LOOK_WIDTH = 96  # of the place's vector and of the set-up's
 READING = np.dtype(

@@ -22,7 +22,7 @@ def input_groups(measures: NDArray[np.void]) -> tuple[Rows, Rows, Rows]:
     contrast, lights = np.log(m["contrast"] + 0.5), np.log(m["brightest"] + 4)
     exposure = [np.log(m[name] + 4) for name in ("middle", "darkest", "lights", "colour", "hues")]
     exposure += [np.log(260 - m["shadows"]), np.log(260 - m["middle"]), m["clipped"], contrast, lights]
-    focus = {name: np.log(m[name] + 0.15) for name in FOCUS[:-1]}
+    focus = {name: np.log(m[name] + 0.15) for name in FOCUS[:-2]}
     peaks = [np.maximum(focus[f"peak_x_{n}"], focus[f"peak_y_{n}"]) for n in range(OCTAVES)]
     sharpness = [peaks[n] - peaks[-1] for n in range(OCTAVES - 1)]
     smear = [np.abs(focus[f"peak_x_{n}"] - focus[f"peak_y_{n}"]) for n in (0, 1)]
@@ -40,7 +40,8 @@ def input_groups(measures: NDArray[np.void]) -> tuple[Rows, Rows, Rows]:
         *sharpness,
         *smear,
         *(focus[f"detail_{n}"] - peaks[n] for n in range(OCTAVES)),
-        *(peaks[-1] - contrast, m["detailed_area"], travel[0], m["match"]),
+        *(peaks[-1] - contrast, m["detailed_area"], m["blank_area"], travel[0], m["match"]),
+        _below_usual(np.log(1.05 - m["blank_area"])),
         *map(_below_usual, (contrast, lights, *sharpness[:2], focus["detail_1"], m["detailed_area"])),
         *(np.tanh(3 * np.abs(np.diff(level, prepend=level[0]))) for level in (exposure[0], contrast)),
         *(np.tanh(4 * _exposure_drift(m, reach)) for reach in (1, 3)),

@@ -19,6 +19,7 @@ EXPOSURE = ("darkest", "shadows", "middle", "lights", "brightest", "contrast", "
 FOCUS = (
     *(f"{name}_{octave}" for octave in range(OCTAVES) for name in ("detail", "peak_x", "peak_y")),
     "detailed_area",
+    "blank_area",
 )
 CHANGE = ("mean_change", "peak_change", "changed_area")
 MEASURES = np.dtype([(name, np.float32) for name in (*EXPOSURE, *FOCUS, *CHANGE, *Movement._fields)])
@@ -98,8 +99,8 @@ def _focus(grey: Plane, half: Plane) -> list[float]:
         values += [(across.sum() + down.sum()) / across.size, _peak(across), _peak(down)]
         if plane is half:
             blocks = block_means(across + down, 6)
-            detailed_area = np.count_nonzero(blocks > 0.3 * blocks.max() + 1) / blocks.size
-    return [*values, detailed_area]
+            detailed, blank = blocks > 0.3 * blocks.max() + 1, blocks < 0.05 * blocks.max() + 0.5
+    return [*values, np.count_nonzero(detailed) / blocks.size, np.count_nonzero(blank) / blocks.size]
 
 
 def _peak(plane: Plane) -> float:
