@@ -3,12 +3,12 @@
 import json
 import subprocess
 import wave
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import fields
 from fractions import Fraction
 from functools import cache
 from io import BytesIO
-from itertools import count
+from itertools import cycle
 from pathlib import Path
 
 import av
@@ -39,7 +39,7 @@ _WORDS = (
     "as far as I remember|in spite of the noise",
 )
 _REMARKS = ("mm-hm", "yeah", "right", "uh-huh", "oh wow")
-_LOOP_S = 8
+_LOOP, _LOOP_S = ".loop-", 8
 
 
 def _at_our_rate(samples: NDArray, rate_hz: float) -> Samples:
@@ -111,14 +111,14 @@ def conversation(rng: np.random.Generator, seconds: float, voices: list[Voice], 
 
 
 def looped_camera(path: Path, sound: Samples, place: int, framing: Framing, rate: int = 25) -> Path:
-    """A few seconds of picture, repeated packet by packet under `sound`. Its index is repeated too."""
-    loop = film(path.with_name(f".loop-{path.name}"), 0, _LOOP_S, rate=rate, place=place, framing=framing)
+    """A few seconds of picture, repeated packet by packet under `sound`."""
+    loop = film(path.with_name(_LOOP + path.name), 0, _LOOP_S, rate=rate, place=place, framing=framing)
     frames = len(sound) * rate // RATE_HZ
     with av.open(str(loop)) as source, av.open(str(path), "w") as target:
         video = target.add_stream_from_template(source.streams.video[0])
         audio = target.add_stream("pcm_s16le", RATE_HZ, layout="mono")
         pictures = [(bytes(p), p.is_keyframe) for p in source.demux(video=0) if p.size]
-        for number, (data, is_key) in zip(range(frames), _forever(pictures), strict=False):
+        for number, (data, is_key) in zip(range(frames), cycle(pictures), strict=False):
             packet = av.Packet(data)
             packet.stream, packet.is_keyframe, packet.time_base = video, is_key, Fraction(1, rate)
             packet.pts, packet.dts, packet.duration = number, number, 1
@@ -129,14 +129,20 @@ def looped_camera(path: Path, sound: Samples, place: int, framing: Framing, rate
                 block = av.AudioFrame.from_ndarray(samples, "s16", "mono")
                 block.sample_rate, block.pts = RATE_HZ, first
                 target.mux(audio.encode(block))
-    model, info = Model(), probe(path)
-    short = index([loop], model, Reporter())[loop]
-    steps = np.arange(len(sample_numbers(info, model.profile.picture.rate_hz))) % len(short.picture.usable)
-    picture = PictureTokens(*(getattr(short.picture, item.name)[steps] for item in fields(PictureTokens)))
-    # Multicam takes no sound from the take: it listens to the file itself.
-    store(entry_path(identify(path), model), Take(info, picture, short.sound, short.in_word))
     return path
 
 
-def _forever(items: list[tuple[bytes, bool]]) -> Iterator[tuple[bytes, bool]]:
-    return (items[number % len(items)] for number in count())
+def index_looped(folder: Path) -> None:
+    """Index the looped cameras of a folder by repeating the tokens of their loops, which takes no time."""
+    model = Model()
+    for loop, short in index(sorted(folder.glob(f"{_LOOP}*")), model, Reporter()).items():
+        path = loop.with_name(loop.name.removeprefix(_LOOP))
+        if (entry := entry_path(identify(path), model)).exists():
+            continue
+        info = probe(path)
+        steps = np.arange(len(sample_numbers(info, model.profile.picture.rate_hz))) % len(
+            short.picture.usable
+        )
+        picture = PictureTokens(*(getattr(short.picture, item.name)[steps] for item in fields(PictureTokens)))
+        # Multicam takes no sound from the take: it listens to the file itself.
+        store(entry, Take(info, picture, short.sound, short.in_word))

@@ -108,12 +108,12 @@ def test_another_song_at_the_same_tempo_is_refused(tmp_path):
 
 
 def test_drift_is_measured_and_taken_out_and_a_hole_is_named(tmp_path):
-    hear, drift_ppm = room(170, 9), 250
+    hear, drift_ppm = room(220, 9), 250
     write_wave(tmp_path / "one.wav", [hear(0)])
-    write_wave(tmp_path / "two.wav", [recorded(hear(1), 0, 169, drift_ppm)])
+    write_wave(tmp_path / "two.wav", [recorded(hear(1), 0, 219, drift_ppm)])
     far = hear()
     film(tmp_path / "a.mp4", 0, 6, far)
-    film(tmp_path / "b.mp4", 162, 168, far, place=1)
+    film(tmp_path / "b.mp4", 212, 218, far, place=1)
     result = cut(tmp_path)
     assert reported(result.timeline, "drift_ppm")["two.wav"] == pytest.approx(drift_ppm, abs=30)
     pieces = items(next(track for track in result.timeline.audio_tracks() if track.name == "two"))
@@ -123,7 +123,7 @@ def test_drift_is_measured_and_taken_out_and_a_hole_is_named(tmp_path):
         heard_s = (item.source_s + item.end_s - item.start_s) / (1 + drift_ppm * 1e-6)
         assert heard_s == pytest.approx(item.end_s, abs=0.04)
     assert any(
-        "no camera was recording" in warning and "6.0-162.0 s" in warning for warning in result.warnings
+        "no camera was recording" in warning and "6.0-212.0 s" in warning for warning in result.warnings
     )
 
 

@@ -106,7 +106,8 @@ def _pieces(
             low, high = (
                 first + math.ceil((limit * unit - gone) / abs(drift)) for limit in (0.51, _MOST_DRIFT_FRAMES)
             )
-            if first < low < high < end:
+            low, high = max(low, first + 1), max(high, low + 1, first + 2)
+            if high < end:
                 stop = high if merit is None else low + int(merit[low:high].argmax())
         stop = min(stop, first + max(1, math.floor(count / ratio)))
         yield first, stop, max(0, min(start, count - math.ceil((stop - first) * ratio)))
