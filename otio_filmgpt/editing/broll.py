@@ -180,7 +180,7 @@ class Broll(CuttingJob):
         del added.tracks[1:]
         for clip in added.find_clips():
             clip.metadata["Resolve_OTIO"] = {}  # it has no sound to be linked to
-        return layered(aroll.timeline, aroll.folder, added)
+        return layered(aroll.timeline, aroll.folder, added, keeps_apart=True)
 
 
 def _own_steps(aroll: Existing, collection: Collection) -> NDArray[np.bool_]:

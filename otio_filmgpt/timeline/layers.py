@@ -11,9 +11,12 @@ from otio_filmgpt.timeline.view import is_reshaped, range_s
 
 
 def layered(
-    existing: otio.schema.Timeline, folder: Path, added: otio.schema.Timeline
+    existing: otio.schema.Timeline, folder: Path, added: otio.schema.Timeline, keeps_apart: bool = False
 ) -> otio.schema.Timeline:
-    """A copy of `existing` with the picture of `added` on one track, above all else at those times."""
+    """A copy of `existing` with the picture of `added` on one track, above all else at those times.
+
+    With `keeps_apart` it never shares the first video track, even where that has a gap.
+    """
     base = continued(
         existing, folder, otio.schema.Timeline(added.name, global_start_time=added.global_start_time)
     )
@@ -25,6 +28,8 @@ def layered(
         or any(low < end and start < high for low, high in _held_s(track) for start, end in wanted_s)
     ]
     video = otio.schema.TrackKind.Video
+    if keeps_apart:
+        busy += [list(base.tracks).index(track) for track in base.video_tracks()[:1] if _held_s(track)]
     top = max((number for number in busy if base.tracks[number].kind == video), default=-1)
     closed = [
         number
