@@ -76,7 +76,7 @@ def _between_bars(grey: Plane) -> slice:
 
 def _halve(plane: Plane) -> Plane:
     rows = plane[:-1:2] + plane[1::2]
-    return (rows[:, :-1:2] + rows[:, 1::2]) / np.float32(4)
+    return np.multiply(rows[:, :-1:2] + rows[:, 1::2], 0.25, dtype=np.float32)
 
 
 def _exposure(frame: Frame, half: Plane) -> list[float]:
