@@ -137,6 +137,7 @@ def _hold_up(rng: Rng, board: Frame, behind: Frame) -> Frame:
 def _board(rng: Rng, size: Size, sticks: bool) -> Frame:
     width, height = size
     dark, light = (int(rng.integers(0, 50)),) * 3, (int(rng.integers(200, 256)),) * 3
+    paper: tuple[int, ...]
     paper, ink = pick(rng, ((dark, light), (dark, light), (light, dark)))
     if not sticks and rng.random() < 0.3:
         paper, ink = colour(rng, 0, 120), light

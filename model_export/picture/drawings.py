@@ -55,8 +55,10 @@ def texture(rng: Rng, size: Size) -> Frame:
         horizon = rng.uniform(0.3, 0.8) + rng.uniform(0, 0.1) * np.sin(x * rng.uniform(2, 12))
         picture = np.where(y < horizon, first * (1.1 - y / 3), second)
     elif kind == 4:
-        cells = rng.uniform(4, 24)
-        tile = np.floor(x * cells + y * pick(rng, (0, 0, cells))) + np.floor(y * cells) * pick(rng, (0, 1, 1))
+        squares = rng.uniform(4, 24)
+        tile = np.floor(x * squares + y * pick(rng, (0, 0, squares))) + np.floor(y * squares) * pick(
+            rng, (0, 1, 1)
+        )
         picture = np.where(tile % 2, first, first + (second - first) * rng.uniform(0.2, 1))
     elif kind == 5:
         picture = first + 0 * x
@@ -66,7 +68,7 @@ def texture(rng: Rng, size: Size) -> Frame:
     backdrop = levels(picture + grain * log_uniform(rng, 3, 30) * pick(rng, (0, 1, 1)))
     for _ in range(pick(rng, (0, 0, 5, 15, 60))):
         at = rng.uniform(0, 1, 2) * size
-        _shape(backdrop, rng.integers(4), at, min(size) * rng.uniform(0.02, 0.2, 2), colour(rng))
+        _shape(backdrop, int(rng.integers(4)), at, min(size) * rng.uniform(0.02, 0.2, 2), colour(rng))
     return backdrop
 
 
@@ -97,7 +99,7 @@ def animation(rng: Rng, size: Size, samples: int) -> Iterator[Frame]:
     for sample in range(samples):
         picture, number = backdrop.copy(), first + 3 * sample
         for (kind, radii, fill, phase), speed in zip(shapes, pace, strict=True):
-            _shape(picture, kind, (0.5 + 0.4 * np.sin(phase + speed * sample)) * size, radii, fill)
+            _shape(picture, int(kind), (0.5 + 0.4 * np.sin(phase + speed * sample)) * size, radii, fill)
         if numbering == 1:
             row = (number >> (np.arange(size[0]) * bits // size[0]) & 1) * 255
             picture[: round(text_px * 0.7)] = row[:, None]

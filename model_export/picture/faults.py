@@ -57,7 +57,7 @@ def lens_cap(rng: Rng, size: Size) -> Fault:
     dark = np.zeros(shape, np.float32) + pick(rng, (0, 3, 8, 16, 28)) * rng.uniform(0.7, 1.2, 3)
     leak = np.zeros(shape, np.float32)
     if rng.random() < 0.45:
-        centre = pick(rng, ((rng.random(), rng.integers(2)), (rng.integers(2), rng.random())))
+        centre = pick(rng, ((rng.random(), float(rng.integers(2))), (float(rng.integers(2)), rng.random())))
         glow = np.exp(-((radius(shape, centre) / rng.uniform(0.12, 0.7)) ** pick(rng, (1, 2))))
         leak += glow[..., None] * log_uniform(rng, 15, 220) * pick(rng, ((1, 0.4, 0.15), (1, 0.9, 0.8)))
     for _ in range(pick(rng, (0, 0, 0, 6))):

@@ -71,7 +71,7 @@ def paste(rng: Rng, picture: Frame, person: Labelled, head: Head, only_head: boo
     """Put a person into `picture` with their head at `head`, in new clothes and a new light."""
     x_px, y_px, head_px = person.heads[0]
     scale = head[2] / head_px
-    linear = cv2.getRotationMatrix2D((0, 0), rng.normal(0, 6), scale)[:, :2]
+    linear = np.asarray(cv2.getRotationMatrix2D((0, 0), rng.normal(0, 6), scale), np.float64)[:, :2]
     linear[:, 0] *= sign(rng) * rng.uniform(0.85, 1.15)
     matrix = np.column_stack([linear, head[:2] - linear @ [x_px, y_px]])
     source = cv2.GaussianBlur(person.frame, (0, 0), 0.35 / scale) if scale < 0.6 else person.frame
