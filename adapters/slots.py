@@ -9,9 +9,9 @@ from pathlib import Path
 import opentimelineio as otio
 from opentimelineio.opentime import RationalTime, TimeRange
 
-from otio_filmgpt.decoding.decoder import CLIPPED_WORD, JUMP_CUT, Decoder, Style
+from otio_filmgpt.decoding.decoder import CLIPPED_WORD, JUMP_CUT, Decoder
 from otio_filmgpt.decoding.history import Seen, seen_tokens
-from otio_filmgpt.decoding.shot import Request, Shot
+from otio_filmgpt.decoding.shot import Request, Shot, Style
 from otio_filmgpt.editing.cutting import prime
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.reporter import Reporter

@@ -6,9 +6,9 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from otio_filmgpt.decoding.decoder import Decoder, Style
+from otio_filmgpt.decoding.decoder import Decoder
 from otio_filmgpt.decoding.history import seen_tokens
-from otio_filmgpt.decoding.shot import Request
+from otio_filmgpt.decoding.shot import Request, Style
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.index import index
 from otio_filmgpt.footage.source import Source

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from otio_filmgpt.decoding.decoder import Decoder, Style
+from otio_filmgpt.decoding.decoder import Decoder
 from otio_filmgpt.decoding.history import Seen
-from otio_filmgpt.decoding.shot import Shot
+from otio_filmgpt.decoding.shot import Shot, Style
 from otio_filmgpt.editing.stringouts import Stringouts
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.index import index

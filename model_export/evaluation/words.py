@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from scipy.io import wavfile
 from scipy.signal import fftconvolve, lfilter, resample_poly
 
-from otio_filmgpt.decoding.decoder import Decoder, Style
+from otio_filmgpt.decoding.decoder import Decoder
+from otio_filmgpt.decoding.shot import Style
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.source import Source
 from otio_filmgpt.media.drawing import Framing, Place

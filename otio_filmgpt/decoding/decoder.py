@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -12,7 +12,7 @@ from otio_filmgpt.decoding.history import History, Seen
 from otio_filmgpt.decoding.likelihood import propose_by_likelihood
 from otio_filmgpt.decoding.round import Round
 from otio_filmgpt.decoding.rules import STRICTEST_FIRST, Rules, Strictness
-from otio_filmgpt.decoding.shot import Request, Shot
+from otio_filmgpt.decoding.shot import Request, Shot, Style
 from otio_filmgpt.decoding.terms import propose_by_terms
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.reporter import Reporter
@@ -20,17 +20,6 @@ from otio_filmgpt.reporter import Reporter
 JUMP_CUT, CLIPPED_WORD = "jump cut", "cut inside a word"
 _STRATA = 8
 _PAPER_LONGEST_S = 10
-
-
-@dataclass(frozen=True)
-class Style:
-    pace_s: float
-    choice: str | None = None  # greedy or sample; the profile's if None
-    beam: int | None = None
-    temperature: float = 0.7  # below 1, FilmGPT's preferences count for more against the other terms
-    cuts_sound: bool = True  # the word rule holds only where sound is cut with the picture
-    avoids_jump_cuts: bool = True
-    variety: float = 1.0  # how much it costs to return to a take or a set-up
 
 
 class Decoder:
@@ -66,9 +55,7 @@ class Decoder:
             while len(anchors):
                 round_ = Round(history, rules, self.rate, self._rng, anchors)
                 if spec.score == "terms":
-                    shots, tried = propose_by_terms(
-                        round_, width, sample, style.temperature, style.variety, quantile
-                    )
+                    shots, tried = propose_by_terms(round_, width, sample, style, quantile)
                 else:
                     shots, tried = propose_by_likelihood(round_, width, sample)
                 if shots:
@@ -130,8 +117,10 @@ class Decoder:
         """Each eight shots draw once from each eighth, so that a short edit too keeps to its pace."""
         if not self._quantiles:
             spread = (self._rng.permutation(_STRATA) + self._rng.random(_STRATA)) / _STRATA
-            self._quantiles = (0.04 + 0.92 * spread).tolist()
-        return self._quantiles.pop()
+            self._quantiles = (0.06 + 0.88 * spread).tolist()
+        quantile = self._quantiles.pop()
+        # An edit that opens on a flash or on its longest shot looks like a mistake.
+        return quantile if self.history.recent else 0.25 + quantile / 2
 
 
 def report_faults(shots: Iterable[Shot], reporter: Reporter) -> None:

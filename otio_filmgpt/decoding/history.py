@@ -1,6 +1,7 @@
 """The edit so far, as FilmGPT and the rules each remember it."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -97,6 +98,16 @@ class History:
             recent=(*self.recent, shot)[-MEMORY_SHOTS:],
             same=(same, *self.same)[:MEMORY_SHOTS],
         )
+
+    @cached_property
+    def place_doubt(self) -> NDArray[np.floating]:
+        """[steps]: the doubt that a step shares the last shot's place, or NaN if it is not said to."""
+        looks = self.recent[-1].looks if self.recent else None
+        if looks is None:
+            return np.full(len(self.collection), np.nan)
+        tokenizer, all_looks = self.collection.model.picture, self.collection.look
+        doubts = [tokenizer.place_doubt(all_looks, looks[at]) for at in (len(looks) // 2, -1)]
+        return np.where(self.same[0][0] == 1, np.min(doubts, axis=0), np.nan)
 
     def jumps_with(self, shot: Seen) -> NDArray[np.bool_]:
         """[steps] that would make a jump cut with the end of this shot."""

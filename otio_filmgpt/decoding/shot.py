@@ -29,6 +29,20 @@ class Shot:
 
 
 @dataclass(frozen=True)
+class Style:
+    pace_s: float
+    choice: str | None = None  # greedy or sample; the profile's if None
+    beam: int | None = None
+    temperature: float = 0.7  # below 1, FilmGPT's preferences count for more against the other terms
+    cuts_sound: bool = True  # the word rule holds only where sound is cut with the picture
+    avoids_jump_cuts: bool = True
+    variety: float = 1.0  # how much it costs to return to a take or a set-up
+    # Nats for another angle on the same place. Where most places have only one, the edit must keep leaving,
+    # and FilmGPT takes that for a montage's habit. None where the job knows that all footage is one place.
+    cohesion: float | None = 2.0
+
+
+@dataclass(frozen=True)
 class Request:
     """Limits on the next shot. Lengths are timeline frames."""
 

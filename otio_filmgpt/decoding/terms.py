@@ -11,20 +11,21 @@ from numpy.typing import NDArray
 
 from otio_filmgpt.decoding.beam import search
 from otio_filmgpt.decoding.lengths import best_cut, drawn_frames
-from otio_filmgpt.decoding.round import Round
-from otio_filmgpt.decoding.shot import Shot
+from otio_filmgpt.decoding.round import Candidate, Round
+from otio_filmgpt.decoding.shot import Shot, Style
 from otio_filmgpt.scoring.scorer import cut_chances
 
 _USABLE_WEIGHT = 8.0
-_ACTION_WEIGHT = 3.0
+_ACTION_WEIGHT = 4.0
 _TAKE_REPEAT_COST = 1.5
 _SETUP_REPEAT_COST = 0.6
 _LENGTH_WEIGHT = 4.0
+_MOST_DOUBT = 4.5
 _LOG_LENGTH_SD = 0.7  # of features' shots; only a guess for the beam, before FilmGPT has seen the candidate
 
 
 def propose_by_terms(
-    round_: Round, width: int, sample: bool, temperature: float, variety_weight: float, quantile: float
+    round_: Round, width: int, sample: bool, style: Style, quantile: float
 ) -> tuple[list[Shot], list[int]]:
     """Shots, and the rows of `round_.anchors` that were tried.
 
@@ -32,8 +33,8 @@ def propose_by_terms(
     finds a take that can hold it instead of favouring whichever candidate drew short.
     """
     history, rules, anchors = round_.history, round_.rules, round_.anchors
-    by_step = _step_terms(round_)
-    variety = -variety_weight * (
+    by_step = _step_terms(round_, style.cohesion)
+    variety = -style.variety * (
         _TAKE_REPEAT_COST * history.take_uses + _SETUP_REPEAT_COST * history.setup_uses
     )
 
@@ -57,7 +58,7 @@ def propose_by_terms(
         round_.strings,
         width,
         prior=prior,
-        temperature=temperature,
+        temperature=style.temperature,
         rng=rng,
     )
     found = {beam.row: beam for beam in beams}
@@ -69,7 +70,8 @@ def propose_by_terms(
     for (row, candidate), chances, drawn in zip(candidates.items(), every_chance, draws, strict=True):
         fit = -_LENGTH_WEIGHT * np.abs(np.log(candidate.frames / drawn))
         moment = rules.cut_merit(candidate.anchor, candidate.frames)
-        length = best_cut(round_, candidate, fit + moment)
+        dull = 0 if rules.request.cut_merit else _dullness(round_, candidate, by_step["action"])
+        length = best_cut(round_, candidate, fit + moment - dull)
         steps = slice(candidate.anchor, candidate.anchor + candidate.steps[length])
         terms = {
             "follow": found[row].log_prob,
@@ -87,11 +89,17 @@ def propose_by_terms(
     return shots, list(found)
 
 
+def _dullness(round_: Round, candidate: Candidate, action: NDArray[np.floating]) -> NDArray[np.floating]:
+    """[lengths]: unless a job says where to cut, a shot would rather end than run on into an empty frame."""
+    lull = np.maximum(-action[candidate.anchor :][: candidate.steps[-1]] - _ACTION_WEIGHT / 2, 0)
+    return lull.cumsum()[candidate.steps - 1] / round_.collection.rate_hz
+
+
 def usable_term(log_odds: NDArray[np.floating]) -> NDArray[np.floating]:
     return -_USABLE_WEIGHT * np.logaddexp(0, -log_odds)
 
 
-def _step_terms(round_: Round) -> dict[str, NDArray[np.floating]]:
+def _step_terms(round_: Round, cohesion: float | None) -> dict[str, NDArray[np.floating]]:
     collection = round_.collection
     # Action is judged against the take's own liveliest moment: an empty room loses to the same room with
     # someone in it, while a still landscape loses nothing to a busy street.
@@ -99,8 +107,7 @@ def _step_terms(round_: Round) -> dict[str, NDArray[np.floating]]:
         collection.take_of
     ]
     lull = np.sqrt((collection.action + 0.03) / (peak + 0.03)).clip(max=1) - 1
-    return {
-        "usable": usable_term(collection.usable),
-        "action": _ACTION_WEIGHT * lull,
-        **round_.rules.request.evidence,
-    }
+    terms = {"usable": usable_term(collection.usable), "action": _ACTION_WEIGHT * lull}
+    if cohesion is not None:
+        terms["scene"] = np.nan_to_num(cohesion - np.minimum(round_.history.place_doubt, _MOST_DOUBT))
+    return terms | dict(round_.rules.request.evidence)

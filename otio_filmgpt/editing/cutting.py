@@ -6,9 +6,9 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import model_validator
 
-from otio_filmgpt.decoding.decoder import Decoder, Style
+from otio_filmgpt.decoding.decoder import Decoder
 from otio_filmgpt.decoding.history import History, Seen
-from otio_filmgpt.decoding.shot import Request
+from otio_filmgpt.decoding.shot import Request, Style
 from otio_filmgpt.editing.job import FootageJob, option
 from otio_filmgpt.editing.values import Pace, Seconds
 from otio_filmgpt.footage.collection import Collection

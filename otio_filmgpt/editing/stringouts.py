@@ -18,11 +18,11 @@ from otio_filmgpt.timeline.build import build_timeline
 
 _SIZES = (2, 3, 4)
 _GAP_S = 1
-_DRAFTS = 3
+_DRAFTS = 5
 _VARIETY = 0.5  # going back to a set-up is one of the idioms
 _PARTNER_S = 1.5
 _LONE_ANGLE_COST = 6.0  # nats, for opening on a place that has no other angle to cut to
-_SHOT_WORTH = 1.0
+_SHOT_WORTH = 1.35
 
 
 class Stringouts(CuttingJob):
@@ -50,7 +50,8 @@ class Stringouts(CuttingJob):
     def groups(self, decoder: Decoder) -> list[list[Shot]]:
         """Each group starts from an empty context. Spent footage and the variety term carry over."""
         rng, groups = np.random.default_rng(self.seed), []
-        decoder.style = replace(decoder.style, variety=_VARIETY)
+        # From an empty context FilmGPT has no montage habit to correct, so staying is left to it.
+        decoder.style = replace(decoder.style, variety=_VARIETY, cohesion=0.0)
         collection, partners = decoder.collection, _other_angles(decoder.collection)
         for _ in range(self.count):
             free_steps = np.add.reduceat(decoder.history.free.astype(int), collection.first_step[:-1])
@@ -65,8 +66,11 @@ class Stringouts(CuttingJob):
 def _other_angles(collection: Collection) -> NDArray[np.bool_]:
     """[takes, takes]: whether two takes show one place from different set-ups, judged by their middles."""
     looks = collection.look[(collection.first_step[:-1] + collection.first_step[1:]) // 2]
-    pairs = (collection.model.picture.compare(looks, look) for look in looks)
-    return np.array([place & ~setup for place, setup in pairs])
+    tokenizer, rows = collection.model.picture, []
+    for look in looks:
+        place, setup = tokenizer.compare(looks, look)
+        rows.append(place & ~setup & (tokenizer.place_doubt(looks, look) < 1))
+    return np.array(rows)
 
 
 def _best_group(decoder: Decoder, request: Request, coverage: NDArray, size: int) -> list[Shot]:
@@ -95,6 +99,8 @@ def _one_a_take(shots: list[Shot]) -> list[Shot]:
 def _merit(group: list[Shot]) -> tuple[int, float]:
     """A group is as weak as its least likely cut, and a longer one is worth a little risk."""
     jumps = sum(bool(shot.notes.get(JUMP_CUT)) for shot in group)
-    scores = [shot.score - shot.terms.get("chance", 0) - shot.terms.get("follow", 0) for shot in group]
-    weakest = min(shot.terms.get("follow", 0) for shot in group[1:])
-    return -jumps, float(np.mean(scores)) + weakest + _SHOT_WORTH * len(group)
+    links = [shot.terms.get("follow", 0) + shot.terms.get("scene", 0) for shot in group]
+    scores = [
+        shot.score - shot.terms.get("chance", 0) - link for shot, link in zip(group, links, strict=True)
+    ]
+    return -jumps, float(np.mean(scores)) + min(links[1:]) + _SHOT_WORTH * len(group)

@@ -11,8 +11,8 @@ from typing import cast
 import numpy as np
 import opentimelineio as otio
 
-from otio_filmgpt.decoding.decoder import Decoder, Style
-from otio_filmgpt.decoding.shot import Shot
+from otio_filmgpt.decoding.decoder import Decoder
+from otio_filmgpt.decoding.shot import Shot, Style
 from otio_filmgpt.decoding.stretches import runs, usable_stretches
 from otio_filmgpt.decoding.terms import usable_term
 from otio_filmgpt.editing.capture import ClockOption, clock_option

@@ -12,7 +12,7 @@ from otio_filmgpt.media.rates import exact_rate
 PACES_S = {"slow": 6.0, "medium": 3.2, "fast": 1.6}
 
 
-def _seconds(value: object) -> object:
+def parse_seconds(value: object) -> object:
     """Take 1:30 and 1:02:03 beside plain seconds."""
     if not isinstance(value, str):
         return value
@@ -32,7 +32,7 @@ def _pace(value: object) -> object:
         if value.strip().lower() not in PACES_S:
             raise ValueError(f"{value!r} is not a pace. Write slow, medium, fast or a number of seconds")
         return PACES_S[value.strip().lower()]
-    return _seconds(value)
+    return parse_seconds(value)
 
 
 def _rate(value: str | float | Fraction) -> Fraction:
@@ -43,6 +43,6 @@ def _rate(value: str | float | Fraction) -> Fraction:
 
 
 AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
-Seconds = Annotated[float, BeforeValidator(_seconds), Field(gt=0, le=24 * 3600)]
+Seconds = Annotated[float, BeforeValidator(parse_seconds), Field(gt=0, le=24 * 3600)]
 Pace = Annotated[float, BeforeValidator(_pace), Field(ge=0.25, le=60)]
 Rate = Annotated[Fraction, PlainValidator(_rate), PlainSerializer(str), WithJsonSchema({"type": "string"})]

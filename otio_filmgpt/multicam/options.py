@@ -6,13 +6,13 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from otio_filmgpt.editing.values import AbsolutePath, _seconds
+from otio_filmgpt.editing.values import AbsolutePath, parse_seconds
 
 
 def _signed_seconds(value: object) -> object:
     if isinstance(value, str) and value.strip().startswith("-"):
-        return -float(str(_seconds(value.strip()[1:])))
-    return _seconds(value)
+        return -float(str(parse_seconds(value.strip()[1:])))
+    return parse_seconds(value)
 
 
 Time = Annotated[float, BeforeValidator(_signed_seconds), Field(ge=-24 * 3600, le=24 * 3600)]

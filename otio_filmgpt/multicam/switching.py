@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from otio_filmgpt.decoding.decoder import Decoder, Style
+from otio_filmgpt.decoding.decoder import Decoder
 from otio_filmgpt.decoding.history import History
-from otio_filmgpt.decoding.shot import Request
+from otio_filmgpt.decoding.shot import Request, Style
 from otio_filmgpt.decoding.stretches import runs
 from otio_filmgpt.multicam.event import Event
 from otio_filmgpt.multicam.lookahead import Lookahead
@@ -84,6 +84,7 @@ class _Switcher:
             beam=len(brief.allowed),
             cuts_sound=False,
             avoids_jump_cuts=False,
+            cohesion=None,
             variety=0,
         )
         self._decoder = Decoder(event.aligned(0, self._frames), event.rate, style, seed, reporter)

@@ -32,6 +32,8 @@ READING = np.dtype(
 )
 """The frame graph's output."""
 
+# Unlike shoots reach a little past the place threshold, and a pool holds far more such pairs than true ones.
+PLACE_MARGIN, PLACE_SOFTNESS = 0.09, 0.02
 CARD_LOG_ODDS = 1.5  # the doubt that a real picture is given, since slates were only ever drawn
 
 
@@ -72,6 +74,10 @@ class CompactTokenizer:
         return place >= self._place_cosine, (place >= self._setup_cosines[0]) & (
             setup >= self._setup_cosines[1]
         )
+
+    def place_doubt(self, looks: Floats, look: Floats) -> Floats:
+        beyond = cosines(looks, look)[0] - self._place_cosine
+        return np.logaddexp(0, (PLACE_MARGIN - beyond) / PLACE_SOFTNESS)
 
     def _tokens(self, measures: NDArray[np.void], readings: NDArray[np.void]) -> PictureTokens:
         usable = self._usable(measures, readings["card"])

@@ -42,6 +42,10 @@ class PictureTokenizer(Protocol):
         """Which of `looks` [n, look width] share a place, and which a set-up, with `look`. Both are [n]."""
         ...
 
+    def place_doubt(self, looks: NDArray[np.floating], look: NDArray[np.floating]) -> NDArray[np.floating]:
+        """[n]: minus the log-chance that each of `looks` shares the place. `compare` takes more risk."""
+        ...
+
 
 class SoundEncoder(Protocol):
     key: str

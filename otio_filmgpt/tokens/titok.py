@@ -31,6 +31,9 @@ class TiTokTokenizer:
         zeros = np.zeros(len(codes), np.float32)
         return PictureTokens(codes, np.zeros((len(codes), 0), np.float16), usable=zeros, action=zeros)
 
+    def place_doubt(self, looks: NDArray[np.floating], look: NDArray[np.floating]) -> NDArray[np.floating]:
+        return np.zeros(len(looks))
+
     def compare(
         self, looks: NDArray[np.floating], look: NDArray[np.floating]
     ) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
