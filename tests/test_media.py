@@ -61,6 +61,21 @@ def test_rotated_footage_is_read_upright(tmp_path):
     assert np.abs(next(read_frames(info, [0], SIZE_PX[1])).astype(int) - upright).mean() < 8
 
 
+@pytest.mark.parametrize(("track_rate", "expected"), [(50, "10:00:00:20"), (25, "10:00:00:40")])
+def test_timecode_counts_the_pictures_own_frames(tmp_path, track_rate, expected):
+    with av.open(str(tmp_path / "a.mov"), "w") as container:
+        # The writer gives a timecode track the rate of the stream that it is tagged on.
+        streams = [
+            container.add_stream("mjpeg", rate, width=64, height=64, pix_fmt="yuvj420p")
+            for rate in (50, track_rate)
+        ]
+        streams[1].metadata["timecode"] = "10:00:00:20"
+        for stream in streams * 5:
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(np.zeros((64, 64, 3), np.uint8), "rgb24")))
+    info = probe(tmp_path / "a.mov")
+    assert (info.rate, info.timecode) == (50, expected)
+
+
 def test_sound_is_on_the_pictures_clock(tmp_path):
     info = probe(make_take(tmp_path / "a.mp4", 3, sound=speech([(1.5, 2.0)], 3)))
     loud = np.flatnonzero(np.abs(np.concatenate(list(sound_blocks(info)))) > 0.05) / 16_000

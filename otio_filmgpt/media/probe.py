@@ -72,6 +72,8 @@ def probe(path: Path) -> MediaInfo:
                 timecode = timecode.replace(";", ":")  # no such count exists at this rate
             else:
                 rate = round(rate) * NTSC  # some phones measure a flat 30 yet count drop-frame
+        if timecode and rate > 30:
+            timecode = _at_picture_rate(path, timecode, rate)
         return MediaInfo(
             path=path,
             rate=rate,
@@ -147,6 +149,18 @@ def _timecode(container: InputContainer) -> str | None:
         if re.fullmatch(r"\d\d:\d\d:\d\d[:;]\d{2,3}", value):
             return value
     return None
+
+
+def _at_picture_rate(path: Path, timecode: str, rate: Fraction) -> str:
+    """A fast take's timecode track may count every second or fourth frame. Its own counter shows which."""
+    with open_media(path) as container:
+        tracks = [stream for stream in container.streams.data if "timecode" in stream.metadata]
+        sample = bytes(next(container.demux(tracks[0]))) if tracks else b""
+    for factor in (2, 4):
+        counted = timecode_frames(timecode, rate / factor)
+        if len(sample) == 4 and counted == int.from_bytes(sample) != timecode_frames(timecode, rate):
+            return f"{timecode[:9]}{int(timecode[9:]) * factor:02}"
+    return timecode
 
 
 def _created(tags: dict[str, str]) -> datetime | None:
