@@ -22,6 +22,7 @@ _DRAFTS = 5
 _VARIETY = 0.5  # going back to a set-up is one of the idioms
 _PARTNER_S = 1.5
 _LONE_ANGLE_COST = 6.0  # nats, for opening on a place that has no other angle to cut to
+_REOPENING_COST = 2.0  # for each shot that earlier groups took from the opening take
 _SHOT_WORTH = 1.35
 
 
@@ -50,13 +51,14 @@ class Stringouts(CuttingJob):
     def groups(self, decoder: Decoder) -> list[list[Shot]]:
         """Each group starts from an empty context. Spent footage and the variety term carry over."""
         rng, groups = np.random.default_rng(self.seed), []
-        # From an empty context FilmGPT has no montage habit to correct, so staying is left to it.
-        decoder.style = replace(decoder.style, variety=_VARIETY, cohesion=0.0)
+        # From an empty context FilmGPT has no montage habit to correct, so it needs less help to stay.
+        decoder.style = replace(decoder.style, variety=_VARIETY, cohesion=1.0)
         collection, partners = decoder.collection, _other_angles(decoder.collection)
         for _ in range(self.count):
             free_steps = np.add.reduceat(decoder.history.free.astype(int), collection.first_step[:-1])
             covered = partners[:, free_steps >= _PARTNER_S * collection.rate_hz].any(axis=1)
             coverage = np.where(covered, 0.0, -_LONE_ANGLE_COST)[collection.take_of]
+            coverage -= _REOPENING_COST * decoder.history.take_uses
             if not (group := _best_group(decoder, self.request(decoder), coverage, int(rng.choice(_SIZES)))):
                 break
             groups.append(group)
@@ -83,6 +85,8 @@ def _best_group(decoder: Decoder, request: Request, coverage: NDArray, size: int
         decoder.accept(first)
         group = [first]
         while len(group) < size and (options := decoder.candidates(request)):
+            if len(group) > 1 and any(map(_leaves, [*group[1:], options[0]])):
+                break  # the scene is over, and what follows belongs to another group
             decoder.accept(options[0])
             group = [*group, options[0]]
             drafts.append((group, decoder.history))
@@ -90,6 +94,11 @@ def _best_group(decoder: Decoder, request: Request, coverage: NDArray, size: int
         return []
     group, decoder.history = max(drafts, key=lambda draft: _merit(draft[0]))
     return group
+
+
+def _leaves(shot: Shot) -> bool:
+    opening = shot.notes.get("opening")
+    return isinstance(opening, dict) and opening.get("place", "same") != "same"
 
 
 def _one_a_take(shots: list[Shot]) -> list[Shot]:
