@@ -101,7 +101,7 @@ def true_next_shot(model: Model, films: Sequence[Path], reporter: Reporter) -> d
         [int(collection.first_step[number] + seen.steps[0]) for seen in film]
         for number, film in enumerate(shots)
     ]
-    ranks, firsts = [], []
+    ranks = []
     for number, film in enumerate(shots):
         others = [
             start for other, film_starts in enumerate(starts) if other != number for start in film_starts
@@ -117,18 +117,15 @@ def true_next_shot(model: Model, films: Sequence[Path], reporter: Reporter) -> d
             )
             pool = [*starts[number][at + 1 :], *others]
             only = np.isin(np.arange(len(collection)), pool)
-            scores = dict.fromkeys(pool, -np.inf)  # an illegal shot ranks last
+            scores = dict.fromkeys(pool, (-np.inf, -np.inf))  # an illegal shot ranks last
             for shot in decoder.candidates(replace(decoder.request(_MIN_SHOT_S, _MIN_SHOT_S), only=only)):
-                step = collection.touching(
-                    collection.takes.index(shot.take), shot.start_frame, shot.start_frame + 1
-                ).start
-                scores[step] = shot.score
-            values = np.array(list(scores.values()))
-            ranks.append(
-                ((values > values[0]).sum() + ((values == values[0]).sum() - 1) / 2) / (len(pool) - 1)
-            )
-            firsts.append(bool((values[1:] >= values[0]).sum() < 5))
-    return {"share ranked above it": mean_of(ranks, 5), "in the best five": mean_of(firsts, 5)}
+                own = collection.takes.index(shot.take)
+                step = collection.touching(own, shot.start_frame, shot.start_frame + 1).start
+                scores[step] = (shot.score, shot.terms.get("follow", shot.score))
+            true, *rivals = np.array(list(scores.values()))
+            ranks.append(np.mean([(rival > true) + (rival == true) / 2 for rival in rivals], axis=0))
+    whole, follow = np.transpose(ranks)
+    return {"share ranked above it": mean_of(whole, 5), "by the follow term alone": mean_of(follow, 5)}
 
 
 def _film_shots(take: Take, rate_hz: int) -> Iterator[Seen]:
