@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import av
@@ -66,8 +67,9 @@ def main(minutes: int) -> None:
         folder = Path(name)
         footage, cache, cut = folder / "footage", folder / "cache", folder / "cut.otio"
         footage.mkdir()
-        for place in range(PLACES):
-            encode_loop(folder / f"{place}.mp4", place)
+        # Apart, since a child's peak memory starts at its parent's.
+        with ProcessPoolExecutor() as pool:
+            list(pool.map(encode_loop, [folder / f"{place}.mp4" for place in range(PLACES)], range(PLACES)))
         takes = [footage / f"{number}.mp4" for number in range(minutes)]
         for number, take in enumerate(takes):
             repeat(folder / f"{number % PLACES}.mp4", take)
