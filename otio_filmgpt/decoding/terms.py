@@ -20,6 +20,7 @@ _ACTION_WEIGHT = 4.0
 _TAKE_REPEAT_COST = 1.5
 _SETUP_REPEAT_COST = 0.6
 _LENGTH_WEIGHT = 4.0
+_END_S = 1.0
 _MOST_DOUBT = 4.5
 _LOG_LENGTH_SD = 0.7  # of features' shots; only a guess for the beam, before FilmGPT has seen the candidate
 
@@ -103,10 +104,12 @@ def _step_terms(round_: Round, cohesion: float | None) -> dict[str, NDArray[np.f
     collection = round_.collection
     # Action is judged against the take's own liveliest moment: an empty room loses to the same room with
     # someone in it, while a still landscape loses nothing to a busy street.
-    peak = np.maximum.reduceat(collection.action * (collection.usable >= 0), collection.first_step[:-1])[
-        collection.take_of
-    ]
-    lull = np.sqrt((collection.action + 0.03) / (peak + 0.03)).clip(max=1) - 1
+    # Movement at a take's ends is mostly someone leaving the camera or reaching for it, and counts as none.
+    at, firsts, take_of = np.arange(len(collection)), collection.first_step, collection.take_of
+    inside = np.minimum(at - firsts[take_of], firsts[take_of + 1] - 1 - at) >= _END_S * collection.rate_hz
+    action = collection.action * inside
+    peak = np.maximum.reduceat(action * (collection.usable >= 0), firsts[:-1])[take_of]
+    lull = np.sqrt((action + 0.03) / (peak + 0.03)).clip(max=1) - 1
     terms = {"usable": usable_term(collection.usable), "action": _ACTION_WEIGHT * lull}
     if cohesion is not None:
         terms["scene"] = np.nan_to_num(cohesion - np.minimum(round_.history.place_doubt, _MOST_DOUBT))
