@@ -1,7 +1,8 @@
-"""Where the cache lives, and writing files whole or not at all."""
+"""Where the cache lives, comparing names, and writing files whole or not at all."""
 
 import os
 import tempfile
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +12,11 @@ import platformdirs
 
 def cache_folder() -> Path:
     return Path(os.environ.get("FILMGPT_CACHE") or platformdirs.user_cache_path("otio-filmgpt", False))
+
+
+def folded(name: str) -> str:
+    """For comparing names: macOS and Windows ignore case, and macOS stores accents apart from letters."""
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 import math
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from otio_filmgpt.errors import FilmGPTError
+from otio_filmgpt.files import folded
 from otio_filmgpt.footage.source import Source
 from otio_filmgpt.media.probe import MediaInfo
 
@@ -98,14 +98,9 @@ def _hint(emptier: Filter, sources: Sequence[Source], info_of: InfoOf) -> str:
     return ""
 
 
-def _folded(text: str) -> str:
-    """macOS keeps an accent apart from its letter, and a keyboard does not."""
-    return unicodedata.normalize("NFC", text).casefold()
-
-
 def _fits(text: str, pattern: str) -> bool:
     """Only * and ? are special: brackets are common in names."""
-    return fnmatchcase(_folded(text), _folded(pattern).replace("[", "[[]"))
+    return fnmatchcase(folded(text), folded(pattern).replace("[", "[[]"))
 
 
 def _is_named(text: str, pattern: str) -> bool:

@@ -1,7 +1,6 @@
 """Finding the files of offline clips. A clip gets a file only where nothing else could be meant."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from fractions import Fraction
@@ -12,6 +11,7 @@ import opentimelineio as otio
 from opentimelineio.opentime import RationalTime, TimeRange
 
 from otio_filmgpt.errors import MediaError
+from otio_filmgpt.files import folded
 from otio_filmgpt.footage.cache import identify
 from otio_filmgpt.footage.discover import RAW_SUFFIXES, VIDEO_SUFFIXES
 from otio_filmgpt.media.probe import MediaInfo
@@ -45,8 +45,8 @@ class Relinker:
         self._reporter = reporter
         self._by_name, self._by_stem, self._by_reel = (defaultdict[str, list[Path]](list) for _ in range(3))
         for file in dict.fromkeys(file.absolute() for file in files):
-            self._by_name[_folded(file.name)].append(file)
-            self._by_stem[_folded(file.stem)].append(file)
+            self._by_name[folded(file.name)].append(file)
+            self._by_stem[folded(file.stem)].append(file)
             self._by_reel[_reel(file.stem)].append(file)
 
     def link(self, clip: otio.schema.Clip) -> None:
@@ -71,8 +71,8 @@ class Relinker:
         reel = "" if url_of(clip) or any(map(_is_file_name, names)) else edl.get("reel", "")
         # The same stem with another suffix is a transcode or a proxy.
         stems = [PurePosixPath(name).stem if _is_file_name(name) else name for name in [*names, reel]]
-        found = [self._by_name.get(_folded(name)) for name in names]
-        found += [self._by_stem.get(_folded(stem)) for stem in stems]
+        found = [self._by_name.get(folded(name)) for name in names]
+        found += [self._by_stem.get(folded(stem)) for stem in stems]
         # A shortened reel fits many files, so it counts only for a clip that has no fuller name.
         if 0 < len(reel) <= _REEL_LENGTH and (clip.name == reel or clip.name.isdigit()):
             found.append(self._by_reel.get(_reel(reel)))
@@ -156,18 +156,13 @@ def _timecode_agrees(clip: otio.schema.Clip, info: MediaInfo) -> int:
 
 def _shared_tail(clip: otio.schema.Clip, info: MediaInfo) -> int:
     """How many of the last folders the file shares with the clip's old URL."""
-    new = [_folded(part) for part in reversed(info.path.parent.parts)]
-    olds = ([_folded(part) for part in path.split("/")[-2::-1]] for path in spellings(url_of(clip)))
+    new = [folded(part) for part in reversed(info.path.parent.parts)]
+    olds = ([folded(part) for part in path.split("/")[-2::-1]] for path in spellings(url_of(clip)))
     return max(len(list(takewhile(bool, map(str.__eq__, old, new)))) for old in olds)
 
 
 def _is_file_name(name: str) -> bool:
     return PurePosixPath(name).suffix.lower() in VIDEO_SUFFIXES | RAW_SUFFIXES
-
-
-def _folded(name: str) -> str:
-    """macOS and Windows ignore case, and macOS stores accents apart from their letters."""
-    return unicodedata.normalize("NFC", name).casefold()
 
 
 def _reel(name: str) -> str:
