@@ -40,8 +40,9 @@ def seen_tokens(model: Model, shot: Seen, earlier: list[Seen]) -> ShotTokens:
     """Tokens for a shot that follows `earlier`, the latest last."""
     sequencer, vocabulary = model.sequencer, model.sequencer.vocabulary
     same = np.zeros((2, 1, min(len(earlier), MEMORY_SHOTS)), np.int8)
+    own = shot.looks
     for column, other in enumerate(reversed(earlier[-MEMORY_SHOTS:])):
-        own, theirs = shot.looks, other.looks
+        theirs = other.looks
         same[:, :, column] = (
             UNKNOWN if own is None or theirs is None else compare_shot(model.picture, own[:1], theirs)
         )
