@@ -15,7 +15,8 @@ from otio_filmgpt.footage.index import index
 from otio_filmgpt.model import Model
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.tokens.interface import UNKNOWN
-from otio_filmgpt_export.corpus.films import film_cuts_s, film_reel
+from otio_filmgpt_export.corpus.cuts import film_cuts_s
+from otio_filmgpt_export.corpus.films import film_reel
 from otio_filmgpt_export.corpus.reel import BAND_SHOTS, Reel
 from otio_filmgpt_export.corpus.shelf import Shelved, read_shelf, write_shelf
 from otio_filmgpt_export.corpus.sources import reels_from

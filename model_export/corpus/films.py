@@ -12,11 +12,9 @@ from otio_filmgpt.footage.index import index
 from otio_filmgpt.footage.take import Take
 from otio_filmgpt.model import Model
 from otio_filmgpt.reporter import Reporter
-from otio_filmgpt_export.corpus.cuts import film_cuts_s, find_cuts
+from otio_filmgpt_export.corpus.cuts import find_cuts
 from otio_filmgpt_export.corpus.reel import Reel
 from otio_filmgpt_export.corpus.seen import reel_of
-
-__all__ = ["film_cuts_s", "film_reel"]
 
 # An editor kept every shot here, whip pans and all, so only one that is nearly all junk is taken for a title.
 _MIN_USABLE_SHARE = 0.2

@@ -20,7 +20,7 @@ from otio_filmgpt.editing.job import option
 from otio_filmgpt.editing.moments import Played
 from otio_filmgpt.editing.music import Song, read_song
 from otio_filmgpt.editing.must import MarkColour, MustOption, wishes, with_files
-from otio_filmgpt.editing.passage import Brief, Passage, fill, typical
+from otio_filmgpt.editing.passage import Brief, Passage, typical
 from otio_filmgpt.editing.values import AbsolutePath, Seconds
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.model import Model
@@ -31,8 +31,6 @@ from otio_filmgpt.timeline.overlay import overlaid
 from otio_filmgpt.timeline.rate import timeline_rate
 from otio_filmgpt.timeline.read import read_timeline
 from otio_filmgpt.timeline.relink import relink
-
-__all__ = ["Assemble", "fill"]
 
 DEFAULT_SHOTS = 20
 MAX_SHOTS = 10_000

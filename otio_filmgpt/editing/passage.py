@@ -68,11 +68,6 @@ class Brief:
         return shots
 
 
-def fill(decoder: Decoder, request: Request, frames: int, done: Done = lambda _: False) -> list[Shot]:
-    """Shots that last exactly `frames`, or as near as the footage allows."""
-    return Brief(decoder, request, None, None, done).cut(Passage(frames=frames))
-
-
 def typical(decoder: Decoder, request: Request) -> int:
     """The frames of a usual shot."""
     return min(max(round(decoder.style.pace_s * decoder.rate), request.shortest), request.longest)

@@ -104,11 +104,6 @@ class Trim(FootageJob):
         return [(shot.start_frame, shot.end_frame(rate)) for shot in shots[:1]]
 
 
-def usable_spans(collection: Collection, number: int) -> list[Span]:
-    """The usable stretches within the user's marks. An edge at junk moves inwards, out of any word."""
-    return within(_usable_picture(collection, number), collection.marks[collection.takes[number]])
-
-
 def _usable_picture(collection: Collection, number: int) -> list[Span]:
     take = collection.takes[number]
     stretches = usable_stretches(take.picture.usable, collection.rate_hz)
