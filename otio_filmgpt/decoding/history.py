@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from otio_filmgpt.decoding.rules import offered_steps
+from otio_filmgpt.decoding.step_terms import footage_terms
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.take import Take
 from otio_filmgpt.model import Model
@@ -58,6 +59,7 @@ class History:
     """It never changes: each method gives a new one, so a job can try a shot and go back."""
 
     collection: Collection
+    footage_terms: dict[str, NDArray[np.floating]]  # worked out once, since no shot changes them
     context: Context
     free: NDArray[np.bool_]  # [steps] that are usable, within the marks and not yet shown
     jumps: NDArray[np.bool_]  # [steps] that would be a jump cut from the last shot
@@ -71,8 +73,9 @@ class History:
     @classmethod
     def start(cls, collection: Collection, pace_s: float | None) -> "History":
         none = np.zeros(len(collection), np.float32)
+        context = collection.model.scorer.start(pace_s)
         return cls(
-            collection, collection.model.scorer.start(pace_s), offered_steps(collection), none > 0, none, none
+            collection, footage_terms(collection), context, offered_steps(collection), none > 0, none, none
         )
 
     def restarted(self) -> "History":

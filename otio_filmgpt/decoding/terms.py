@@ -13,14 +13,12 @@ from otio_filmgpt.decoding.beam import search
 from otio_filmgpt.decoding.lengths import best_cut, drawn_frames
 from otio_filmgpt.decoding.round import Candidate, Round
 from otio_filmgpt.decoding.shot import Shot, Style
+from otio_filmgpt.decoding.step_terms import ACTION_WEIGHT
 from otio_filmgpt.scoring.scorer import cut_chances
 
-_USABLE_WEIGHT = 8.0
-_ACTION_WEIGHT = 4.0
 _TAKE_REPEAT_COST = 1.5
 _SETUP_REPEAT_COST = 0.6
 _LENGTH_WEIGHT = 4.0
-_END_S = 1.0
 _MOST_DOUBT = 4.5
 _LOG_LENGTH_SD = 0.7  # of features' shots; only a guess for the beam, before FilmGPT has seen the candidate
 
@@ -92,25 +90,12 @@ def propose_by_terms(
 
 def _dullness(round_: Round, candidate: Candidate, action: NDArray[np.floating]) -> NDArray[np.floating]:
     """[lengths]: unless a job says where to cut, a shot would rather end than run on into an empty frame."""
-    lull = np.maximum(-action[candidate.anchor :][: candidate.steps[-1]] - _ACTION_WEIGHT / 2, 0)
+    lull = np.maximum(-action[candidate.anchor :][: candidate.steps[-1]] - ACTION_WEIGHT / 2, 0)
     return lull.cumsum()[candidate.steps - 1] / round_.collection.rate_hz
 
 
-def usable_term(log_odds: NDArray[np.floating]) -> NDArray[np.floating]:
-    return -_USABLE_WEIGHT * np.logaddexp(0, -log_odds)
-
-
 def _step_terms(round_: Round, cohesion: float | None) -> dict[str, NDArray[np.floating]]:
-    collection = round_.collection
-    # Action is judged against the take's own liveliest moment: an empty room loses to the same room with
-    # someone in it, while a still landscape loses nothing to a busy street.
-    # Movement at a take's ends is mostly someone leaving the camera or reaching for it, and counts as none.
-    at, firsts, take_of = np.arange(len(collection)), collection.first_step, collection.take_of
-    inside = np.minimum(at - firsts[take_of], firsts[take_of + 1] - 1 - at) >= _END_S * collection.rate_hz
-    action = collection.action * inside
-    peak = np.maximum.reduceat(action * (collection.usable >= 0), firsts[:-1])[take_of]
-    lull = np.sqrt((action + 0.03) / (peak + 0.03)).clip(max=1) - 1
-    terms = {"usable": usable_term(collection.usable), "action": _ACTION_WEIGHT * lull}
+    terms = dict(round_.history.footage_terms)
     if cohesion is not None:
         terms["scene"] = np.nan_to_num(cohesion - np.minimum(round_.history.place_doubt, _MOST_DOUBT))
     return terms | dict(round_.rules.request.evidence)

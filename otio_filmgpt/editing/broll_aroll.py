@@ -9,10 +9,10 @@ import opentimelineio as otio
 from opentimelineio.opentime import RationalTime, TimeRange
 
 from otio_filmgpt.errors import FilmGPTError, MediaError
+from otio_filmgpt.footage.probing import media_info
 from otio_filmgpt.media.probe import MediaInfo
 from otio_filmgpt.media.sound import SOUND_SUFFIXES, probe_sound
 from otio_filmgpt.timeline.build import build_timeline, commonest_rate, media_reference, routing, sound_track
-from otio_filmgpt.timeline.probing import media_info
 from otio_filmgpt.timeline.read import FINAL_CUT_X_SUFFIXES, TIMELINE_SUFFIXES, read_timeline
 
 

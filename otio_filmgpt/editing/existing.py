@@ -17,10 +17,10 @@ from otio_filmgpt.errors import MediaError
 from otio_filmgpt.footage.cache import identify
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.conform import recorded
+from otio_filmgpt.footage.probing import media_info
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.clock import origin_s
 from otio_filmgpt.timeline.context import read_context, spend_timeline
-from otio_filmgpt.timeline.probing import media_info
 from otio_filmgpt.timeline.relink import count_at_file_rate
 from otio_filmgpt.timeline.urls import media_path
 from otio_filmgpt.timeline.view import Viewed, range_s, uses

@@ -15,12 +15,12 @@ from otio_filmgpt.editing.values import AbsolutePath, Rate
 from otio_filmgpt.errors import FilmGPTError, MediaError
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.filters import Filter, filtered
+from otio_filmgpt.footage.probing import media_info
 from otio_filmgpt.footage.source import Source
 from otio_filmgpt.media.probe import MediaInfo
 from otio_filmgpt.model import Model
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.build import commonest_rate
-from otio_filmgpt.timeline.probing import media_info
 from otio_filmgpt.timeline.sources import read_sources
 from otio_filmgpt.timeline.write import check_output, write_timeline
 

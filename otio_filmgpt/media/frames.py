@@ -9,17 +9,16 @@ from fractions import Fraction
 import av
 import numpy as np
 from av.container import InputContainer
-from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 
 from otio_filmgpt.errors import MediaError
 from otio_filmgpt.media.container import open_media, picture_stream
+from otio_filmgpt.media.convert import converter
 from otio_filmgpt.media.probe import MediaInfo
 
 _SLACK_S = Fraction(1, 1000)  # Matroska rounds timestamps to the millisecond
 _REORDER_PACKETS = 16  # the furthest that H.264 moves a picture from its place
 _SEEK_MARGIN_S = 2  # landing early leaves room for reordered pictures
-_MAX_ASPECT = 8
 
 
 def sample_numbers(info: MediaInfo, rate_hz: int) -> NDArray[np.int64]:
@@ -58,7 +57,7 @@ def read_frames(
         skip = skip_unused and (
             stream.codec.intra_only or (timed and info.codec == "h264" and not info.interlaced)
         )
-        convert = _converter(info, short_side_px)
+        convert = converter(info, short_side_px)
         indexed = container.format.name.startswith(("mov", "matroska"))
         if skip_unused and indexed and len(numbers) and numbers[0] > 2 * _SEEK_MARGIN_S * info.rate:
             early_s = info.start_s + numbers[0] / info.rate - _SEEK_MARGIN_S
@@ -115,18 +114,3 @@ def _mark_needed(
             yield judged()
     while ahead:
         yield judged()
-
-
-def _converter(info: MediaInfo, short_side_px: int) -> Callable[[av.VideoFrame], NDArray[np.uint8]]:
-    scale = short_side_px / max(1, min(info.display_size_px))
-    width, height = (min(round(side * scale), _MAX_ASPECT * short_side_px) for side in info.display_size_px)
-    turns = info.rotation_deg // 90
-    if turns % 2:
-        width, height = height, width
-    scaler = VideoReformatter()
-
-    def convert(frame: av.VideoFrame) -> NDArray[np.uint8]:
-        small = scaler.reformat(frame, width, height, "rgb24", interpolation="AREA", threads=1)
-        return np.ascontiguousarray(np.rot90(small.to_ndarray(), turns), np.uint8)
-
-    return convert

@@ -10,11 +10,11 @@ import opentimelineio as otio
 from numpy.typing import NDArray
 
 from otio_filmgpt.errors import MediaError
+from otio_filmgpt.footage.probing import media_info
 from otio_filmgpt.media.probe import MediaInfo
 from otio_filmgpt.media.sound import SAMPLE_RATE_HZ, SoundInfo, probe_sound, sound_blocks
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.clock import origin_s, seconds
-from otio_filmgpt.timeline.probing import media_info
 from otio_filmgpt.timeline.read import checked_length_s
 from otio_filmgpt.timeline.relink import count_at_file_rate
 from otio_filmgpt.timeline.view import Viewed, range_s, speed_of, uses

@@ -6,9 +6,9 @@ import opentimelineio as otio
 
 from otio_filmgpt.errors import FilmGPTError, MediaError
 from otio_filmgpt.footage.discover import video_files
+from otio_filmgpt.footage.probing import media_info
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.build import FORMAT, media_reference
-from otio_filmgpt.timeline.probing import media_info
 
 
 def footage_collection(folder: Path, reporter: Reporter) -> otio.schema.SerializableCollection:

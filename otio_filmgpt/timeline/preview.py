@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from otio_filmgpt.errors import FilmGPTError, MediaError
+from otio_filmgpt.footage.probing import media_info
 from otio_filmgpt.media.container import open_media
 from otio_filmgpt.media.encode import write_video
 from otio_filmgpt.media.frames import read_frames
@@ -19,7 +20,6 @@ from otio_filmgpt.media.probe import MediaInfo
 from otio_filmgpt.media.sound import SAMPLE_RATE_HZ
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.played import file_frames, mixed_sound
-from otio_filmgpt.timeline.probing import media_info
 from otio_filmgpt.timeline.read import checked_length_s, timeline_rate
 from otio_filmgpt.timeline.side_files import check_side_file
 from otio_filmgpt.timeline.view import Viewed, view

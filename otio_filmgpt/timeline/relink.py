@@ -14,11 +14,11 @@ from otio_filmgpt.errors import MediaError
 from otio_filmgpt.files import folded
 from otio_filmgpt.footage.cache import identify
 from otio_filmgpt.footage.discover import RAW_SUFFIXES, VIDEO_SUFFIXES
+from otio_filmgpt.footage.probing import media_info
 from otio_filmgpt.media.probe import MediaInfo
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.build import media_reference
 from otio_filmgpt.timeline.clock import clock_rate, origin_s, seconds, time_at
-from otio_filmgpt.timeline.probing import media_info
 from otio_filmgpt.timeline.urls import media_path, spellings, url_of
 from otio_filmgpt.timeline.view import speed_of
 

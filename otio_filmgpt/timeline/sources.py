@@ -11,10 +11,10 @@ import opentimelineio as otio
 
 from otio_filmgpt.errors import FilmGPTError, MediaError
 from otio_filmgpt.footage.discover import RAW_SUFFIXES, video_files
+from otio_filmgpt.footage.probing import media_info
 from otio_filmgpt.footage.source import Source
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.clock import origin_s, seconds
-from otio_filmgpt.timeline.probing import media_info
 from otio_filmgpt.timeline.read import FINAL_CUT_X_SUFFIXES, TIMELINE_SUFFIXES, read_timelines
 from otio_filmgpt.timeline.relink import count_at_file_rate
 from otio_filmgpt.timeline.urls import media_path, url_of

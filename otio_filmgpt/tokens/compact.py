@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +11,18 @@ from numpy.typing import NDArray
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.runtime import open_session
 from otio_filmgpt.tokens import picture_codes as codes
-from otio_filmgpt.tokens.interface import PictureTokens
+from otio_filmgpt.tokens.glance import HELD_STEPS, Glances, change, held
+from otio_filmgpt.tokens.interface import PictureTokenizer, PictureTokens
 from otio_filmgpt.tokens.picture_codes import Floats, by_step, smooth, steady
 from otio_filmgpt.tokens.picture_context import usable_inputs
-from otio_filmgpt.tokens.picture_measures import SAMPLES_PER_STEP, SHORT_SIDE_PX, Frame, as_table, measure
+from otio_filmgpt.tokens.picture_measures import (
+    MEASURES,
+    SAMPLES_PER_STEP,
+    SHORT_SIDE_PX,
+    Frame,
+    as_table,
+    measure,
+)
 
 FRAME_GRAPH, USABLE_GRAPH, SETTINGS = FILES = "picture.onnx", "picture_usable.onnx", "picture.json"
 REVISION = 2  # part of the cache key: raise it with any change to the code that alters the tokens
@@ -31,13 +39,14 @@ READING = np.dtype(
     ]
 )
 """The frame graph's output."""
+_STEP = np.dtype([("reading", READING), ("measures", MEASURES, SAMPLES_PER_STEP)])
 
 # Unlike shoots reach a little past the place threshold, and a pool holds far more such pairs than true ones.
 PLACE_MARGIN, PLACE_SOFTNESS = 0.09, 0.02
 CARD_LOG_ODDS = 1.5  # the doubt that a real picture is given, since slates were only ever drawn
 
 
-class CompactTokenizer:
+class CompactTokenizer(PictureTokenizer):
     samples_per_step = SAMPLES_PER_STEP
     short_side_px = SHORT_SIDE_PX
 
@@ -56,17 +65,36 @@ class CompactTokenizer:
         self._frame_graph = open_session(folder / FRAME_GRAPH)
         self._usable_graph = open_session(folder / USABLE_GRAPH)
 
-    def encode(self, frames: Iterable[Frame]) -> PictureTokens:
-        rows, readings = bytearray(), bytearray()
-        for sample, (picture, row) in enumerate(measure(frames)):
-            rows += row
+    def read(self, frames: Iterable[Frame]) -> Iterator[bytes]:
+        """One packed `_STEP` for each step. The last lacks the measures of any sample that it lacks."""
+        step = b""
+        for sample, (picture, row) in enumerate(measure(frames), 1):
+            step = (step or self._frame_graph.run(None, {"frame": picture[None]})[0].tobytes()) + row
             if sample % SAMPLES_PER_STEP == 0:
-                readings += self._frame_graph.run(None, {"frame": picture[None]})[0].tobytes()
-        if not rows:
+                yield step
+                step = b""
+        if step:
+            yield step
+
+    def tokens(self, readings: bytes) -> PictureTokens:
+        if not readings:
             nothing = np.zeros(0, np.float32)
             no_codes = np.zeros((0, len(codes.FEATURES)), np.int16)
             return PictureTokens(no_codes, np.zeros((0, 2 * LOOK_WIDTH), np.float16), nothing, nothing)
-        return self._tokens(as_table(rows), np.frombuffer(readings, READING))
+        lacking = -len(readings) % _STEP.itemsize
+        steps = np.frombuffer(readings + bytes(lacking), _STEP)
+        return self._tokens(as_table(steps["measures"].tobytes()[: -lacking or None]), steps["reading"])
+
+    def glance(self, frames: Iterable[Frame]) -> Glances:
+        """Judge lone frames of one take, seconds apart."""
+        rows, outputs = bytearray(), bytearray()
+        for picture, row in measure(frames):
+            rows += row
+            outputs += self._frame_graph.run(None, {"frame": picture[None]})[0].tobytes()
+        measures, readings = as_table(rows), np.frombuffer(outputs, READING)
+        usable = self._usable(held(measures), readings["card"].repeat(HELD_STEPS))
+        look = np.hstack([_unit(readings["place"]), _unit(readings["setup"])]).astype(np.float16)
+        return Glances(look, usable[HELD_STEPS // 2 :: HELD_STEPS], change(measures))
 
     def compare(self, looks: Floats, look: Floats) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
         place, setup = cosines(looks, look)

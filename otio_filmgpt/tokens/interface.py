@@ -1,6 +1,6 @@
 """What a picture tokenizer and a sound encoder must do, whichever profile they serve."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -28,13 +28,20 @@ class PictureTokenizer(Protocol):
     samples_per_step: int
     short_side_px: int
 
-    def encode(self, frames: Iterable[NDArray[np.uint8]]) -> PictureTokens:
-        """Tokenize a take, holding only a few frames at a time. Several threads may call this at once.
+    def read(self, frames: Iterable[NDArray[np.uint8]]) -> Iterator[bytes]:
+        """The costly half: each step's reading, which depends only on its frames and the step before.
 
         Frames are upright RGB [height, width, 3] with square pixels, `samples_per_step` to a step.
-        The last step may have fewer.
+        The last step may have fewer. Only a few are held at a time, and several threads may call this.
         """
         ...
+
+    def tokens(self, readings: bytes) -> PictureTokens:
+        """The cheap half: tokens for the joined readings of a run of steps, each judged among the rest."""
+        ...
+
+    def encode(self, frames: Iterable[NDArray[np.uint8]]) -> PictureTokens:
+        return self.tokens(b"".join(self.read(frames)))
 
     def compare(
         self, looks: NDArray[np.floating], look: NDArray[np.floating]

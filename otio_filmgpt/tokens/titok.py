@@ -1,6 +1,6 @@
 """The paper's picture tokenizer: TiTok's tokens for every frame. It judges nothing and compares nothing."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.profile import Profile
 from otio_filmgpt.tokens.converted import open_converted
-from otio_filmgpt.tokens.interface import PictureTokens
+from otio_filmgpt.tokens.interface import PictureTokenizer, PictureTokens
 
 
-class TiTokTokenizer:
+class TiTokTokenizer(PictureTokenizer):
     samples_per_step = 1
 
     def __init__(self, profile: Profile, folder: Path) -> None:
@@ -26,8 +26,11 @@ class TiTokTokenizer:
                 f"`features: {{latent: {self._codebook_size}}}` and `repeats: {self._tokens}`"
             )
 
-    def encode(self, frames: Iterable[NDArray[np.uint8]]) -> PictureTokens:
-        codes = np.array([self._codes(frame) for frame in frames], np.int16).reshape(-1, self._tokens)
+    def read(self, frames: Iterable[NDArray[np.uint8]]) -> Iterator[bytes]:
+        return (self._codes(frame).astype(np.int16).tobytes() for frame in frames)
+
+    def tokens(self, readings: bytes) -> PictureTokens:
+        codes = np.frombuffer(readings, np.int16).reshape(-1, self._tokens)
         zeros = np.zeros(len(codes), np.float32)
         return PictureTokens(codes, np.zeros((len(codes), 0), np.float16), usable=zeros, action=zeros)
 

@@ -11,10 +11,10 @@ import opentimelineio as otio
 from opentimelineio.opentime import RationalTime, TimeRange
 
 from otio_filmgpt.errors import FilmGPTError, MediaError
+from otio_filmgpt.footage.probing import media_info
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.clock import seconds
 from otio_filmgpt.timeline.formats.media import Media, channels_of, media_of
-from otio_filmgpt.timeline.probing import media_info
 from otio_filmgpt.timeline.rate import timeline_rate
 from otio_filmgpt.timeline.relink import point_at
 from otio_filmgpt.timeline.urls import media_path
