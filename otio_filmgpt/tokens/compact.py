@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.runtime import open_session
 from otio_filmgpt.tokens import picture_codes as codes
-from otio_filmgpt.tokens.glance import HELD_STEPS, Glances, change, held
+from otio_filmgpt.tokens.glance import HELD_STEPS, held
 from otio_filmgpt.tokens.interface import PictureTokenizer, PictureTokens
 from otio_filmgpt.tokens.picture_codes import Floats, by_step, smooth, steady
 from otio_filmgpt.tokens.picture_context import usable_inputs
@@ -85,16 +86,12 @@ class CompactTokenizer(PictureTokenizer):
         steps = np.frombuffer(readings + bytes(lacking), _STEP)
         return self._tokens(as_table(steps["measures"].tobytes()[: -lacking or None]), steps["reading"])
 
-    def glance(self, frames: Iterable[Frame]) -> Glances:
-        """Judge lone frames of one take, seconds apart."""
-        rows, outputs = bytearray(), bytearray()
-        for picture, row in measure(frames):
-            rows += row
-            outputs += self._frame_graph.run(None, {"frame": picture[None]})[0].tobytes()
-        measures, readings = as_table(rows), np.frombuffer(outputs, READING)
-        usable = self._usable(held(measures), readings["card"].repeat(HELD_STEPS))
-        look = np.hstack([_unit(readings["place"]), _unit(readings["setup"])]).astype(np.float16)
-        return Glances(look, usable[HELD_STEPS // 2 :: HELD_STEPS], change(measures))
+    def glance(self, readings: Iterable[bytes]) -> PictureTokens:
+        """A row for each of a take's lone steps, seconds apart. What came before each need not be read."""
+        steps = np.frombuffer(b"".join(readings), _STEP)
+        tokens = self._tokens(held(steps["measures"]), steps["reading"].repeat(HELD_STEPS))
+        look = np.hstack([_unit(steps["reading"][half]) for half in ("place", "setup")]).astype(np.float16)
+        return replace(tokens[HELD_STEPS // 2 :: HELD_STEPS], look=look)
 
     def compare(self, looks: Floats, look: Floats) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
         place, setup = cosines(looks, look)

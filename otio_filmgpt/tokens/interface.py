@@ -22,6 +22,9 @@ class PictureTokens:
     usable: NDArray[np.float32]  # [steps] log-odds that an editor would keep the step; 0 if not judged
     action: NDArray[np.float32]  # [steps] movement that is not the camera's, from 0 to 1
 
+    def __getitem__(self, steps: slice | NDArray[np.integer]) -> "PictureTokens":
+        return PictureTokens(self.codes[steps], self.look[steps], self.usable[steps], self.action[steps])
+
 
 class PictureTokenizer(Protocol):
     key: str  # changes whenever the output could, since it keys the cache
