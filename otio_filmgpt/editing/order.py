@@ -17,7 +17,7 @@ from otio_filmgpt.timeline.context import read_context
 from otio_filmgpt.timeline.rate import timeline_rate
 from otio_filmgpt.timeline.read import read_timeline
 from otio_filmgpt.timeline.relink import relink
-from otio_filmgpt.timeline.sources import read_sources
+from otio_filmgpt.timeline.sources import every_source
 from otio_filmgpt.timeline.urls import anchor_urls
 
 MAX_SHOTS, MAX_CLIPS = 3000, 12_000
@@ -40,7 +40,7 @@ class Order(Job):
         if self.footage:
             relink(
                 timeline,
-                [source.path for source in read_sources(self.footage, self.rate, reporter)],
+                [source.path for source in every_source(self.footage, self.rate, reporter)],
                 reporter,
             )
         context = read_context(timeline, folder, model, reporter)

@@ -10,7 +10,7 @@ from pathlib import Path
 import opentimelineio as otio
 
 from otio_filmgpt.errors import FilmGPTError, MediaError
-from otio_filmgpt.footage.discover import RAW_SUFFIXES, video_files
+from otio_filmgpt.footage.discover import RAW_SUFFIXES, every_video_file, without_proxies
 from otio_filmgpt.footage.probing import media_info
 from otio_filmgpt.footage.source import Source
 from otio_filmgpt.reporter import Reporter
@@ -22,7 +22,16 @@ from otio_filmgpt.timeline.view import is_track, uses
 
 
 def read_sources(paths: Sequence[Path], rate: Fraction | None, reporter: Reporter) -> list[Source]:
-    """`rate` is for any EDL that states none."""
+    """The footage to cut from, less the proxies of originals in it. `rate` is for an EDL that states none."""
+    sources = every_source(paths, rate, reporter)
+    # Marks or a host's details on a proxy show that the user chose that very file.
+    plain = [source.path for source in sources if source == Source(source.path)]
+    proxies = set(plain).difference(without_proxies(plain, reporter))
+    return [source for source in sources if source.path not in proxies or source != Source(source.path)]
+
+
+def every_source(paths: Sequence[Path], rate: Fraction | None, reporter: Reporter) -> list[Source]:
+    """Proxies too: a timeline that is being relinked may have been cut from them."""
     sources: list[Source] = []
     for path in (path.absolute() for path in paths):
         if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on an overlong name)
@@ -31,7 +40,7 @@ def read_sources(paths: Sequence[Path], rate: Fraction | None, reporter: Reporte
             for timeline in read_timelines(path, rate):
                 sources += _clips_as_sources(timeline, path.parent, reporter)
         elif path.is_dir():
-            files = video_files(path, reporter)
+            files = every_video_file(path, reporter)
             if not files:
                 reporter.warn(f"there are no video files in {path}")
             sources += map(Source, files)
