@@ -1,17 +1,26 @@
 """Where the cache lives, comparing names, and writing files whole or not at all."""
 
 import os
-import tempfile
+import secrets
+import shutil
+import time
 import unicodedata
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 import platformdirs
+from filelock import FileLock
+
+_DRAFTS = ".filmgpt-" + "[0-9a-f]" * 16
+_LOCK = ".lock"
+_UNLOCKED_S = 60  # a new folder is given this long to get its lock
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("FILMGPT_CACHE") or platformdirs.user_cache_path("otio-filmgpt", False))
+    chosen = os.environ.get("FILMGPT_CACHE") or platformdirs.user_cache_path("otio-filmgpt", False)
+    return Path(chosen).expanduser().absolute()
 
 
 def folded(name: str) -> str:
@@ -20,10 +29,35 @@ def folded(name: str) -> str:
 
 
 @contextmanager
-def atomic(path: Path) -> Iterator[Path]:
-    """Yield a draft with the same file name, which replaces `path` only if the block succeeds."""
+def atomic(path: Path, *, durable: bool = True) -> Iterator[Path]:
+    """Yield a draft with the same file name, which replaces `path` only if the block succeeds.
+
+    A `durable` draft reaches the disk first, so that a power cut cannot leave an empty file in its place.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".filmgpt-", dir=path.parent) as folder:
-        draft = Path(folder, path.name)
-        yield draft
-        draft.replace(path)
+    _sweep_once(path.parent)
+    # Not tempfile's folder: on Windows, what is made there stays private after it has moved out.
+    folder = path.parent / f".filmgpt-{secrets.token_hex(8)}"
+    try:
+        folder.mkdir()
+        with FileLock(folder / _LOCK):
+            yield (draft := folder / path.name)
+            for file in filter(Path.is_file, [draft, *draft.rglob("*")] if durable else ()):
+                with file.open("r+b") as written:
+                    os.fsync(written.fileno())
+            draft.replace(path)
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def sweep_drafts(parent: Path) -> None:
+    """Remove what killed runs left here. A run holds its draft's lock for as long as it lives."""
+    for folder in parent.glob(_DRAFTS):
+        with suppress(OSError):  # the lock's Timeout is one
+            is_begun = any(item.name != _LOCK for item in folder.iterdir())
+            if not folder.is_symlink() and (is_begun or time.time() - folder.stat().st_mtime > _UNLOCKED_S):
+                FileLock(folder / _LOCK, blocking=False).acquire().lock.release()
+                shutil.rmtree(folder)
+
+
+_sweep_once = cache(sweep_drafts)  # listing a cache folder for each entry would be quadratic

@@ -1,0 +1,98 @@
+"""Entries in the cache. One that is damaged reads as missing, and one that cannot be written is done without."""
+
+import hashlib
+import io
+import os
+import zlib
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from otio_filmgpt.files import atomic, cache_folder
+from otio_filmgpt.reporter import Reporter
+
+SUFFIX = ".fgcache"  # `filmgpt cache` knows its own files by this
+_SEAL_BYTES = 4
+_CONTENTS = f"contents{SUFFIX}"
+
+
+def entry_path(kind: str | Path, key: object) -> Path:
+    """`kind` is a folder of the cache. The `repr` of `key` must hold all that the entry depends on."""
+    return cache_folder() / kind / f"{hashlib.sha256(ascii(key).encode()).hexdigest()[:32]}{SUFFIX}"
+
+
+def store(entry: Path, data: bytes | memoryview, reporter: Reporter | None = None) -> None:
+    """A full or read-only cache costs time on the next run, and no more."""
+    try:
+        with atomic(entry, durable=False) as draft, draft.open("wb") as file:
+            file.writelines((data, _seal(entry, data)))
+    except OSError as error:
+        if reporter:
+            reporter.warn(
+                f"cannot write to the cache in {cache_folder()} ({error.strerror}), so this work will be "
+                "done again next time. Prune it with `filmgpt cache`, or move it with FILMGPT_CACHE"
+            )
+
+
+def fetch(entry: Path) -> bytes | None:
+    try:
+        with entry.open("rb") as file:
+            data = file.read(max(0, os.fstat(file.fileno()).st_size - _SEAL_BYTES))
+            if file.read() != _seal(entry, data):
+                return None
+    except OSError:
+        return None
+    with suppress(OSError):
+        os.utime(entry)  # pruning goes by last use
+    return data
+
+
+def store_arrays(entry: Path, arrays: Mapping[str, Any], reporter: Reporter | None = None) -> None:
+    np.savez(packed := io.BytesIO(), allow_pickle=False, **arrays)
+    store(entry, packed.getbuffer(), reporter)
+
+
+def fetch_arrays(entry: Path) -> dict[str, NDArray[Any]] | None:
+    data = fetch(entry)
+    return None if data is None else dict(np.load(io.BytesIO(data)))
+
+
+def is_intact(folder: Path) -> bool:
+    """Whether a converted model's files are as they were when this was first asked, just after it was made.
+
+    They are large, so only one whose size or date has changed is read again.
+    """
+    if not folder.is_dir():
+        return False
+    if not (folder / _CONTENTS).exists():
+        files = [file for file in sorted(folder.iterdir()) if file.is_file()]
+        lines = (f"{_stamp(file)} {_digest(file)} {file.name}" for file in files)
+        store(folder / _CONTENTS, "\n".join(lines).encode())
+        return bool(files)
+    with suppress(OSError):
+        if listed := fetch(folder / _CONTENTS):
+            rows = (line.split(" ", 2) for line in listed.decode().splitlines())
+            return all(
+                _stamp(folder / name) == stamp or _digest(folder / name) == digest
+                for stamp, digest, name in rows
+            )
+    return False
+
+
+def _seal(entry: Path, data: bytes | memoryview) -> bytes:
+    """The name counts too, since a repaired disk may give one file another's contents."""
+    return zlib.crc32(data, zlib.crc32(entry.name.encode())).to_bytes(_SEAL_BYTES)
+
+
+def _stamp(file: Path) -> str:
+    status = file.stat()
+    return f"{status.st_size}@{status.st_mtime_ns}"
+
+
+def _digest(file: Path) -> str:
+    with file.open("rb") as opened:
+        return hashlib.file_digest(opened, "sha256").hexdigest()
