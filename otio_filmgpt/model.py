@@ -7,6 +7,7 @@ from pydantic import Field, PositiveFloat, field_validator
 
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.profile import Profile, Section
+from otio_filmgpt.runtime import Device
 from otio_filmgpt.scoring.scorer import Scorer
 from otio_filmgpt.tokens.interface import PictureTokenizer, SoundEncoder
 from otio_filmgpt.tokens.registry import picture_tokenizer, sound_encoder
@@ -34,9 +35,11 @@ class Description(Section):
 class Model:
     """Each part loads when first used, so a job pays only for what it needs."""
 
-    def __init__(self, folder: Path | None = None, description: Description | None = None) -> None:
+    def __init__(
+        self, folder: Path | None = None, description: Description | None = None, device: Device = "auto"
+    ) -> None:
         """A `description` stands in for the folder's own, which a model in training does not have yet."""
-        self.folder = folder or BUNDLED
+        self.folder, self.device = folder or BUNDLED, device
         if not description and not (self.folder / DESCRIPTION).is_file():
             raise FilmGPTError(f"{self.folder} is not a model folder: it has no {DESCRIPTION}")
         self.description = description or Description.read(self.folder / DESCRIPTION)
@@ -45,11 +48,11 @@ class Model:
 
     @cached_property
     def picture(self) -> PictureTokenizer:
-        return picture_tokenizer(self.profile, self.folder)
+        return picture_tokenizer(self.profile, self.folder, self.device)
 
     @cached_property
     def sound(self) -> SoundEncoder:
-        return sound_encoder(self.profile, self.folder)
+        return sound_encoder(self.profile, self.folder, self.device)
 
     @cached_property
     def scorer(self) -> Scorer:

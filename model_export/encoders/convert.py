@@ -11,6 +11,7 @@ from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.files import atomic
 from otio_filmgpt.profile import Profile
 from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.stored import is_intact
 from otio_filmgpt.tokens.converted import GRAPH, SOURCE, converted_folder
 from otio_filmgpt_export.encoders import titok, whisper
 from otio_filmgpt_export.encoders.checkpoint import Checkpoint, is_folder
@@ -34,7 +35,7 @@ def convert_encoders(profile: Profile, reporter: Reporter) -> list[Path]:
 
 def _converted(kind: str, weights: str, reporter: Reporter) -> Path:
     folder, (build, prefixes) = converted_folder(kind, weights), _ENCODERS[kind]
-    done = (folder / SOURCE).read_text() if (folder / SOURCE).is_file() else None
+    done = (folder / SOURCE).read_text() if is_intact(folder) else None
     # A folder's files may have been replaced. The hub is asked only once, so that later runs work offline.
     if done and not Path(weights).is_dir():
         return folder / GRAPH
@@ -55,6 +56,7 @@ def _converted(kind: str, weights: str, reporter: Reporter) -> Path:
         (draft / SOURCE).write_text(digest)
         shutil.rmtree(folder, ignore_errors=True)
         advance(1)
+    is_intact(folder)  # the first asking records the checksums
     return folder / GRAPH
 
 

@@ -1,29 +1,27 @@
 """Indexing ahead of time."""
 
-from otio_filmgpt.editing.job import Options, option
+from otio_filmgpt.editing.job import ModelOptions, option
 from otio_filmgpt.editing.values import AbsolutePath
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.files import cache_folder
 from otio_filmgpt.footage.index import index
-from otio_filmgpt.model import Model
 from otio_filmgpt.multicam.listening import index_sound
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.sources import read_sources
 
 
-class Index(Options):
+class Index(ModelOptions):
     """Read footage into the cache now, so that later jobs start at once."""
 
     arguments = ("sources",)
     sources: list[AbsolutePath] = option(
         ..., "Files, folders, or OTIO collections or timelines.", "SOURCE", min_length=1
     )
-    model: AbsolutePath | None = option(None, "A model folder to use instead of the bundled one.", "DIR")
 
     def run(self, reporter: Reporter | None = None) -> dict[str, object]:
         reporter = reporter or Reporter()
         paths = {source.path: None for source in read_sources(self.sources, None, reporter)}
-        model = Model(self.model)
+        model = self.open_model()
         takes = index(paths, model, reporter)
         if not takes:
             raise FilmGPTError("none of the sources holds video that can be read")

@@ -20,8 +20,9 @@ from otio_filmgpt.footage.source import Source
 from otio_filmgpt.media.probe import MediaInfo
 from otio_filmgpt.model import Model
 from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.runtime import Device, chosen_device
 from otio_filmgpt.timeline.build import commonest_rate
-from otio_filmgpt.timeline.sources import read_sources
+from otio_filmgpt.timeline.sources import every_source, read_sources
 from otio_filmgpt.timeline.write import check_output, write_timeline
 
 if TYPE_CHECKING:
@@ -71,13 +72,26 @@ class Result:
     warnings: list[str]
 
 
-class Job(Options):
+class ModelOptions(Options):
+    """Which model to use, and what to run it on."""
+
+    model: AbsolutePath | None = option(None, "A model folder to use instead of the bundled one.", "DIR")
+    device: Device = option(
+        "auto", "What runs large networks and decodes video. auto takes the fastest that works."
+    )
+
+    def open_model(self) -> Model:
+        if self.device != "auto":  # refuse before any work. Only a large network needs to know what auto is
+            chosen_device(self.device)
+        return Model(self.model, device=self.device)
+
+
+class Job(ModelOptions):
     """A job that makes a timeline."""
 
     output: AbsolutePath | None = option(
         None, "Where to write the timeline. The suffix picks the format.", "OUT"
     )
-    model: AbsolutePath | None = option(None, "A model folder to use instead of the bundled one.", "DIR")
     seed: int = option(0, "The same seed gives the same edit; another gives another.", "N", ge=0)
     rate: Rate | None = option(
         None, "The frame rate of the new timeline, and of any EDL that is read.", "FPS"
@@ -101,7 +115,7 @@ class Job(Options):
                 report.check_report(self.report)
             if self.preview:
                 preview.check_preview(self.preview)
-        model = Model(self.model)
+        model = self.open_model()
         timeline = self.edit(model, reporter)
         if self.output:
             write_timeline(timeline, self.output, reporter)
@@ -196,7 +210,8 @@ class FootageJob(FootageOptions, Job):
 
     def all_files(self, reporter: Reporter) -> list[Path]:
         """For relinking a timeline, whose clips a filter or a query must not put offline."""
-        return [source.path for source in self.all_sources(self.rate, reporter)]
+        paths = (source.path for source in every_source(self.sources, self.rate, reporter))
+        return [path for path in paths if path != self.preview]
 
     def collection(self, model: Model, reporter: Reporter) -> Collection:
         collection = Collection.load(self.chosen_sources(self.rate, reporter), model, reporter)

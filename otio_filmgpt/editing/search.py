@@ -4,10 +4,8 @@ import json
 import warnings
 from typing import TypedDict
 
-from otio_filmgpt.editing.job import FootageOptions, Words, option
-from otio_filmgpt.editing.values import AbsolutePath
+from otio_filmgpt.editing.job import FootageOptions, ModelOptions, Words, option
 from otio_filmgpt.footage.collection import Collection
-from otio_filmgpt.model import Model
 from otio_filmgpt.reporter import Reporter
 
 
@@ -21,19 +19,18 @@ class Found(TypedDict):
 # The `json` option hides a deprecated method of pydantic's.
 with warnings.catch_warnings(action="ignore", category=UserWarning):
 
-    class Search(FootageOptions):
+    class Search(FootageOptions, ModelOptions):
         """List the usable stretches of footage that show what the text says, the best first."""
 
         arguments = ("text", "sources")
         text: Words = option(..., "What the picture should show.", "TEXT")
         json: bool = option(False, "Print a JSON list of path, start, end and score.")  # type: ignore[assignment]
-        model: AbsolutePath | None = option(None, "A model folder to use instead of the bundled one.", "DIR")
 
         def run(self, reporter: Reporter | None = None) -> list[Found]:
             """With no match, the list is empty and there is a warning."""
             from otio_filmgpt.text.matching import no_match
 
-            reporter, model = reporter or Reporter(), Model(self.model)
+            reporter, model = reporter or Reporter(), self.open_model()
             collection = Collection.load(self.chosen_sources(None, reporter), model, reporter)
             matches = self.matcher(collection, reporter).search(self.text)
             if not matches:

@@ -1,7 +1,5 @@
 """Pictures and texts as unit vectors in one space."""
 
-import hashlib
-import os
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
@@ -12,8 +10,8 @@ import onnxruntime
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
-from otio_filmgpt.files import atomic
-from otio_filmgpt.runtime import open_session
+from otio_filmgpt.runtime import Device, all_threads, device_key, open_session
+from otio_filmgpt.stored import entry_path, fetch_arrays, store_arrays
 from otio_filmgpt.text.converted import PICTURE_GRAPH, SETTINGS, TEXT_GRAPH, TOKENIZER, Settings
 
 Arrays = dict[str, NDArray[Any]]
@@ -22,8 +20,8 @@ Arrays = dict[str, NDArray[Any]]
 class Encoder:
     """Each tower loads when first used, so a search of footage seen before loads only one."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, device: Device = "cpu") -> None:
+        self.folder, self._device = folder, device
         self.settings = Settings.model_validate_json((folder / SETTINGS).read_bytes())
 
     def picture(self, frame: NDArray[np.uint8]) -> NDArray[np.float32]:
@@ -41,19 +39,14 @@ class Encoder:
         """Vectors are kept beside the graphs that made them. A damaged entry is made again."""
         if (arrays := self.stored(key)) is None:
             arrays = make()
-            with atomic(self._entry(key)) as draft:
-                np.savez(draft, allow_pickle=False, **arrays)
+            store_arrays(self._entry(key), arrays)
         return arrays
 
     def stored(self, key: object) -> Arrays | None:
-        try:
-            with np.load(self._entry(key)) as arrays:
-                return dict(arrays)
-        except Exception:  # numpy and zipfile raise whatever the damage happens to cause
-            return None
+        return fetch_arrays(self._entry(key))
 
     def _entry(self, key: object) -> Path:
-        return self.folder / "vectors" / f"{hashlib.sha256(repr(key).encode()).hexdigest()[:32]}.npz"
+        return entry_path(self.folder / "vectors", (key, device_key(self._device)))
 
     @cached_property
     def _tokenizer(self) -> Any:
@@ -63,14 +56,8 @@ class Encoder:
 
     @cached_property
     def _picture_tower(self) -> onnxruntime.InferenceSession:
-        return open_session(self.folder / PICTURE_GRAPH, _threads())
+        return open_session(self.folder / PICTURE_GRAPH, all_threads(), self._device)
 
     @cached_property
     def _text_tower(self) -> onnxruntime.InferenceSession:
-        return open_session(self.folder / TEXT_GRAPH, _threads())
-
-
-def _threads() -> int:
-    """Every core, unless the usual variable says fewer. ONNX Runtime does not read it itself."""
-    limit = os.environ.get("OMP_NUM_THREADS", "")
-    return int(limit) if limit.isdecimal() else 0
+        return open_session(self.folder / TEXT_GRAPH, all_threads(), self._device)

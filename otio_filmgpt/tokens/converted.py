@@ -7,7 +7,8 @@ import onnxruntime
 
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.files import cache_folder
-from otio_filmgpt.runtime import open_session
+from otio_filmgpt.runtime import Device, all_threads, device_key, open_session
+from otio_filmgpt.stored import is_intact
 
 _VERSION = 1  # raise it when a converted graph changes
 GRAPH, SOURCE = "encoder.onnx", "source.txt"  # the second holds a digest of the checkpoint
@@ -21,11 +22,15 @@ def converted_folder(kind: str, weights: str | None) -> Path:
     )
 
 
-def open_converted(kind: str, weights: str | None, model: Path) -> tuple[onnxruntime.InferenceSession, str]:
-    """The encoder's graph, and a key that changes with its weights."""
+def open_converted(
+    kind: str, weights: str | None, model: Path, device: Device = "cpu"
+) -> tuple[onnxruntime.InferenceSession, str]:
+    """The encoder's graph, and a key that changes with its weights and its device."""
     folder = converted_folder(kind, weights)
-    if not (folder / SOURCE).is_file():
+    if not is_intact(folder):
         raise FilmGPTError(
-            f"this model needs {weights}, which is not in the cache yet. Run: filmgpt export --model {model}"
+            f"this model needs {weights}, which is not in the cache, or is damaged there. "
+            f"Run: filmgpt export --model {model}"
         )
-    return open_session(folder / GRAPH, threads=0), f"{kind}-{_VERSION}-{(folder / SOURCE).read_text()}"
+    key = f"{kind}-{_VERSION}-{(folder / SOURCE).read_text()}{device_key(device)}"
+    return open_session(folder / GRAPH, all_threads(), device), key

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.media.sound import SAMPLE_RATE_HZ
 from otio_filmgpt.profile import SoundSpec
+from otio_filmgpt.runtime import Device
 from otio_filmgpt.tokens.converted import open_converted
 from otio_filmgpt.tokens.speech import Contour
 
@@ -18,8 +19,8 @@ _SILENT_PEAK = 1e-4
 class WhisperSound:
     """The two encoders have one shape: 30 s of samples in, 50 or 25 states a second out."""
 
-    def __init__(self, spec: SoundSpec, folder: Path) -> None:
-        self._graph, key = open_converted(spec.encoder, spec.weights, folder)
+    def __init__(self, spec: SoundSpec, folder: Path, device: Device) -> None:
+        self._graph, key = open_converted(spec.encoder, spec.weights, folder, device)
         self.key, self._spec = f"{key}-{spec.rate_hz}", spec
         (self._window_samples,) = self._graph.get_inputs()[0].shape
         states, width = self._graph.get_outputs()[0].shape
