@@ -23,6 +23,13 @@ def cache_folder() -> Path:
     return Path(chosen).expanduser().absolute()
 
 
+def absolute(path: Path) -> Path:
+    """Without `..`, which would tie it to the current folder. Links after the last `..` stay as named."""
+    parts = path.absolute().parts
+    after = max((number + 1 for number, part in enumerate(parts) if part == ".."), default=0)
+    return Path(os.path.realpath(Path(*parts[:after])), *parts[after:]) if after else Path(*parts)
+
+
 def folded(name: str) -> str:
     """For comparing names: macOS and Windows ignore case, and macOS stores accents apart from letters."""
     return unicodedata.normalize("NFC", name).casefold()

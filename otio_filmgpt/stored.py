@@ -1,4 +1,4 @@
-"""Entries in the cache. One that is damaged reads as missing, and one that cannot be written is done without."""
+"""Entries in the cache. A damaged one reads as missing, and one that cannot be written is done without."""
 
 import hashlib
 import io

@@ -1,5 +1,6 @@
 """Option values as people type them."""
 
+import os
 from fractions import Fraction
 from pathlib import Path
 from typing import Annotated
@@ -7,6 +8,7 @@ from typing import Annotated
 from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, PlainValidator, WithJsonSchema
 
 from otio_filmgpt.errors import FilmGPTError
+from otio_filmgpt.files import absolute
 from otio_filmgpt.media.rates import exact_rate
 
 PACES_S = {"slow": 6.0, "medium": 3.2, "fast": 1.6}
@@ -42,7 +44,13 @@ def _rate(value: str | float | Fraction) -> Fraction:
         raise ValueError(str(error)) from error
 
 
-AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+def _path(path: Path) -> Path:
+    if "\0" in str(path):
+        raise ValueError("a path cannot hold a null character. On Windows, put it in single quotes")
+    return absolute(Path(os.path.expanduser(path)))  # noqa: PTH111 (Path's raises for an unknown user)
+
+
+AbsolutePath = Annotated[Path, AfterValidator(_path)]
 Seconds = Annotated[float, BeforeValidator(parse_seconds), Field(gt=0, le=24 * 3600)]
 Pace = Annotated[float, BeforeValidator(_pace), Field(ge=0.25, le=60)]
 Rate = Annotated[Fraction, PlainValidator(_rate), PlainSerializer(str), WithJsonSchema({"type": "string"})]

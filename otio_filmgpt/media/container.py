@@ -1,15 +1,18 @@
 """Opening media files, and nothing that they might point to."""
 
-from collections.abc import Iterator
+import stat
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 import av
+from av.codec.hwaccel import HWAccel
 from av.container import InputContainer
-from av.stream import Disposition
+from av.stream import Discard, Disposition, Stream
 
 from otio_filmgpt.errors import MediaError
 
+MAX_PIXELS = 100_000_000  # in a picture; 12K has 80 million
 # FFmpeg picks a reader by content, and its playlist readers open other files and URLs.
 _SAFE_OPTIONS = {
     "format_whitelist": "mov,mxf,matroska,mpegts,mpeg,avi,asf,flv,dv,ogg,wav,w64,aiff,flac,mp3,aac,caf",
@@ -18,10 +21,18 @@ _SAFE_OPTIONS = {
 
 
 @contextmanager
-def open_media(path: Path) -> Iterator[InputContainer]:
+def open_media(path: Path, hwaccel: HWAccel | None = None) -> Iterator[InputContainer]:
     """Open a file for reading. Any fault in FFmpeg, now or inside the block, becomes a `MediaError`."""
     try:
-        with av.open(f"file:{path}", container_options=_SAFE_OPTIONS, metadata_errors="replace") as container:
+        if not stat.S_ISREG(path.stat().st_mode):  # a pipe or a device may never end
+            raise MediaError("is not a file")
+        with av.open(
+            f"file:{path}",
+            options={"max_pixels": str(MAX_PIXELS)},  # for the pictures that opening decodes
+            container_options=_SAFE_OPTIONS,
+            metadata_errors="replace",
+            hwaccel=hwaccel,
+        ) as container:
             yield container
     except (av.FFmpegError, OSError) as error:
         raise MediaError(f"cannot be read ({error.strerror})") from error
@@ -32,5 +43,15 @@ def picture_stream(container: InputContainer) -> av.VideoStream:
         if Disposition.attached_pic not in stream.disposition:
             if stream.codec_context is None:
                 raise MediaError("its picture is in a format that FFmpeg cannot decode")
+            if stream.width * stream.height > MAX_PIXELS:
+                raise MediaError(f"its picture is larger than the limit of {MAX_PIXELS // 10**6} megapixels")
+            stream.codec_context.options["max_pixels"] = str(MAX_PIXELS)
             return stream
     raise MediaError("has no picture")
+
+
+def packets_of(container: InputContainer, streams: Sequence[Stream]) -> Iterator[av.Packet]:
+    """Where the file has an index, the other streams' data is not read from the disk."""
+    for stream in container.streams:
+        stream.discard = Discard.default if stream in streams else Discard.all
+    return container.demux(list(streams)) if streams else iter(())

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from fractions import Fraction
@@ -11,10 +12,12 @@ import av
 from av.container import InputContainer
 
 from otio_filmgpt.errors import MediaError
-from otio_filmgpt.media.container import open_media, picture_stream
-from otio_filmgpt.media.rates import NTSC, is_drop_frame, nearest_standard, timecode_frames
+from otio_filmgpt.media.container import open_media, packets_of, picture_stream
+from otio_filmgpt.media.damage import DamageCheck, without_holes
+from otio_filmgpt.media.rates import MAX_RATE, NTSC, is_drop_frame, nearest_standard, timecode_frames
 
 MAX_DURATION_S = 24 * 3600
+MAX_HOLD_S = 60  # for each picture, on average. A few bytes must not stand for hours of work
 _DATE_TAGS = ("com.apple.quicktime.creationdate", "date", "creation_time", "modification_date")
 _PLACE_TAGS = ("com.apple.quicktime.location.ISO6709", "location")
 
@@ -101,13 +104,16 @@ def _scan(container: InputContainer, stream: av.VideoStream) -> tuple[av.VideoFr
     indexed = container.format.name.startswith(("mov", "mxf"))  # others only estimate their length
     decoded: list[av.VideoFrame] = []
     packets, last, last_duration, covered = 0, -math.inf, 0, 0
-    for packet in container.demux(stream):
-        decoded = decoded or stream.codec_context.decode(packet)
+    damage, is_mxf = DamageCheck(stream), container.format.name == "mxf"
+    for packet in _picture_packets(container, stream):
         time = packet.dts if packet.pts is None else packet.pts
+        if is_mxf and promised_end and time is not None and time >= promised_end:
+            continue  # Avid pads the essence with a packet that is no picture
+        decoded = decoded or stream.codec_context.decode(packet)
+        if damage.fails(packet, decoder_is_free=bool(decoded)):
+            raise MediaError(f"is damaged near {float(covered * tick_s):.1f} s")
         if time is None or not packet.size or packet.is_discard:
             continue
-        if container.format.name == "mxf" and promised_end and time >= promised_end:
-            continue  # Avid pads the essence with a packet that is no picture
         packets += 1
         covered += packet.duration or 0
         if time > last:
@@ -121,11 +127,22 @@ def _scan(container: InputContainer, stream: av.VideoStream) -> tuple[av.VideoFr
     duration_s = (end - start) * tick_s
     if not 0 < duration_s <= MAX_DURATION_S:
         raise MediaError(f"has timestamps that span {float(duration_s):.0f} s; the limit is 24 hours")
+    if not 1 / MAX_HOLD_S <= packets / duration_s <= 2 * MAX_RATE:
+        raise MediaError(
+            f"has {packets} pictures in {float(duration_s):.3g} s; "
+            f"the limits are one a minute and {2 * MAX_RATE} a second"
+        )
     # AVCHD stores each field of an interlaced picture as its own packet.
     two_fields = decoded[0].interlaced_frame and packets > 1.5 * duration_s * (
         stream.guessed_rate or math.inf
     )
     return decoded[0], packets // 2 if two_fields else packets, start * tick_s, duration_s
+
+
+def _picture_packets(container: InputContainer, stream: av.VideoStream) -> Iterator[av.Packet]:
+    if container.format.name.startswith("matroska"):
+        return (packet for packet in without_holes(container.demux()) if packet.stream is stream)
+    return packets_of(container, [stream])
 
 
 def _editing_rate(stream: av.VideoStream, average_rate: Fraction, interlaced: bool) -> Fraction:

@@ -13,15 +13,17 @@ from av.container import InputContainer
 from numpy.typing import NDArray
 
 from otio_filmgpt.errors import MediaError
-from otio_filmgpt.media.container import open_media
+from otio_filmgpt.media.container import open_media, packets_of
 from otio_filmgpt.media.probe import MAX_DURATION_S, MediaInfo
 
 SAMPLE_RATE_HZ = 16_000
 SOUND_SUFFIXES = frozenset(
     ".aac .aif .aiff .bwf .caf .flac .m4a .mp3 .oga .ogg .opus .w64 .wav".split()  # noqa: SIM905
 )
+_LEAST_RATE_HZ = 1000  # below this, a few bytes would resample to hours
 _BLOCK = SAMPLE_RATE_HZ
 _INTERLEAVE_BLOCKS = 30  # how far one stream may trail another in the file
+_JITTER_S = 0.002  # Matroska rounds timestamps to the millisecond
 _GAP_SAMPLES = SAMPLE_RATE_HZ // 50  # smaller jumps in the timestamps are rounding
 
 
@@ -45,7 +47,7 @@ def probe_sound(path: Path) -> SoundInfo:
         stream, tick_s = streams[0], streams[0].time_base or Fraction(1)
         first: list[av.AudioFrame] = []
         end = 0
-        for packet in container.demux(stream):
+        for packet in packets_of(container, [stream]):
             first = first or _decoded(packet)
             end = max(end, (packet.pts or 0) + (packet.duration or 0))
         start = (first[0].pts or 0) if first else end
@@ -109,9 +111,59 @@ def _sound_streams(container: InputContainer) -> list[av.AudioStream]:
 def _decoded(packet: av.Packet) -> list[av.AudioFrame]:
     """A bad packet leaves silence and keeps the rest."""
     try:
-        return [frame for frame in packet.decode() if isinstance(frame, av.AudioFrame)]
-    except av.InvalidDataError:
+        frames = [frame for frame in packet.decode() if isinstance(frame, av.AudioFrame)]
+    except av.FFmpegError:
         return []
+    return [frame for frame in frames if frame.samples and frame.sample_rate >= _LEAST_RATE_HZ]
+
+
+class _Run:
+    """Frames of one stream and one layout that follow on without a gap."""
+
+    def __init__(self, first: av.AudioFrame) -> None:
+        self._form, self._time_s = _form(first), first.time
+        self._pts, self._time_base = first.pts, first.time_base
+        self._fifo = av.AudioFifo()
+
+    def has_room_for(self, frame: av.AudioFrame) -> bool:
+        held_s = self._fifo.samples / frame.sample_rate
+        is_timed = frame.time is not None and self._time_s is not None
+        follows = not is_timed or abs(frame.time - self._time_s - held_s) < _JITTER_S
+        return held_s < 1 and follows and _form(frame) == self._form
+
+    def trails(self, other: "_Run | None") -> bool:
+        return other is not None and (other._time_s or 0) - (self._time_s or 0) > _INTERLEAVE_BLOCKS / 2
+
+    def add(self, frame: av.AudioFrame) -> None:
+        frame.pts = None  # or the queue would insist on timestamps from zero
+        self._fifo.write(frame)
+
+    def joined(self) -> av.AudioFrame:
+        frame = self._fifo.read()
+        assert frame is not None
+        frame.pts, frame.time_base = self._pts, self._time_base
+        return frame
+
+
+def _form(frame: av.AudioFrame) -> tuple[object, ...]:
+    return frame.sample_rate, frame.format.name, frame.layout
+
+
+def _joined_frames(packets: Iterator[av.Packet]) -> Iterator[tuple[int, av.AudioFrame]]:
+    """Up to a second at a time, with its stream's index. Handling a frame costs more than decoding it."""
+    runs: dict[int, _Run] = {}
+    for packet in packets:
+        index = packet.stream.index
+        for frame in _decoded(packet):
+            if index in runs and not runs[index].has_room_for(frame):
+                yield index, runs.pop(index).joined()
+            if index not in runs:
+                runs[index] = _Run(frame)
+            runs[index].add(frame)
+        # A stream that has ended must not wait for the others, whose blocks are being given out.
+        for other in [other for other in runs if other != index and runs[other].trails(runs.get(index))]:
+            yield other, runs.pop(other).joined()
+    yield from ((index, run.joined()) for index, run in runs.items())
 
 
 def _placed_samples(
@@ -121,10 +173,9 @@ def _placed_samples(
     # Interleaved, since a recorder may have more channels than a frame has planes.
     resamplers = {s.index: av.AudioResampler("flt", rate=SAMPLE_RATE_HZ) for s in streams}
     ends: dict[int, int] = {}
-    for packet in container.demux(streams) if streams else ():
-        index = packet.stream.index
+    for index, joined in _joined_frames(packets_of(container, streams)):
         try:
-            frames = [out for frame in _decoded(packet) for out in resamplers[index].resample(frame)]
+            frames = resamplers[index].resample(joined)
         except ValueError:
             continue  # a change of channel layout leaves silence and keeps the picture
         for frame in frames:

@@ -1,0 +1,120 @@
+"""Finding damage in a picture's packets without decoding them, since a job may decode only part of a file."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+import av
+import numpy as np
+
+from otio_filmgpt.errors import MediaError
+
+_SECTOR_BYTES = 512  # the least that a card or a disk loses
+_STRIDE_WORDS = _SECTOR_BYTES // 16  # of eight bytes: two looks at each sector
+_HOLE = re.compile(rb"\0{256}[^\0]")
+_START_CODE = re.compile(rb"\0{2,}\x01")
+_OPENINGS = {
+    "h264": _START_CODE,
+    "hevc": _START_CODE,
+    "mpeg2video": _START_CODE,
+    "mpeg4": _START_CODE,
+    "mjpeg": re.compile(rb"\xff\xd8"),
+    "prores": re.compile(rb"....icpf", re.DOTALL),
+    "dnxhd": re.compile(rb"\0\0[\x02\x03]"),
+}
+_ANY_OPENING = re.compile(rb"\0{0,7}[^\0]")
+_ROUNDING_S = 0.005
+_EXCUSES = 2  # an oddity that decodes well this often is the camera's habit
+_MAX_GROUP_BYTES = 256 << 20
+
+
+class DamageCheck:
+    """Cameras bend the standards, so an odd packet is decoded, with its group, before it is blamed."""
+
+    def __init__(self, stream: av.VideoStream) -> None:
+        self._decoder = stream.codec_context
+        self._codec = self._decoder.codec.canonical_name
+        self._length_bytes = _length_bytes(self._codec, self._decoder.extradata or b"")
+        self._group: list[av.Packet] = []  # since the last keyframe
+        self._group_bytes = 0
+        self._oddities: set[str] = set()  # in the group
+        self._excused: Counter[str] = Counter()
+
+    def fails(self, packet: av.Packet, decoder_is_free: bool) -> bool:
+        """Give it every packet in turn, the empty last one too. Damage may show only at its group's end."""
+        if decoder_is_free and (packet.is_keyframe or (not packet.size and packet.dts is None)):
+            if self._oddities and not self._group_decodes():
+                return True
+            self._excused.update(self._oddities)
+            self._group, self._group_bytes, self._oddities = [], 0, set()
+        if not packet.size:
+            return False
+        data = memoryview(packet)
+        has_zeros = packet.size >= _SECTOR_BYTES and not _sampled(data).all()
+        units = self._units(data) if self._length_bytes else None
+        # No slice may hold a run of zeros, and HEVC's decoder draws nonsense from one without a word.
+        if has_zeros and any(
+            self._is_slice(data[at]) and _HOLE.search(data, at, end) for at, end in units or ()
+        ):
+            return True
+        self._group_bytes += packet.size
+        if self._group_bytes <= _MAX_GROUP_BYTES and (self._group or packet.is_keyframe):
+            self._group.append(packet)
+            opens_well = units if self._length_bytes else _OPENINGS.get(self._codec, _ANY_OPENING).match(data)
+            for oddity, seen in (
+                ("flag", packet.is_corrupt),
+                ("shape", not opens_well),
+                ("zeros", has_zeros),
+            ):
+                if seen and self._excused[oddity] < _EXCUSES:
+                    self._oddities.add(oddity)
+        return False
+
+    def _units(self, data: memoryview) -> list[tuple[int, int]] | None:
+        """Where each NAL unit starts and ends, or None if their lengths do not add up to the packet's."""
+        units, end = [], 0
+        while (at := end + self._length_bytes) < len(data):
+            end = at + int.from_bytes(data[end:at])
+            if not at < end <= len(data) or data[at] & 0x80:
+                return None
+            units.append((at, end))
+        return units
+
+    def _is_slice(self, header: int) -> bool:
+        return header >> 1 < 32 if self._codec == "hevc" else 1 <= header & 31 <= 5
+
+    def _group_decodes(self) -> bool:
+        self._decoder.flush_buffers()
+        try:
+            frames = (frame for packet in (*self._group, None) for frame in self._decoder.decode(packet))
+            return not any(frame.is_corrupt for frame in frames)
+        except av.FFmpegError:
+            return False
+        finally:
+            self._decoder.flush_buffers()
+
+
+def without_holes(packets: Iterator[av.Packet]) -> Iterator[av.Packet]:
+    """For all of a Matroska file's packets. Its reader passes over damage in silence, to the next cluster."""
+    end_byte, end_s = math.inf, 0.0
+    for packet in packets:
+        if packet.pos is not None and packet.pts is not None:
+            time_s = float(packet.pts * packet.time_base)
+            if packet.pos - end_byte > _SECTOR_BYTES and time_s - end_s > _ROUNDING_S:
+                raise MediaError(f"is damaged near {end_s:.1f} s")
+            is_laced = packet.pos < end_byte < math.inf  # several packets in one block
+            end_byte = (end_byte if is_laced else packet.pos) + packet.size
+            end_byte += sum(extra.data_size for extra in packet.iter_sidedata())  # such as an alpha channel
+            end_s = max(end_s, time_s + float((packet.duration or 0) * packet.time_base))
+        yield packet
+
+
+def _sampled(data: memoryview) -> np.ndarray:
+    return np.frombuffer(data, np.uint64, len(data) // 8)[::_STRIDE_WORDS]
+
+
+def _length_bytes(codec: str, extradata: bytes) -> int:
+    """The size of the length before each NAL unit, from avcC or hvcC. 0 for start codes, or another codec."""
+    at = {"h264": 4, "hevc": 21}.get(codec, len(extradata))
+    return (extradata[at] & 3) + 1 if at < len(extradata) and extradata[0] == 1 else 0
