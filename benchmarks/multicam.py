@@ -17,7 +17,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 import opentimelineio as otio
-from multicam_staging import conversation, index_looped, looped_camera, voice
+from multicam_staging import conversation, looped_camera, voice
 from numpy.typing import NDArray
 
 from otio_filmgpt.cli.batch_record import QuietReporter
@@ -47,7 +47,6 @@ def kept(folder: Path, build: Callable[[], Truth]) -> Truth:
     if not (folder / "truth.pickle").exists():
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "truth.pickle").write_bytes(pickle.dumps(build()))
-    index_looped(folder)
     return pickle.loads((folder / "truth.pickle").read_bytes())
 
 

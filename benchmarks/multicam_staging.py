@@ -4,7 +4,6 @@ import json
 import subprocess
 import wave
 from collections.abc import Callable
-from dataclasses import fields
 from fractions import Fraction
 from functools import cache
 from io import BytesIO
@@ -15,16 +14,8 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
-from otio_filmgpt.footage.cache import entry_path, identify, store
-from otio_filmgpt.footage.index import index
-from otio_filmgpt.footage.take import Take
 from otio_filmgpt.media.drawing import Framing
-from otio_filmgpt.media.frames import sample_numbers
-from otio_filmgpt.media.probe import probe
-from otio_filmgpt.model import Model
-from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.runtime import open_session
-from otio_filmgpt.tokens.interface import PictureTokens
 from tests.multicam_events import RATE_HZ, Samples, Stage, cough, film, laugh
 
 Voice = Callable[[str], Samples]
@@ -130,19 +121,3 @@ def looped_camera(path: Path, sound: Samples, place: int, framing: Framing, rate
                 block.sample_rate, block.pts = RATE_HZ, first
                 target.mux(audio.encode(block))
     return path
-
-
-def index_looped(folder: Path) -> None:
-    """Index the looped cameras of a folder by repeating the tokens of their loops, which takes no time."""
-    model = Model()
-    for loop, short in index(sorted(folder.glob(f"{_LOOP}*")), model, Reporter()).items():
-        path = loop.with_name(loop.name.removeprefix(_LOOP))
-        if (entry := entry_path(identify(path), model)).exists():
-            continue
-        info = probe(path)
-        steps = np.arange(len(sample_numbers(info, model.profile.picture.rate_hz))) % len(
-            short.picture.usable
-        )
-        picture = PictureTokens(*(getattr(short.picture, item.name)[steps] for item in fields(PictureTokens)))
-        # Multicam takes no sound from the take: it listens to the file itself.
-        store(entry, Take(info, picture, short.sound, short.in_word))

@@ -6,23 +6,27 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Self
 
+import numpy as np
 import opentimelineio as otio
+from numpy.typing import NDArray
 from pydantic import model_validator
 
 from otio_filmgpt.decoding.decoder import Decoder, report_faults
 from otio_filmgpt.decoding.shot import Shot
 from otio_filmgpt.editing.capture import ClockOption, capture_times, clock_option
 from otio_filmgpt.editing.chronology import Day
-from otio_filmgpt.editing.cutting import CuttingJob, prime, slow_motion_option, slowed
+from otio_filmgpt.editing.cutting import ShortlistJob, prime, slow_motion_option, slowed
 from otio_filmgpt.editing.existing import Existing
 from otio_filmgpt.editing.gaps import gaps_of, in_whole_frames, window_between, with_moments
 from otio_filmgpt.editing.job import option
 from otio_filmgpt.editing.moments import Played
 from otio_filmgpt.editing.music import Song, read_song
-from otio_filmgpt.editing.must import MarkColour, MustOption, wishes, with_files
+from otio_filmgpt.editing.must import MarkColour, MustOption, steps_around, wishes, with_files
 from otio_filmgpt.editing.passage import Brief, Passage, typical
 from otio_filmgpt.editing.values import AbsolutePath, Seconds
 from otio_filmgpt.errors import FilmGPTError
+from otio_filmgpt.footage.collection import Collection
+from otio_filmgpt.footage.shoot import Chooser
 from otio_filmgpt.model import Model
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.append import continued
@@ -31,6 +35,7 @@ from otio_filmgpt.timeline.overlay import overlaid
 from otio_filmgpt.timeline.rate import timeline_rate
 from otio_filmgpt.timeline.read import read_timeline
 from otio_filmgpt.timeline.relink import relink
+from otio_filmgpt.timeline.view import range_s
 
 DEFAULT_SHOTS = 20
 MAX_SHOTS = 10_000
@@ -48,7 +53,7 @@ _CONFLICTS = {
 }
 
 
-class Assemble(CuttingJob):
+class Assemble(ShortlistJob):
     """Cut raw footage into an edit: 20 shots, unless told how many or how long."""
 
     shots: int | None = option(None, "Stop after this many shots.", "N", ge=1, le=MAX_SHOTS)
@@ -125,6 +130,34 @@ class Assemble(CuttingJob):
         if existing is None:
             return added
         return (overlaid if self.keep else continued)(existing.timeline, existing.folder, added)
+
+    def chooser(self, model: Model, reporter: Reporter) -> Chooser:
+        edit_s = self.duration or (float(read_song(self.music).duration_s) if self.music else 0)
+        if not edit_s and not self.keep:
+            edit_s = self.shots_s(self.shots or (2 * self.takes if self.takes else DEFAULT_SHOTS), model)
+
+        def choose(collection: Collection) -> NDArray[np.bool_]:
+            # What a timeline already shows is spent, and was probably on the list.
+            path, spent_s = self.after or self.keep, 0.0
+            if path:
+                timeline = self._read(path)
+                timeline = (
+                    read_timeline(path, self.timeline_rate(collection)) if timeline is None else timeline
+                )
+                spent_s = float(range_s(timeline.tracks)[1])
+            groups = None
+            if self.chronological:
+                groups = capture_times(collection, self.clock, reporter).events(self.event_gap)[
+                    collection.take_of
+                ]
+            wanted = self.shortlisted(
+                collection, max(edit_s, spent_s) if self.keep else edit_s + spent_s, groups
+            )
+            joined = with_files(collection, self.must, reporter)
+            wished = wishes(joined, self.must, self.must_colour, reporter)
+            return wanted | steps_around(joined, wished)[: len(collection)]
+
+        return choose
 
     def _read(self, path: Path) -> otio.schema.Timeline | None:
         """Before the footage is indexed, so that a fault shows at once. None for an EDL that needs a rate."""

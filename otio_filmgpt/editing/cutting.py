@@ -4,14 +4,19 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any, ClassVar, Literal, Self
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import model_validator
 
 from otio_filmgpt.decoding.decoder import Decoder
 from otio_filmgpt.decoding.history import History, Seen
+from otio_filmgpt.decoding.shortlist import shortlist
 from otio_filmgpt.decoding.shot import Request, Style
 from otio_filmgpt.editing.job import FootageJob, option
 from otio_filmgpt.editing.values import Pace, Seconds
 from otio_filmgpt.footage.collection import Collection
+from otio_filmgpt.footage.shoot import Chooser, load_as_needed
+from otio_filmgpt.model import Model
 from otio_filmgpt.reporter import Reporter
 
 _CONTEXT_SHOTS = 64  # of an existing timeline; earlier ones are past the network's reach
@@ -64,6 +69,34 @@ class CuttingJob(FootageJob):
 
     def request(self, decoder: Decoder) -> Request:
         return decoder.request(self.min_shot, self.max_shot)
+
+
+class ShortlistJob(CuttingJob):
+    """A job that uses a small share of large footage, and so need not decode the rest."""
+
+    thorough: bool = option(
+        False, "Decode all of large footage, instead of the stretches that look best at a glance."
+    )
+
+    def collection(self, model: Model, reporter: Reporter) -> Collection:
+        if self.thorough or self.query:
+            return super().collection(model, reporter)
+        choose = self.chooser(model, reporter)
+        return load_as_needed(
+            self.chosen_sources(self.rate, reporter), model, reporter, choose, with_sound=True
+        )
+
+    def chooser(self, model: Model, reporter: Reporter) -> Chooser:
+        raise NotImplementedError
+
+    def shots_s(self, shots: int, model: Model) -> float:
+        """About how long so many shots last."""
+        return shots * max(self.pace or model.description.pace_s, self.min_shot or 0)
+
+    def shortlisted(
+        self, collection: Collection, edit_s: float, groups: NDArray[np.int64] | None = None
+    ) -> NDArray[np.bool_]:
+        return shortlist(collection, edit_s, self.shots_s(1, collection.model), self.min_shot or 1, groups)
 
 
 def prime(history: History, shots: Sequence[Seen]) -> History:

@@ -1,9 +1,9 @@
 """Cut one event that several cameras recorded."""
 
 import math
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 import opentimelineio as otio
@@ -13,14 +13,18 @@ from pydantic import model_validator
 from otio_filmgpt.editing.job import Job, option
 from otio_filmgpt.editing.values import AbsolutePath, Pace, Seconds
 from otio_filmgpt.errors import FilmGPTError
+from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.discover import video_files
+from otio_filmgpt.footage.shoot import load_as_needed
+from otio_filmgpt.media.probe import MediaInfo
 from otio_filmgpt.model import Model
 from otio_filmgpt.multicam.event import Event
 from otio_filmgpt.multicam.evidence import Evidence, Habits
 from otio_filmgpt.multicam.listening import listen, sound_files
+from otio_filmgpt.multicam.looking import on_screen, to_check, to_plan
 from otio_filmgpt.multicam.options import Mic, Offset, Pin, SoundFile, Time
 from otio_filmgpt.multicam.report import sync_report, warn_of_compromises
-from otio_filmgpt.multicam.rig import Device, Rig, gather
+from otio_filmgpt.multicam.rig import Device, Entries, Rig, gather, sort_out
 from otio_filmgpt.multicam.soundscape import Soundscape
 from otio_filmgpt.multicam.switching import Brief, switch
 from otio_filmgpt.multicam.sync import Method, synchronise
@@ -31,6 +35,7 @@ from otio_filmgpt.timeline.build import commonest_rate
 _LONGEST_S = {"off": 40.0, "low": 40.0, "medium": 20.0, "high": 10.0}  # by wide frequency
 _LONGEST_WITHOUT_WIDE_S = 28.0  # relief is then a listener, which takes the speaker off screen
 _LONGEST_OTHERWISE_S = 12.0
+_MOST_DRAFTS = 4  # where faults keep turning up, decoding everything is quicker
 _RESTED_MERITS = (1.5, 4.0)  # in talk, and elsewhere, where two cameras would otherwise share the whole event
 # Talk is cut far more slowly than film. Turns set most of its cuts; the pace sets those within a monologue.
 _TALK_PACES_S = {"off": 20.0, "low": 20.0, "medium": 12.0, "high": 6.0}
@@ -83,6 +88,7 @@ class Multicam(Job):
         "auto", "What shows who is speaking or playing: microphone levels, movement, or auto for both."
     )
     angles: bool = option(False, "Add every camera on a track of its own, disabled where unused.")
+    thorough: bool = option(False, "Decode all of every camera of a long event, instead of what is needed.")
 
     @model_validator(mode="after")
     def _limits_agree(self) -> Self:
@@ -91,22 +97,20 @@ class Multicam(Job):
         return self
 
     def edit(self, model: Model, reporter: Reporter) -> otio.schema.Timeline:
-        rig = gather(self._entries(reporter), self.mic, self.master, self.rate, model, reporter)
-        given_s = {rig.file(offset.name, "offset"): offset.start_s for offset in self.offset}
-        named_wide = None if self.wide.lower() in ("auto", "none") else rig.camera(self.wide, "wide")
-        channels = [(file, None) for file in rig.files if file.sound_channels]
-        heard = listen([*channels, *(c for device in rig.devices for c in device.channels)], model, reporter)
-        rate = self.rate or commonest_rate(take.info for take in rig.collection.takes)
-        event = Event(rig, synchronise(rig, self.sync, given_s, heard, reporter), rate)
-        sound = Soundscape(event, heard)
-        evidence = Evidence(event, sound, Habits(*(getattr(self, item.name) for item in fields(Habits))))
-        wide = rig.cameras.index(named_wide) if named_wide else None
-        wide = evidence.detect_wide() if self.wide.lower() == "auto" else wide
-        brief = self._brief(event, sound, evidence, wide)
-        switches = switch(event, brief, self.seed, reporter)
+        paths = self._entries(reporter)
+        entries = sort_out(paths, paths is not self.cameras, self.rate, reporter)
+        director = _Director(self, entries, reporter)
+        if self.thorough:
+            collection = Collection.load(entries.sources, model, reporter)
+        else:
+            collection = load_as_needed(entries.sources, model, reporter, director.look, with_sound=False)
+        if not director.plan or director.plan.event.rig.collection is not collection:
+            director.look(collection)
+        assert director.plan
+        event, sound, evidence, wide, brief, switches = director.plan
 
         timeline = picture_timeline(self.timeline_name, event, switches, self.angles)
-        played = _played(rig, sound, evidence)
+        played = _played(event.rig, sound, evidence)
         timeline.tracks.extend(
             [track for mic in played for track in sound_tracks(event, mic, sound.loudness_db)]
         )
@@ -115,7 +119,7 @@ class Multicam(Job):
         warn_of_compromises(event, switches, played, brief.shortest, longest, reporter)
         return timeline
 
-    def _brief(self, event: Event, sound: Soundscape, evidence: Evidence, wide: int | None) -> Brief:
+    def brief(self, event: Event, sound: Soundscape, evidence: Evidence, wide: int | None) -> Brief:
         relief_s = _LONGEST_WITHOUT_WIDE_S if wide is None else _LONGEST_S[self.wide_frequency]
         if not evidence.is_talk:  # even the shortest event should show a second camera
             relief_s = min(_LONGEST_OTHERWISE_S, 0.7 * float(event.frames / event.rate))
@@ -126,7 +130,7 @@ class Multicam(Job):
         talk_pace_s = np.minimum(self.pace or _TALK_PACES_S[self.wide_frequency], evidence.floor_left_s())
         other_pace_s = self.pace or event.rig.collection.model.description.pace_s
         return Brief(
-            self._allowed(event),
+            self.allowed(event),
             evidence.terms(wide, shortest),
             evidence.moments(),
             np.where(talk, talk_pace_s, other_pace_s),
@@ -144,7 +148,7 @@ class Multicam(Job):
         names = {file.relative_to(self.cameras[0]).parts[0] for file in files if file != self.preview}
         return [self.cameras[0] / name for name in sorted(names)]
 
-    def _allowed(self, event: Event) -> NDArray[np.bool_]:
+    def allowed(self, event: Event) -> NDArray[np.bool_]:
         """[cameras, frames]: the pinned camera, else any usable one, else any that rolls."""
         allowed = np.where(event.usable.any(axis=0), event.usable, event.rolling)
         pinned = np.full(event.frames, -1)
@@ -162,6 +166,58 @@ class Multicam(Job):
                 raise FilmGPTError(f"{where} overlaps a range that is pinned to another camera")
             pinned[part] = camera
         return np.where(pinned < 0, allowed, np.arange(len(allowed))[:, None] == pinned)
+
+
+class _Plan(NamedTuple):
+    event: Event
+    sound: Soundscape
+    evidence: Evidence
+    wide: int | None
+    brief: Brief
+    switches: list[Switch]
+
+
+class _Director:
+    """Cuts by sound and glances, has the shots decoded, and cuts again only if one turns out faulty."""
+
+    def __init__(self, job: Multicam, entries: Entries, reporter: Reporter) -> None:
+        self._job, self._entries, self._reporter = job, entries, reporter
+        self._files: list[MediaInfo] = []
+        self.plan: _Plan | None = None
+
+    def look(self, collection: Collection) -> NDArray[np.bool_]:
+        """The [steps] that it needs. Once all of them are decoded, `plan` is final."""
+        job = self._job
+        if self._files != (files := [take.info for take in collection.takes]):
+            self._files, self.plan, self._drafts = files, None, 0
+            self._listen(collection)
+        rate = job.rate or commonest_rate(files)
+        event = Event(replace(self._rig, collection=collection), self._clocks, rate)
+        if self.plan and job.allowed(event)[on_screen(event, self.plan.switches)].all():
+            self.plan = self.plan._replace(event=event)
+            return to_check(event, self.plan.switches)
+        sound = Soundscape(event, self._heard)
+        evidence = Evidence(event, sound, Habits(*(getattr(job, item.name) for item in fields(Habits))))
+        wide = evidence.detect_wide() if job.wide.lower() == "auto" else self._wide
+        needed = to_plan(event, evidence.watched(wide)) | (self._drafts >= _MOST_DRAFTS)
+        if (needed & collection.unread).any():
+            self.plan = None
+            return needed
+        brief = job.brief(event, sound, evidence, wide)
+        self.plan = _Plan(event, sound, evidence, wide, brief, switch(event, brief, job.seed, self._reporter))
+        self._drafts += 1
+        return to_check(event, self.plan.switches)
+
+    def _listen(self, collection: Collection) -> None:
+        job = self._job
+        self._rig = rig = gather(self._entries, collection, job.mic, job.master)
+        given_s = {rig.file(offset.name, "offset"): offset.start_s for offset in job.offset}
+        named = job.wide.lower() not in ("auto", "none")
+        self._wide = rig.cameras.index(rig.camera(job.wide, "wide")) if named else None
+        channels = [(file, None) for file in rig.files if file.sound_channels]
+        own = (channel for device in rig.devices for channel in device.channels)
+        self._heard = listen([*channels, *own], collection.model, self._reporter)
+        self._clocks = synchronise(rig, job.sync, given_s, self._heard, self._reporter)
 
 
 def _played(rig: Rig, sound: Soundscape, evidence: Evidence) -> list[Device]:

@@ -9,6 +9,8 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import BeforeValidator, PlainSerializer, PlainValidator, WithJsonSchema
 
 from otio_filmgpt.errors import FilmGPTError
@@ -22,6 +24,7 @@ from otio_filmgpt.reporter import Reporter
 _TIMECODE = r"\d+:\d\d:\d\d[:;]\d+"
 _TIME = rf"({_TIMECODE}|(?:\d+:){{0,2}}\d+(?:\.\d+)?)s?"
 _TYPED_SLACK = Fraction(1, 20)  # of a frame: 1.001 and 0.0333 are meant as the frames that they are nearest
+_REACH_S = 10  # that a shot may run on either side of its moment
 _NOTHING = (Fraction(0), Fraction(0))
 
 
@@ -91,6 +94,16 @@ def wishes(collection: Collection, musts: Sequence[Must], colour: str, reporter:
             raise FilmGPTError(f"must: {must.path} cannot be read")
         found.append(Wish(number, _span(must, recorded(collection.takes[number]).info), len(must.times) == 2))
     return [*found, *_from_host(collection, colour, reporter)]
+
+
+def steps_around(collection: Collection, wished: Sequence[Wish]) -> NDArray[np.bool_]:
+    """[steps] that the shots which grant these wishes may show."""
+    steps = np.zeros(len(collection), bool)
+    for wish in wished:
+        info = collection.takes[wish.take_number].info
+        (start, end), reach = wish.span or (0, info.frames), math.ceil(_REACH_S * info.rate)
+        steps[collection.touching(wish.take_number, start - reach, end + reach)] = True
+    return steps
 
 
 def _number(collection: Collection, path: Path) -> int | None:

@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 
 from otio_filmgpt.decoding.decoder import JUMP_CUT, Decoder, report_faults
 from otio_filmgpt.decoding.shot import Request, Shot
-from otio_filmgpt.editing.cutting import CuttingJob
+from otio_filmgpt.editing.cutting import ShortlistJob
 from otio_filmgpt.editing.job import option
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.footage.collection import Collection
+from otio_filmgpt.footage.shoot import Chooser
 from otio_filmgpt.model import Model
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.build import build_timeline
@@ -26,11 +27,14 @@ _REOPENING_COST = 2.0  # for each shot that earlier groups took from the opening
 _SHOT_WORTH = 1.35
 
 
-class Stringouts(CuttingJob):
+class Stringouts(ShortlistJob):
     """Make varied groups of two to four shots that play well together, a second apart on one timeline."""
 
     temperature = 0.35  # a group is too short to recover from an unlikely cut
     count: int = option(8, "How many groups.", "N", ge=1, le=1000)
+
+    def chooser(self, model: Model, reporter: Reporter) -> Chooser:
+        return lambda collection: self.shortlisted(collection, self.shots_s(self.count * max(_SIZES), model))
 
     def edit(self, model: Model, reporter: Reporter) -> otio.schema.Timeline:
         collection = self.collection(model, reporter)

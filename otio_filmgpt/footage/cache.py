@@ -1,24 +1,15 @@
-"""Takes on disk: one file each, named by the footage and by the tokenizers that read it."""
+"""What names a file in the cache."""
 
 import hashlib
 import stat
-import zipfile
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
-import numpy as np
-from pydantic import TypeAdapter
-
 from otio_filmgpt.errors import MediaError
-from otio_filmgpt.files import atomic, cache_folder
-from otio_filmgpt.footage.take import Take
-from otio_filmgpt.media.probe import MediaInfo
-from otio_filmgpt.model import Model
-from otio_filmgpt.tokens.interface import PictureTokens
 
-_VERSION = 1  # raise it when probing, decoding or word finding changes its results
 _SAMPLE_BYTES = 1 << 16
-_INFO = TypeAdapter(MediaInfo)
+_TICK_NS = 10**7  # exFAT keeps times no finer, and a move to such a drive changes nothing else
 
 
 @dataclass(frozen=True)
@@ -27,7 +18,7 @@ class Identity:
 
     content: str  # a digest of its size, head, middle and tail
     size_bytes: int
-    modified_ns: int
+    modified_ticks: int
 
 
 def identify(path: Path) -> Identity:
@@ -35,33 +26,17 @@ def identify(path: Path) -> Identity:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode) or not status.st_size:
             raise MediaError("is empty, or is not a file")
-        digest = hashlib.sha256(str(status.st_size).encode())
-        with path.open("rb") as file:
-            for offset in (0, status.st_size // 2, max(0, status.st_size - _SAMPLE_BYTES)):
-                file.seek(offset)
-                digest.update(file.read(_SAMPLE_BYTES))
+        content = _digest(path, status.st_size, (status.st_ino, status.st_mtime_ns, status.st_ctime_ns))
     except OSError as error:
         raise MediaError(f"cannot be read ({error.strerror})") from error
-    return Identity(digest.hexdigest(), status.st_size, status.st_mtime_ns)
+    return Identity(content, status.st_size, status.st_mtime_ns // _TICK_NS)
 
 
-def entry_path(identity: Identity, model: Model) -> Path:
-    key = repr((_VERSION, identity, model.profile.picture.rate_hz, model.picture.key, model.sound.key))
-    return cache_folder() / "takes" / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.npz"
-
-
-def store(entry: Path, take: Take) -> None:
-    picture = {item.name: getattr(take.picture, item.name) for item in fields(PictureTokens)}
-    with atomic(entry) as draft:
-        np.savez(draft, info=_INFO.dump_json(take.info), sound=take.sound, in_word=take.in_word, **picture)
-
-
-def fetch(entry: Path, path: Path) -> Take | None:
-    """The take now at `path`, or None if its entry is missing or fails its checksums."""
-    try:
-        with np.load(entry) as arrays:
-            info = replace(_INFO.validate_json(arrays["info"].item()), path=path)
-            picture = PictureTokens(**{item.name: arrays[item.name] for item in fields(PictureTokens)})
-            return Take(info, picture, arrays["sound"], arrays["in_word"])
-    except (OSError, EOFError, KeyError, ValueError, RuntimeError, zipfile.BadZipFile):
-        return None
+@lru_cache(maxsize=1 << 16)
+def _digest(path: Path, size_bytes: int, _stamps: tuple[int, ...]) -> str:
+    digest = hashlib.sha256(str(size_bytes).encode())
+    with path.open("rb") as file:
+        for offset in (0, size_bytes // 2, max(0, size_bytes - _SAMPLE_BYTES)):
+            file.seek(offset)
+            digest.update(file.read(_SAMPLE_BYTES))
+    return digest.hexdigest()

@@ -1,7 +1,7 @@
 """The footage that a job may cut from, with every take's steps laid end to end."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
@@ -45,12 +45,14 @@ class Collection:
         # Slow takes hold a frame over several steps.
         self.end_frame = np.maximum(np.concatenate(ends), self.frame + 1)
         self.frame_s = np.array([float(1 / take.info.rate) for take in self.takes])[self.take_of]
-        self._numbers = {identify(take.info.path).content: number for number, take in enumerate(self.takes)}
 
     @classmethod
     def load(cls, sources: Sequence[Source], model: Model, reporter: Reporter) -> "Collection":
-        """Index the sources. Copies of one file are one take, so that no frame can come twice."""
-        takes = index((source.path for source in sources), model, reporter)
+        return cls.of(index((source.path for source in sources), model, reporter), sources, model)
+
+    @classmethod
+    def of(cls, takes: Mapping[Path, Take], sources: Sequence[Source], model: Model) -> "Collection":
+        """The sources that have a take. Copies of one file are one take, so that no frame can come twice."""
         offers: dict[str, tuple[Take, list[Source]]] = {}
         for source in sources:
             if source.path in takes:
@@ -74,6 +76,10 @@ class Collection:
         """Which take this file, or a copy of it, is."""
         return self._numbers.get(identify(path).content)
 
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {identify(take.info.path).content: number for number, take in enumerate(self.takes)}
+
     def steps_of(self, take_number: int) -> slice:
         return slice(self.first_step[take_number], self.first_step[take_number + 1])
 
@@ -85,6 +91,15 @@ class Collection:
 
     @cached_property
     def marked(self) -> NDArray[np.bool_]:
+        """The steps on offer: within the marks, and decoded."""
+        return self.within_marks & ~self.unread
+
+    @cached_property
+    def unread(self) -> NDArray[np.bool_]:
+        return np.concatenate([take.unread for take in self.takes])
+
+    @cached_property
+    def within_marks(self) -> NDArray[np.bool_]:
         """The steps that lie wholly within the user's marks."""
         marked = np.zeros(len(self), bool)
         for number, take in enumerate(self.takes):
@@ -104,6 +119,12 @@ class Collection:
     @cached_property
     def look(self) -> NDArray[np.float32]:
         return np.concatenate([take.picture.look for take in self.takes], dtype=np.float32)
+
+    def looks_at(self, steps: NDArray[np.int64]) -> NDArray[np.float32]:
+        """`look[steps]` for ascending steps, without the memory that all of `look` takes."""
+        groups = np.split(steps, steps.searchsorted(self.first_step[1:-1]))
+        own = zip(self.takes, groups, self.first_step, strict=False)
+        return np.concatenate([take.picture.look[at - first] for take, at, first in own], dtype=np.float32)
 
     @cached_property
     def usable(self) -> NDArray[np.float32]:
@@ -147,8 +168,8 @@ class Collection:
 
 
 def _as_hosted(take: Take, source: Source, model: Model) -> Take:
-    rate = exact_rate(str(source.details.get("played_fps") or take.info.rate))
-    if rate == exact_rate(take.info.rate):
+    played = source.details.get("played_fps")
+    if not played or (rate := exact_rate(str(played))) == exact_rate(take.info.rate):
         return take
     return conformed(take, rate, model.profile.picture.rate_hz, by_host=True)
 

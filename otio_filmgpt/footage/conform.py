@@ -7,7 +7,6 @@ import numpy as np
 
 from otio_filmgpt.footage.take import Take
 from otio_filmgpt.media.frames import sample_numbers
-from otio_filmgpt.tokens.interface import PictureTokens
 
 _AUDIBLE_CHANGE = Fraction(5, 100)  # 25 fps played at 24 still has sound that an editor would use
 
@@ -43,10 +42,11 @@ def conformed(take: Take, rate: Fraction, steps_hz: int, *, by_host: bool) -> Co
     if speed < 1 - _AUDIBLE_CHANGE:  # the edge of junk is known only to a step of the original
         padded = np.pad(usable, 1, "edge")
         usable = np.minimum.reduce([padded[:-2], usable, padded[2:]])
-    tokens = PictureTokens(picture.codes[steps], picture.look[steps], usable[steps], picture.action[steps])
+    tokens = replace(picture, usable=usable)[steps]
     audible = abs(speed - 1) <= _AUDIBLE_CHANGE
     sound, in_word = (
         rows[(np.arange(int(len(rows) / speed) * audible) * float(speed)).astype(int)]
         for rows in (take.sound, take.in_word)
     )
-    return Conformed(info, tokens, sound, in_word, take, by_host)
+    decoded = None if take.decoded is None else take.decoded[steps]
+    return Conformed(info, tokens, sound, in_word, take, by_host, decoded=decoded)

@@ -1,78 +1,97 @@
 """Files to takes: from the cache where they are there, else decoded side by side."""
 
-import os
-import threading
 from collections.abc import Callable, Iterable
-from concurrent.futures import CancelledError, ThreadPoolExecutor
 from pathlib import Path
 
-from otio_filmgpt.errors import MediaError
-from otio_filmgpt.footage.cache import Identity, entry_path, fetch, identify, store
-from otio_filmgpt.footage.discover import RAW_SUFFIXES
-from otio_filmgpt.footage.take import Take, tokenize
-from otio_filmgpt.media.probe import probe
+import numpy as np
+from numpy.typing import NDArray
+
+from otio_filmgpt.footage.reader import Reader, readable_info
+from otio_filmgpt.footage.readings import Advance
+from otio_filmgpt.footage.take import Take
+from otio_filmgpt.footage.workers import for_each
+from otio_filmgpt.media.probe import MediaInfo
 from otio_filmgpt.model import Model
 from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.tokens.compact import CompactTokenizer
 
-_MAX_WORKERS = 8  # each decoder has threads and buffers of its own
+SMALL_COST_S = 40.0  # of one core. Footage that can be read whole in this time always is
+_CONTEXT_S = 2  # the usable head looks about this far either way
 
 
 def index(paths: Iterable[Path], model: Model, reporter: Reporter) -> dict[Path, Take]:
-    """The take of each path, in their order. A file that cannot be read is named and left out."""
-    takes: dict[Path, Take | None] = {}
-    missing: dict[Path, Identity] = {}
-    for path in dict.fromkeys(paths):
-        try:
-            if path.suffix.lower() in RAW_SUFFIXES:
-                raise MediaError("camera raw cannot be decoded. Use its proxy")
-            identity = identify(path)
-        except MediaError as error:
-            reporter.warn(f"skipped {path}: {error}")
-            continue
-        takes[path] = fetch(entry_path(identity, model), path)
-        if takes[path] is None:
-            missing[path] = identity
-    if missing:
-        takes |= _index_missing(missing, model, reporter)
-    return {path: take for path, take in takes.items() if take}
+    """The whole take of each path, in their order. A file that cannot be read is named and left out."""
+    return read_whole(open_readers(paths, model, reporter), reporter)
 
 
-def index_file(path: Path, identity: Identity, model: Model, advance: Callable[[float], object]) -> Take:
-    take = tokenize(probe(path), model, advance)
-    if identify(path) != identity:
-        raise MediaError("changed while it was being read. Is it still being copied?")
-    store(entry_path(identity, model), take)
-    return take
+def index_file(path: Path, model: Model, reporter: Reporter | None = None) -> Take:
+    """What `index` does for one file."""
+    return Reader(path, model, reporter or Reporter(), _unwatched).whole(_unwatched)
 
 
-def _index_missing(files: dict[Path, Identity], model: Model, reporter: Reporter) -> dict[Path, Take]:
-    takes, stopped = {}, threading.Event()
-    total_bytes = sum(identity.size_bytes for identity in files.values())
-    with (
-        reporter.progress(f"Indexing {len(files)} file{'s' * (len(files) != 1)}", total_bytes) as advance,
-        ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_WORKERS)) as pool,
-    ):
+def index_where(
+    paths: Iterable[Path],
+    frames_of: Callable[[MediaInfo], Iterable[tuple[float, float]]],
+    model: Model,
+    reporter: Reporter,
+) -> dict[Path, Take]:
+    """Like `index`, but of large footage only these ranges of frames are decoded."""
+    readers = open_readers(paths, model, reporter)
+    if is_small(readers.values(), model):
+        return read_whole(readers, reporter)
+    wanted = {}
+    for path, reader in readers.items():
+        margin = float(_CONTEXT_S * reader.info.rate)
+        wanted[path] = steps_within(reader, ((a - margin, b + margin) for a, b in frames_of(reader.info)))
+    return read_in_part(readers, wanted, reporter, with_sound=True)
 
-        def work(path: Path) -> Take:
-            def advance_share(share: float) -> None:
-                if stopped.is_set():  # Ctrl-C reaches only the main thread
-                    raise CancelledError
-                advance(share * files[path].size_bytes)
 
-            return index_file(path, files[path], model, advance_share)
+def probe_all(paths: Iterable[Path], reporter: Reporter) -> dict[Path, MediaInfo]:
+    return for_each("Checking", dict.fromkeys(paths, 1.0), readable_info, reporter)
 
-        try:
-            # The largest go first, so that no worker is left alone with one at the end.
-            futures = {
-                path: pool.submit(work, path) for path in sorted(files, key=lambda p: -files[p].size_bytes)
-            }
-            for path in files:
-                try:
-                    takes[path] = futures[path].result()
-                except MediaError as error:
-                    reporter.warn(f"skipped {path}: {error}")
-                    advance(files[path].size_bytes)
-        finally:
-            stopped.set()
-            pool.shutdown(cancel_futures=True)
-    return takes
+
+def open_readers(paths: Iterable[Path], model: Model, reporter: Reporter) -> dict[Path, Reader]:
+    def work(path: Path, advance: Advance) -> Reader:
+        return Reader(path, model, reporter, advance)
+
+    return for_each("Checking", dict.fromkeys(paths, 1.0), work, reporter)
+
+
+def is_small(readers: Iterable[Reader], model: Model) -> bool:
+    """Whether to read it all. The paper's tokenizer cannot judge a glance, so it always must."""
+    return not isinstance(model.picture, CompactTokenizer) or sum(r.cost_s for r in readers) <= SMALL_COST_S
+
+
+def read_whole(readers: dict[Path, Reader], reporter: Reporter) -> dict[Path, Take]:
+    weights = {path: reader.cost_s for path, reader in readers.items()}
+    return for_each("Indexing", weights, lambda path, advance: readers[path].whole(advance), reporter)
+
+
+def read_in_part(
+    readers: dict[Path, Reader],
+    wanted: dict[Path, NDArray[np.bool_]],
+    reporter: Reporter,
+    *,
+    with_sound: bool,
+) -> dict[Path, Take]:
+    """The takes of the paths in `wanted`, with those [steps] decoded."""
+
+    def work(path: Path, advance: Advance) -> Take:
+        return readers[path].in_part(wanted[path], advance, with_sound=with_sound)
+
+    weights = {path: readers[path].cost_s * (steps.mean() or 0.1) for path, steps in wanted.items()}
+    verb = "Indexing parts of" if any(steps.any() for steps in wanted.values()) else "Skimming"
+    return for_each(verb, weights, work, reporter)
+
+
+def steps_within(reader: Reader, ranges: Iterable[tuple[float, float]]) -> NDArray[np.bool_]:
+    """[steps] that show any of these ranges of frames, whose ends are exclusive."""
+    starts, wanted = reader.step_frames, np.zeros(len(reader.step_frames), bool)
+    for start, end in ranges:
+        first = starts.searchsorted(starts[max(0, starts.searchsorted(start, "right") - 1)])
+        wanted[first : starts.searchsorted(end)] = True
+    return wanted
+
+
+def _unwatched(_share: float) -> None:
+    pass

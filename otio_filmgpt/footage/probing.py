@@ -1,27 +1,24 @@
-"""What a timeline's files hold. Probing reads a whole file, so the answer is kept in the cache."""
+"""What a file holds. Probing reads all of it, so the answer is kept in the cache."""
 
-import hashlib
+from collections.abc import Callable
 from dataclasses import replace
-from importlib.metadata import version
 from pathlib import Path
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
-from otio_filmgpt.files import atomic, cache_folder
+from otio_filmgpt import stored
 from otio_filmgpt.footage.cache import identify
 from otio_filmgpt.media.probe import MediaInfo, probe
 
 _INFO = TypeAdapter(MediaInfo)
-_VERSION = version("otio-filmgpt")
+_VERSION = 2  # raise it when probing changes its results
 
 
-def media_info(path: Path) -> MediaInfo:
-    key = hashlib.sha256(repr((_VERSION, identify(path))).encode()).hexdigest()[:32]
-    entry = cache_folder() / "media" / f"{key}.json"
-    try:
-        return replace(_INFO.validate_json(entry.read_bytes()), path=path)
-    except (OSError, ValidationError):
-        info = probe(path)
-    with atomic(entry) as draft:
-        draft.write_bytes(_INFO.dump_json(info))
+def media_info(path: Path, on_miss: Callable[[], object] = lambda: None) -> MediaInfo:
+    entry = stored.entry_path("media", (_VERSION, identify(path)))
+    if data := stored.fetch(entry):
+        return replace(_INFO.validate_json(data), path=path)
+    on_miss()
+    info = probe(path)
+    stored.store(entry, _INFO.dump_json(replace(info, path=Path())))
     return info

@@ -2,115 +2,206 @@
 
 import math
 from bisect import bisect_left
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
+from itertools import chain, pairwise
 
 import av
 import numpy as np
 from av.container import InputContainer
+from av.stream import Discard
 from numpy.typing import NDArray
 
 from otio_filmgpt.errors import MediaError
-from otio_filmgpt.media.container import open_media, picture_stream
+from otio_filmgpt.media.container import open_media, packets_of, picture_stream
 from otio_filmgpt.media.convert import converter
+from otio_filmgpt.media.hardware import hardware_decoder
+from otio_filmgpt.media.packets import Planned, mark_shown, without_unused_groups
 from otio_filmgpt.media.probe import MediaInfo
+from otio_filmgpt.runtime import Device
 
 _SLACK_S = Fraction(1, 1000)  # Matroska rounds timestamps to the millisecond
-_REORDER_PACKETS = 16  # the furthest that H.264 moves a picture from its place
 _SEEK_MARGIN_S = 2  # landing early leaves room for reordered pictures
+_SEEK_GAP_S = 10
+_HARDWARE_FRAMES = 64  # fewer are decoded sooner than a GPU decoder opens
+
+
+class _MissedError(Exception):
+    """A stream's keyframes or timestamps are not what its container says."""
 
 
 def sample_numbers(info: MediaInfo, rate_hz: int) -> NDArray[np.int64]:
     """The frame on screen at each tick of a `rate_hz` clock that starts with the file."""
-    ticks = np.arange(math.ceil(info.duration_s * rate_hz), dtype=np.int64)
-    return ticks * info.rate.numerator // (info.rate.denominator * rate_hz)
+    over, under = info.rate.denominator * rate_hz, info.rate.numerator
+    return np.arange(-(-info.frames * over // under), dtype=np.int64) * under // over
 
 
 def sample_frames(info: MediaInfo, rate_hz: int, short_side_px: int) -> Iterator[NDArray[np.uint8]]:
     return read_frames(info, sample_numbers(info, rate_hz).tolist(), short_side_px)
 
 
+def keyframe_numbers(info: MediaInfo) -> list[int] | None:
+    """The frames that decoding can start from. None if it has to start from the first."""
+    with open_media(info.path) as container:
+        stream = picture_stream(container)
+        if stream.codec.intra_only:
+            return list(range(info.frames))
+        if not _can_skip(container, stream, info):
+            return None
+        packets = packets_of(container, [stream])
+        stream.discard = Discard.nonkey
+        number = _numbering(stream, info)
+        keys = {number(p.pts) for p in packets if p.is_keyframe and p.pts is not None}
+        return sorted(key for key in keys if 0 <= key < info.frames) or None
+
+
 def read_frames(
-    info: MediaInfo, numbers: Sequence[int], short_side_px: int, *, skip_unused: bool = True
+    info: MediaInfo,
+    numbers: Sequence[int],
+    short_side_px: int,
+    *,
+    skip_unused: bool = True,
+    device: Device = "cpu",
 ) -> Iterator[NDArray[np.uint8]]:
     """Yield one [height, width, 3] array for each of the ascending frame `numbers`.
 
     With `skip_unused`, pictures that are neither asked for nor needed by others are not decoded.
     The result is the same.
     """
-    with open_media(info.path) as container:
+    convert, done = converter(info, short_side_px), 0
+    device = device if len(numbers) >= _HARDWARE_FRAMES else "cpu"
+    try:
+        for frame, times in _pictures(info, numbers, skip_unused, device):
+            yield from [convert(frame)] * times
+            done += times
+    except _MissedError:
+        for frame, times in _pictures(info, numbers[done:], False, device):
+            yield from [convert(frame)] * times
+
+
+def _pictures(
+    info: MediaInfo, numbers: Sequence[int], skip: bool, device: Device
+) -> Iterator[tuple[av.VideoFrame, int]]:
+    """Each picture that shows, and for how many of `numbers`."""
+    if not len(numbers):
+        return
+    with open_media(info.path, hardware_decoder(device, info.codec)) as container:
         stream = picture_stream(container)
         stream.thread_type = "AUTO"
-        tick_s = stream.time_base or Fraction(1)
-        # The frame with timestamp t is on screen from frame number ceil(t * per_tick - offset) on.
-        per_tick, offset = tick_s * info.rate, (info.start_s + _SLACK_S) * info.rate
-        scale, shift = per_tick.numerator * offset.denominator, offset.numerator * per_tick.denominator
-        divisor = per_tick.denominator * offset.denominator
-
-        def slot(timestamp: int) -> int:
-            """The index in `numbers` of the first frame that could show this picture."""
-            return bisect_left(numbers, -((shift - timestamp * scale) // divisor))
-
-        # In these containers a packet carries its own picture's timestamp. Fields come in pairs.
-        timed = container.format.name.startswith(("mov", "matroska", "mpegts"))
-        skip = skip_unused and (
-            stream.codec.intra_only or (timed and info.codec == "h264" and not info.interlaced)
-        )
-        convert = converter(info, short_side_px)
-        indexed = container.format.name.startswith(("mov", "matroska"))
-        if skip_unused and indexed and len(numbers) and numbers[0] > 2 * _SEEK_MARGIN_S * info.rate:
-            early_s = info.start_s + numbers[0] / info.rate - _SEEK_MARGIN_S
-            container.seek(int(early_s / tick_s), stream=stream)
-        done, shown = 0, None
-        for frame in _decode(container, stream, info, slot if skip else None):
-            if shown is not None and (due := slot(frame.best_effort_timestamp or 0) - done) > 0:
-                yield from [convert(shown)] * due
-                done += due
-            if done == len(numbers):
-                return
-            shown = frame
-        if shown is None:
-            raise MediaError("has no picture that can be decoded")
-        yield from [convert(shown)] * (len(numbers) - done)
+        if not (skip and _can_skip(container, stream, info)):
+            frames = (frame for packet in _packets(container, stream, info) for frame in _decoded(packet))
+            yield from _on_screen(frames, _slots(stream, info, numbers), len(numbers))
+            return
+        seeks = container.format.name.startswith(("mov", "matroska", "mxf"))
+        gaps = np.flatnonzero(np.diff(numbers) > float(_SEEK_GAP_S * info.rate)) + 1 if seeks else []
+        try:
+            for first, end in pairwise([0, *gaps, len(numbers)]):
+                if seeks and numbers[first] > _SEEK_GAP_S * info.rate:
+                    early_s = info.start_s + numbers[first] / info.rate - _SEEK_MARGIN_S
+                    container.seek(int(early_s / (stream.time_base or 1)), stream=stream)
+                yield from _skipping(container, stream, info, numbers[first:end])
+        except (av.FFmpegError, MediaError) as error:  # decoding it all will tell whether it is damaged
+            raise _MissedError from error
 
 
-def _decode(
-    container: InputContainer, stream: av.VideoStream, info: MediaInfo, slot: Callable[[int], int] | None
-) -> Iterator[av.VideoFrame]:
-    codec = stream.codec_context
-    end = (info.start_s + info.duration_s) / (stream.time_base or 1)
-    packets: Iterator[av.Packet] = container.demux(stream)
-    if stream.codec.intra_only:
-        packets = (p for p in packets if p.pts is None or p.pts < end)
-    for packet, needed in _mark_needed(packets, slot) if slot else ((p, True) for p in packets):
-        if not needed and stream.codec.intra_only:
-            continue
-        codec.skip_frame = "DEFAULT" if needed else "NONREF"
-        for frame in codec.decode(packet):
-            if frame.is_corrupt:
-                raise MediaError(f"is damaged at {frame.time or 0:.1f} s")
-            yield frame
+def _skipping(
+    container: InputContainer, stream: av.VideoStream, info: MediaInfo, numbers: Sequence[int]
+) -> Iterator[tuple[av.VideoFrame, int]]:
+    """Each picture is checked to be the very one that the packets said would show."""
+    slot, codec, drops_unreferenced = _slots(stream, info, numbers), stream.codec_context, _is_flat(stream)
+    shown: set[int | None] = set()
+    starts: set[int | None] = set()
+
+    def frames(plan: Iterable[Planned]) -> Iterator[av.VideoFrame]:
+        for before, each in pairwise(chain([None], plan)):
+            packet = each.packet
+            if each.after_gap and not (before and before.packet.is_keyframe and not codec.has_b_frames):
+                yield from codec.decode(None)
+                codec.flush_buffers()
+            if each.after_gap and not stream.codec.intra_only:
+                starts.add(packet.pts)
+            if each.shown:
+                shown.add(packet.pts)
+            codec.skip_frame = "NONREF" if drops_unreferenced and not each.shown else "DEFAULT"
+            yield from codec.decode(packet)
+        yield from codec.decode(None)
+        codec.flush_buffers()
+
+    def checked(decoded: Iterable[av.VideoFrame]) -> Iterator[av.VideoFrame]:
+        for frame in decoded:
+            if frame.pts in starts and not frame.key_frame:
+                raise _MissedError
+            if frame.pts in shown:
+                shown.remove(frame.pts)
+                if frame.is_corrupt or any(pts is None or pts < (frame.pts or 0) for pts in shown):
+                    raise _MissedError
+                yield frame
+        if shown:
+            raise _MissedError
+
+    marked = mark_shown((p for p in _packets(container, stream, info) if p.size), slot, len(numbers))
+    done = 0
+    for frame, times in _on_screen(checked(frames(without_unused_groups(marked))), slot, len(numbers)):
+        if slot(frame.pts or 0) > done and numbers[done]:  # a seek landed late
+            raise _MissedError
+        yield frame, times
+        done += times
 
 
-def _mark_needed(
-    packets: Iterator[av.Packet], slot: Callable[[int], int]
-) -> Iterator[tuple[av.Packet, bool]]:
-    """A picture is not needed if a later one arrives before the next frame that was asked for."""
-    ahead: deque[av.Packet] = deque()
-    latest: dict[int, int] = {}  # slot: the greatest timestamp seen in it
+def _on_screen(
+    frames: Iterable[av.VideoFrame], slot: Callable[[int], int], slots: int
+) -> Iterator[tuple[av.VideoFrame, int]]:
+    done, last = 0, None
+    for frame in frames:
+        if last is not None and (due := slot(frame.best_effort_timestamp or 0) - done) > 0:
+            yield last, due
+            done += due
+        if done == slots:
+            return
+        last = frame
+    if last is None:
+        raise MediaError("has no picture that can be decoded")
+    yield last, slots - done
 
-    def judged() -> tuple[av.Packet, bool]:
-        packet = ahead.popleft()
-        return packet, packet.pts is None or packet.pts >= latest.get(slot(packet.pts), packet.pts)
 
-    for packet in packets:
-        if packet.pts is not None and not packet.is_discard:
-            index = slot(packet.pts)
-            latest[index] = max(latest.get(index, packet.pts), packet.pts)
-            latest.pop(index - 4 * _REORDER_PACKETS, None)
-        ahead.append(packet)
-        if len(ahead) > _REORDER_PACKETS:
-            yield judged()
-    while ahead:
-        yield judged()
+def _decoded(packet: av.Packet) -> Iterator[av.VideoFrame]:
+    for frame in packet.decode():
+        assert isinstance(frame, av.VideoFrame)
+        if frame.is_corrupt:
+            raise MediaError(f"is damaged at {frame.time or 0:.1f} s")
+        yield frame
+
+
+def _packets(container: InputContainer, stream: av.VideoStream, info: MediaInfo) -> Iterator[av.Packet]:
+    """Avid pads intra-only essence with a packet that is no picture."""
+    end = (info.start_s + info.duration_s) / (stream.time_base or 1) if stream.codec.intra_only else math.inf
+    return (packet for packet in packets_of(container, [stream]) if packet.pts is None or packet.pts < end)
+
+
+def _can_skip(container: InputContainer, stream: av.VideoStream, info: MediaInfo) -> bool:
+    """Whether a packet is one picture, and carries that picture's timestamp. Fields come in pairs."""
+    name = container.format.name
+    timed = name.startswith(("mov", "matroska", "mpegts")) or (
+        name == "mxf" and not stream.codec_context.has_b_frames
+    )
+    return stream.codec.intra_only or (timed and not (info.interlaced and info.codec in ("h264", "hevc")))
+
+
+def _is_flat(stream: av.VideoStream) -> bool:
+    """Whether nothing refers to a "non-reference" picture. In HEVC, higher temporal layers may."""
+    name, header = stream.codec_context.codec.canonical_name, stream.codec_context.extradata or b""
+    return name == "h264" or (name == "hevc" and len(header) > 21 and header[0] == header[21] >> 3 & 7 == 1)
+
+
+def _numbering(stream: av.VideoStream, info: MediaInfo) -> Callable[[int], int]:
+    """The picture with timestamp t is on screen from frame number ceil(t * per_tick - offset) on."""
+    per_tick, offset = (stream.time_base or Fraction(1)) * info.rate, (info.start_s + _SLACK_S) * info.rate
+    scale, shift = per_tick.numerator * offset.denominator, offset.numerator * per_tick.denominator
+    divisor = per_tick.denominator * offset.denominator
+    return lambda timestamp: -((shift - timestamp * scale) // divisor)
+
+
+def _slots(stream: av.VideoStream, info: MediaInfo, numbers: Sequence[int]) -> Callable[[int], int]:
+    """From a picture's timestamp to the index in `numbers` of the first frame that could show it."""
+    number = _numbering(stream, info)
+    return lambda timestamp: bisect_left(numbers, number(timestamp))

@@ -20,6 +20,7 @@ from otio_filmgpt.multicam.rig import Device, File, Rig
 from otio_filmgpt.tokens.interface import PictureTokens
 
 _FLAWLESS, _FALL = 20.0, 3.0  # log-odds
+SURE = _FALL / 2  # a picture with these log-odds is usable, however good the rest of its take is
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ class Event:
         good = np.zeros(len(collection), bool)
         for first, take in zip(collection.first_step, collection.takes, strict=False):
             # Another camera costs nothing, so a picture far worse than this one's usual is a fault too.
-            bar = np.clip(np.median(take.picture.usable) - _FALL, 0, _FALL / 2)
+            bar = np.clip(np.median(take.picture.usable) - _FALL, 0, SURE)
             for start, end in usable_stretches(take.picture.usable - bar, collection.rate_hz):
                 # The edge of a fault is never exact, so the step beside it goes too.
                 good[first + start + (start > 0) : first + end - (end < len(take.picture.usable))] = True
@@ -86,6 +87,12 @@ class Event:
     def by_frame(self, values: NDArray) -> NDArray:
         """[cameras, frames] from a value for each step of the rig's collection. Valid only where rolling."""
         return values[self._steps]
+
+    def steps_shown(self, frames: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """The steps of the rig's collection that are due at these [cameras, frames]."""
+        steps = np.zeros(len(self.rig.collection), bool)
+        steps[self._steps[frames & self.rolling]] = True
+        return steps
 
     def aligned(self, first: int, end: int) -> Collection:
         """A take of these frames for each camera, as if all had rolled in step at the timeline's rate.

@@ -114,6 +114,11 @@ class Evidence:
             return widest
         return widest if breadth[widest] >= max(np.sort(breadth[free])[-2] + 0.5, _WIDE_SIZE) else None
 
+    def watched(self, wide: int | None) -> NDArray[np.bool_]:
+        """[cameras, frames] whose movement counts. The wide camera shows everyone, so its never does."""
+        is_close = (np.arange(len(self._event.rig.cameras)) != wide)[:, None]
+        return is_close & ~(~self.music & self.follows_voices) & (self._habits.follow != "sound")
+
     def terms(self, wide: int | None, intro_frames: int) -> dict[str, NDArray[np.float32]]:
         """Named merits [cameras, frames] of showing each camera for one frame."""
         event, habits = self._event, self._habits
@@ -125,7 +130,7 @@ class Evidence:
         costs = {
             "speaker": speaker * talk,
             "playing": _NOT_PLAYING * self._behind(self._playing(), is_wide) * self.music,
-            "movement": moving * self._behind(self._movement(), is_wide) * ~talk * (habits.follow != "sound"),
+            "movement": moving * self._behind(self._movement(), is_wide) * self.watched(wide),
             # Only where all are faulty does a faulty camera get this far. The least bad is then shown.
             "usable": np.clip(-event.by_frame(event.rig.collection.usable), 0, 8) * ~event.usable,
         }

@@ -1,8 +1,6 @@
 """All that multi-camera editing takes from one file's sound, worked out once and kept in the cache."""
 
-import hashlib
 import os
-import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -13,8 +11,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from otio_filmgpt import stored
 from otio_filmgpt.errors import FilmGPTError, MediaError
-from otio_filmgpt.files import atomic, cache_folder
 from otio_filmgpt.footage.cache import identify
 from otio_filmgpt.media.probe import MediaInfo
 from otio_filmgpt.media.sound import SAMPLE_RATE_HZ, SOUND_SUFFIXES, SoundInfo, probe_sound, sound_blocks
@@ -47,15 +45,14 @@ class Heard:
 
 def listen(channels: Iterable[Channel], model: Model, reporter: Reporter) -> dict[Channel, Heard]:
     entries = {channel: _entry(channel, model) for channel in channels}
-    heard = {channel: found for channel, entry in entries.items() if (found := _fetch(entry))}
+    heard = {channel: Heard(**kept) for channel, at in entries.items() if (kept := stored.fetch_arrays(at))}
     if missing := [channel for channel in entries if channel not in heard]:
         with (
             reporter.progress("Listening", float(sum(info.duration_s for info, _ in missing))) as advance,
             ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_WORKERS)) as pool,
         ):
             for channel, found in zip(missing, pool.map(lambda c: _hear(c, model), missing), strict=True):
-                with atomic(entries[channel]) as draft:
-                    np.savez(draft, **vars(found))
+                stored.store_arrays(entries[channel], vars(found), reporter)
                 heard[channel] = found
                 advance(float(channel[0].duration_s))
     return heard
@@ -86,17 +83,8 @@ def sound_files(path: Path) -> list[Path]:
 
 def _entry(channel: Channel, model: Model) -> Path:
     info, number = channel
-    key = repr((_VERSION, identify(info.path), info.start_s, info.duration_s, number, model.sound.key))
-    return cache_folder() / "heard" / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.npz"
-
-
-def _fetch(entry: Path) -> Heard | None:
-    with (
-        suppress(OSError, EOFError, TypeError, ValueError, RuntimeError, zipfile.BadZipFile),
-        np.load(entry) as arrays,
-    ):
-        return Heard(**arrays)
-    return None
+    key = (_VERSION, identify(info.path), info.start_s, info.duration_s, number, model.sound.key)
+    return stored.entry_path("heard", key)
 
 
 def _hear(channel: Channel, model: Model) -> Heard:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cache
@@ -14,7 +15,6 @@ from otio_filmgpt.footage.discover import video_files
 from otio_filmgpt.footage.source import Source
 from otio_filmgpt.media.probe import MediaInfo
 from otio_filmgpt.media.sound import SOUND_SUFFIXES, SoundInfo, probe_sound
-from otio_filmgpt.model import Model
 from otio_filmgpt.multicam.listening import Channel, sound_files
 from otio_filmgpt.multicam.options import Mic, SoundFile
 from otio_filmgpt.reporter import Reporter
@@ -82,14 +82,20 @@ class Rig:
         return found.pop() if len(found) == 1 else self.camera(typed, option).files[0]
 
 
-def gather(
-    paths: Sequence[Path],
-    mics: Sequence[Mic],
-    master: SoundFile | None,
-    rate: Fraction | None,
-    model: Model,
-    reporter: Reporter,
-) -> Rig:
+@dataclass(frozen=True)
+class Entries:
+    """What the user named, before any of it is read."""
+
+    offers: list[tuple[str, Path, list[Source]]]  # each camera's name, path and files
+    recorders: list[Path]
+    found: bool  # in an event's folder, rather than named one by one
+
+    @property
+    def sources(self) -> list[Source]:
+        return [source for *_, sources in self.offers for source in sources]
+
+
+def sort_out(paths: Sequence[Path], found: bool, rate: Fraction | None, reporter: Reporter) -> Entries:
     """Each path is a camera, a recorder, or a collection of cameras."""
     recorders = [
         path
@@ -97,11 +103,18 @@ def gather(
         if sound_files(path) and not (path.is_dir() and video_files(path, reporter))  # not a camera's card
     ]
     offers = [offer for path in paths if path not in recorders for offer in _offers(path, rate, reporter)]
-    if len(offers) < 2:
-        raise FilmGPTError(f"multicam needs two cameras or more, and found {len(offers)}")
-    collection = Collection.load([source for *_, sources in offers for source in sources], model, reporter)
-    rig = Rig(collection, _cameras(offers, collection), [])
+    _need_two(offers)
+    return Entries(offers, recorders, found)
 
+
+def _need_two(cameras: Sequence[object]) -> None:
+    if len(cameras) < 2:
+        raise FilmGPTError(f"multicam needs two cameras or more, and found {len(cameras)}")
+
+
+def gather(entries: Entries, collection: Collection, mics: Sequence[Mic], master: SoundFile | None) -> Rig:
+    rig = Rig(collection, _cameras(entries, collection), [])
+    _need_two(rig.cameras)
     recording = _Recordings(rig)
     for mic in mics:
         device = recording.device(mic, "mic")
@@ -110,7 +123,7 @@ def gather(
     if master:
         rig.master = recording.device(master, "master")
     known = {file.path for file in rig.files}
-    for path in recorders:
+    for path in entries.recorders:
         if known.isdisjoint(sound_files(path)):
             rig.mics.append(recording.device(SoundFile(path=path), "cameras"))
     return rig
@@ -130,20 +143,23 @@ def _offers(path: Path, rate: Fraction | None, reporter: Reporter) -> list[tuple
     return [(*key, sources) for key, sources in angles.items()]
 
 
-def _cameras(offers: list[tuple[str, Path, list[Source]]], collection: Collection) -> list[Device]:
+def _cameras(entries: Entries, collection: Collection) -> list[Device]:
+    """A file that cannot be read has been named already. Only a camera that was asked for must be there."""
     cameras: list[Device] = []
-    names = [name for name, *_ in offers]
-    for name, path, sources in offers:
+    names = [name for name, *_ in entries.offers]
+    for name, path, sources in entries.offers:
         # Cameras of one make give their files the same names.
         name = f"{path.parent.name}/{path.name}" if names.count(name) > 1 else name
-        try:
-            numbers = dict.fromkeys(collection.number_of(source.path) for source in sources)
-        except MediaError as error:
-            raise FilmGPTError(f"a file of camera {name} {error}") from error
-        if not numbers or None in numbers:
-            raise FilmGPTError(f"camera {name} has {'a file that cannot be read' if numbers else 'no video'}")
-        files: list[File] = [collection.takes[number].info for number in numbers if number is not None]
-        if any(isinstance(collection.takes[number or 0], Conformed) for number in numbers):
+        numbers: dict[int, None] = {}
+        for source in sources:
+            with suppress(MediaError):
+                numbers |= {} if (number := collection.number_of(source.path)) is None else {number: None}
+        if not numbers:
+            if entries.found:
+                continue
+            raise FilmGPTError(f"camera {name} has {'a file that cannot be read' if sources else 'no video'}")
+        files: list[File] = [collection.takes[number].info for number in numbers]
+        if any(isinstance(collection.takes[number], Conformed) for number in numbers):
             raise FilmGPTError(
                 f"camera {name} is set to play at another frame rate, so it cannot keep in sync"
             )

@@ -39,8 +39,11 @@ class PictureTokenizer(Protocol):
         """
         ...
 
-    def tokens(self, readings: bytes) -> PictureTokens:
-        """The cheap half: tokens for the joined readings of a run of steps, each judged among the rest."""
+    def tokens(self, readings: bytes, among: bytes = b"") -> PictureTokens:
+        """The cheap half: tokens for the joined readings of a run of steps, each judged among the rest.
+
+        For part of a take, `among` is readings from all over it, which show what is usual there.
+        """
         ...
 
     def encode(self, frames: Iterable[NDArray[np.uint8]]) -> PictureTokens:

@@ -13,7 +13,7 @@ from otio_filmgpt.tokens.whisper import WhisperSound
 
 def picture_tokenizer(profile: Profile, folder: Path, device: Device = "cpu") -> PictureTokenizer:
     if profile.picture.tokenizer == "titok":
-        return TiTokTokenizer(profile, folder)
+        return TiTokTokenizer(profile, folder, device)
     # Always on the CPU: it costs less than decoding does, and so every machine gives the same tokens.
     return CompactTokenizer(folder, profile.picture.rate_hz)
 

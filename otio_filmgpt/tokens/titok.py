@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.profile import Profile
+from otio_filmgpt.runtime import Device
 from otio_filmgpt.tokens.converted import open_converted
 from otio_filmgpt.tokens.interface import PictureTokenizer, PictureTokens
 
@@ -15,8 +16,8 @@ from otio_filmgpt.tokens.interface import PictureTokenizer, PictureTokens
 class TiTokTokenizer(PictureTokenizer):
     samples_per_step = 1
 
-    def __init__(self, profile: Profile, folder: Path) -> None:
-        self._graph, self.key = open_converted("titok", profile.picture.weights, folder)
+    def __init__(self, profile: Profile, folder: Path, device: Device) -> None:
+        self._graph, self.key = open_converted("titok", profile.picture.weights, folder, device)
         self.short_side_px = self._graph.get_inputs()[0].shape[0]
         self._tokens, self._codebook_size = self._graph.get_outputs()[0].shape
         layout = profile.layout
@@ -29,7 +30,7 @@ class TiTokTokenizer(PictureTokenizer):
     def read(self, frames: Iterable[NDArray[np.uint8]]) -> Iterator[bytes]:
         return (self._codes(frame).astype(np.int16).tobytes() for frame in frames)
 
-    def tokens(self, readings: bytes) -> PictureTokens:
+    def tokens(self, readings: bytes, among: bytes = b"") -> PictureTokens:
         codes = np.frombuffer(readings, np.int16).reshape(-1, self._tokens)
         zeros = np.zeros(len(codes), np.float32)
         return PictureTokens(codes, np.zeros((len(codes), 0), np.float16), usable=zeros, action=zeros)

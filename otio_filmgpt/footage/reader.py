@@ -1,0 +1,162 @@
+"""One file as a take: whole, or at a glance with chosen stretches read closely.
+
+What it gives depends on the file, the model and the stretches asked for, and never on what is cached.
+"""
+
+from collections.abc import Callable
+from dataclasses import fields
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from otio_filmgpt import stored
+from otio_filmgpt.errors import MediaError
+from otio_filmgpt.footage.discover import RAW_SUFFIXES
+from otio_filmgpt.footage.probing import media_info
+from otio_filmgpt.footage.proxies import proxy_for
+from otio_filmgpt.footage.readings import Advance, Readings
+from otio_filmgpt.footage.take import Take
+from otio_filmgpt.media.frames import keyframe_numbers, sample_numbers
+from otio_filmgpt.media.probe import MediaInfo
+from otio_filmgpt.media.sound import sound_blocks
+from otio_filmgpt.model import Model
+from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.tokens.compact import CompactTokenizer
+from otio_filmgpt.tokens.interface import PictureTokens
+from otio_filmgpt.tokens.speech import measure, words
+
+Arrays = dict[str, NDArray]
+T = TypeVar("T")
+
+GLANCE_S = 4
+_VERSION = 1  # raise it when glances or word finding change their results
+_SPARSE_KEYFRAMES_S = 15  # further apart than this, glances would miss too much
+# Seconds of one core for a second of footage: the tokenizer's, and those of decoding 1080p at 25 fps.
+_TOKENIZING_COST, _DECODING_COST, _PIXELS_HZ = 0.03, 0.3, 1920 * 1080 * 25
+
+
+def readable_info(path: Path, advance: Advance) -> MediaInfo:
+    if path.suffix.lower() in RAW_SUFFIXES:
+        raise MediaError("camera raw cannot be decoded. Use its proxy")
+    return media_info(path, lambda: advance(0))
+
+
+class Reader:
+    def __init__(self, path: Path, model: Model, reporter: Reporter, advance: Advance) -> None:
+        self.info, self._model, self._reporter = readable_info(path, advance), model, reporter
+        proxy = proxy_for(self.info)
+        serves = proxy and min(proxy.display_size_px) >= model.picture.short_side_px
+        self._readings = Readings(self.info, proxy if proxy and serves else self.info, model, reporter)
+
+    @cached_property
+    def step_frames(self) -> NDArray[np.int64]:
+        """[steps]: the frame that each starts on."""
+        return sample_numbers(self.info, self._model.profile.picture.rate_hz)
+
+    @property
+    def cost_s(self) -> float:
+        """About how long one core needs to read it whole."""
+        pictures = self._readings.pictures
+        pixels_hz = pictures.width_px * pictures.height_px * float(pictures.rate)
+        return float(self.info.duration_s) * (_TOKENIZING_COST + _DECODING_COST * pixels_hz / _PIXELS_HZ)
+
+    def whole(self, advance: Advance) -> Take:
+        """This leaves all in the cache that any other job may ask for."""
+
+        def read() -> Arrays:
+            advance(0)
+            readings = self._readings.of(np.arange(len(self.step_frames)), advance)
+            if isinstance(self._model.picture, CompactTokenizer):
+                self._kept("glances", lambda: self._glances(advance, readings))
+            return vars(self._model.picture.tokens(b"".join(readings.values()))) | self._sound(advance)
+
+        arrays = self._either(lambda: self._kept("whole", read))
+        return Take(self.info, _tokens(arrays), arrays["sound"], arrays["in_word"])
+
+    def in_part(self, wanted: NDArray[np.bool_], advance: Advance, *, with_sound: bool) -> Take:
+        """With the `wanted` [steps] decoded. Sound is read only where some are."""
+        if wanted.all():
+            return self.whole(advance)
+        return self._either(lambda: self._in_part(wanted, advance, with_sound))
+
+    def _in_part(self, wanted: NDArray[np.bool_], advance: Advance, with_sound: bool) -> Take:
+        glances = self._kept("glances", lambda: self._glances(advance))
+        between = (glances["steps"][1:] + glances["steps"][:-1]) / 2
+        picture = _tokens(glances)[np.searchsorted(between, np.arange(len(wanted)))]
+        steps = np.flatnonzero(wanted)
+        readings = self._readings.of(steps, advance)
+        for run in np.split(steps, np.flatnonzero(np.diff(steps) > 1) + 1) if len(steps) else ():
+            joined = b"".join(readings[step] for step in run.tolist())
+            for name, rows in vars(self._model.picture.tokens(joined, glances["readings"].tobytes())).items():
+                getattr(picture, name)[run] = rows
+        heard = self._sound(advance) if with_sound and len(steps) else self._silence()
+        return Take(self.info, picture, heard["sound"], heard["in_word"], decoded=wanted)
+
+    def _glances(self, advance: Advance, readings: dict[int, bytes] | None = None) -> Arrays:
+        """One step in each `GLANCE_S`: the first after a keyframe, where that is cheapest to reach."""
+        tokenizer, count = self._model.picture, len(self.step_frames)
+        assert isinstance(tokenizer, CompactTokenizer)
+        advance(0)
+        keys, stride = (
+            keyframe_numbers(self._readings.pictures),
+            GLANCE_S * self._model.profile.picture.rate_hz,
+        )
+        middles = np.arange(min(stride, count) // 2, count, stride)
+        if count < stride or not keys or len(keys) * _SPARSE_KEYFRAMES_S < self.info.duration_s:
+            readings = readings or self._readings.of(np.arange(count), advance)
+            steps = middles
+        else:
+            cheap = np.searchsorted(self.step_frames, keys)
+            steps = cheap[np.searchsorted((cheap[1:] + cheap[:-1]) / 2, middles)]
+        if readings and count == 1:
+            tokens = tokenizer.tokens(readings[0])
+            return vars(tokens) | {"steps": steps, "readings": np.zeros(0, np.uint8)}
+        steps = np.unique(steps.clip(max=count - 2))  # the last step may lack a sample
+        chosen = steps.tolist()
+        lone = [readings[s] for s in chosen] if readings else list(self._readings.decode(chosen, advance))
+        arrays = {"steps": steps, "readings": np.frombuffer(b"".join(lone), np.uint8)}
+        return vars(tokenizer.glance(lone)) | arrays
+
+    def _sound(self, advance: Advance) -> Arrays:
+        def hear() -> Arrays:
+            advance(0)
+            contour = measure(sound_blocks(self.info))
+            return {
+                "sound": self._model.sound.encode(sound_blocks(self.info), contour),
+                "in_word": words(contour),
+            }
+
+        return self._kept("sound", hear) if self.info.sound_channels else self._silence()
+
+    def _silence(self) -> Arrays:
+        return {
+            "sound": np.zeros((0, self._model.profile.sound.width), np.float32),
+            "in_word": np.zeros(0, bool),
+        }
+
+    def _kept(self, name: str, make: Callable[[], Arrays]) -> Arrays:
+        entry = stored.entry_path("takes", (_VERSION, self._readings.key, self._model.sound.key, name))
+        if (arrays := stored.fetch_arrays(entry)) is None:
+            arrays = make()
+            self._readings.check_unchanged()
+            stored.store_arrays(entry, arrays, self._reporter)
+        return arrays
+
+    def _either(self, work: Callable[[], T]) -> T:
+        """A damaged proxy must not cost the user its original."""
+        try:
+            return work()
+        except MediaError as error:
+            if (proxy := self._readings.pictures) is self.info:
+                raise
+            self._readings = Readings(self.info, self.info, self._model, self._reporter)
+            result = work()
+            self._reporter.warn(f"did without the proxy {proxy.path}: {error}")
+            return result
+
+
+def _tokens(arrays: Arrays) -> PictureTokens:
+    return PictureTokens(*(arrays[item.name] for item in fields(PictureTokens)))

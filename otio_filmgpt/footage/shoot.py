@@ -1,0 +1,61 @@
+"""Large footage, decoded only where a job looks."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from otio_filmgpt.footage.collection import Collection
+from otio_filmgpt.footage.index import is_small, open_readers, read_in_part, read_whole, steps_within
+from otio_filmgpt.footage.reader import Reader
+from otio_filmgpt.footage.source import Source
+from otio_filmgpt.footage.take import Take
+from otio_filmgpt.model import Model
+from otio_filmgpt.reporter import Reporter
+
+Chooser = Callable[[Collection], NDArray[np.bool_]]  # gives the [steps] that it needs decoded
+
+
+def load_as_needed(
+    sources: Sequence[Source], model: Model, reporter: Reporter, choose: Chooser, *, with_sound: bool
+) -> Collection:
+    """Glance at everything, then decode what `choose` asks for until it asks for nothing new.
+
+    Small footage is read whole. A file that turns out to be damaged is left out, and the choice starts again.
+    """
+    readers = open_readers((source.path for source in sources), model, reporter)
+    while not is_small(readers.values(), model):
+        found = _as_needed(sources, readers, model, reporter, choose, with_sound)
+        if isinstance(found, Collection):
+            return found
+        readers = {path: reader for path, reader in readers.items() if path not in found}
+    return Collection.of(read_whole(readers, reporter), sources, model)
+
+
+def _as_needed(
+    sources: Sequence[Source],
+    readers: dict[Path, Reader],
+    model: Model,
+    reporter: Reporter,
+    choose: Chooser,
+    with_sound: bool,
+) -> Collection | set[Path]:
+    """The collection, or the files that failed."""
+    wanted = {path: np.zeros(len(reader.step_frames), bool) for path, reader in readers.items()}
+    takes: dict[Path, Take] = {}
+    while True:
+        fresh = read_in_part(readers, wanted, reporter, with_sound=with_sound)
+        if failed := wanted.keys() - fresh.keys():
+            return failed
+        takes |= fresh
+        collection = Collection.of(takes, sources, model)
+        more, wanted = choose(collection) & collection.unread, {}
+        for number in np.unique(collection.take_of[more]).tolist():
+            path, steps = collection.takes[number].info.path, collection.steps_of(number)
+            # By frames, since a take that plays at another rate has other steps than its file.
+            edges = np.flatnonzero(np.diff(more[steps], prepend=False, append=False)) + steps.start
+            ranges = zip(collection.frame[edges[::2]], collection.end_frame[edges[1::2] - 1], strict=True)
+            wanted[path] = ~takes[path].unread | steps_within(readers[path], ranges)
+        if not wanted:
+            return collection
