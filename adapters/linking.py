@@ -1,6 +1,7 @@
 """The media linker's work over one read."""
 
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import opentimelineio as otio
@@ -9,12 +10,11 @@ from otio_filmgpt.editing.job import DEFAULT_TEXT_MODEL, Options, found_text_mod
 from otio_filmgpt.editing.values import AbsolutePath
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.footage.collection import Collection
-from otio_filmgpt.footage.source import Source
 from otio_filmgpt.model import Model
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.read import as_timeline
 from otio_filmgpt.timeline.relink import Relinker, is_offline
-from otio_filmgpt.timeline.sources import read_sources
+from otio_filmgpt.timeline.sources import every_source, read_sources
 from otio_filmgpt_adapters.slots import fill_slots, is_slot
 from otio_filmgpt_adapters.wishes import Wishes
 
@@ -59,19 +59,21 @@ class Linking:
                     own.metadata.clear()
                     own.metadata.update(filled.metadata)
 
-    @cached_property
-    def _sources(self) -> list[Source]:
+    @property
+    def _footage(self) -> list[Path]:
         if self._options.footage is None:
             raise FilmGPTError("the filmgpt linker needs to know where the footage is: -M footage=FOLDER")
-        return read_sources([self._options.footage], None, self._reporter)
+        return [self._options.footage]
 
     @cached_property
     def _relinker(self) -> Relinker:
-        return Relinker([source.path for source in self._sources], self._reporter)
+        sources = every_source(self._footage, None, self._reporter)  # a timeline may be cut from proxies
+        return Relinker([source.path for source in sources], self._reporter)
 
     @cached_property
     def _collection(self) -> Collection:
-        return Collection.load(self._sources, Model(self._options.model), self._reporter)
+        sources = read_sources(self._footage, None, self._reporter)
+        return Collection.load(sources, Model(self._options.model), self._reporter)
 
     @cached_property
     def _wishes(self) -> Wishes:

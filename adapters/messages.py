@@ -18,7 +18,7 @@ class PluginError(otio.exceptions.OTIOError, FilmGPTError):
 def as_otio_errors() -> Iterator[None]:
     try:
         yield
-    except FilmGPTError as error:
+    except (FilmGPTError, OSError) as error:
         if Path(sys.argv[0]).stem in ("otioconvert", "otiocat", "otiotool"):  # they would show a traceback
             raise SystemExit(f"error: {error}") from error
         raise PluginError(str(error)) from error

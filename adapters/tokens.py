@@ -19,3 +19,14 @@ def write_to_string(
     with as_otio_errors():
         chosen = Model(None if model is None else Path(str(model)))
         return token_text(as_timeline(input_otio.deepcopy()), Path(str(folder)), chosen, Reporter())
+
+
+def write_to_file(
+    input_otio: otio.core.SerializableObject, filepath: str, model: object = None, folder: object = "."
+) -> None:
+    """As `write_to_string`. The file appears whole or not at all."""
+    from otio_filmgpt.files import atomic
+
+    text = write_to_string(input_otio, model, folder)
+    with as_otio_errors(), atomic(Path(filepath).resolve()) as draft:
+        draft.write_text(text, encoding="utf-8")

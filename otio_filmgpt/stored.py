@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from otio_filmgpt.checksums import digest
 from otio_filmgpt.files import atomic, cache_folder
 from otio_filmgpt.reporter import Reporter
 
@@ -70,15 +71,15 @@ def is_intact(folder: Path) -> bool:
         return False
     if not (folder / _CONTENTS).exists():
         files = [file for file in sorted(folder.iterdir()) if file.is_file()]
-        lines = (f"{_stamp(file)} {_digest(file)} {file.name}" for file in files)
+        lines = (f"{_stamp(file)} {digest(file)} {file.name}" for file in files)
         store(folder / _CONTENTS, "\n".join(lines).encode())
         return bool(files)
     with suppress(OSError):
         if listed := fetch(folder / _CONTENTS):
             rows = (line.split(" ", 2) for line in listed.decode().splitlines())
             return all(
-                _stamp(folder / name) == stamp or _digest(folder / name) == digest
-                for stamp, digest, name in rows
+                _stamp(folder / name) == stamp or digest(folder / name) == known
+                for stamp, known, name in rows
             )
     return False
 
@@ -91,8 +92,3 @@ def _seal(entry: Path, data: bytes | memoryview) -> bytes:
 def _stamp(file: Path) -> str:
     status = file.stat()
     return f"{status.st_size}@{status.st_mtime_ns}"
-
-
-def _digest(file: Path) -> str:
-    with file.open("rb") as opened:
-        return hashlib.file_digest(opened, "sha256").hexdigest()

@@ -1,6 +1,7 @@
 """`filmgpt run`: many job files, or one template over many episodes, with nobody watching."""
 
 import json
+import os
 import queue
 import time
 from collections.abc import Sequence
@@ -13,13 +14,14 @@ import click
 
 from otio_filmgpt.cli.batch_paths import PathMap, map_text
 from otio_filmgpt.cli.batch_record import results_of
-from otio_filmgpt.cli.batch_worker import Outcome, Worker, failure
+from otio_filmgpt.cli.batch_worker import INTERRUPTION, Outcome, Worker, failure
 from otio_filmgpt.editing.job import Job
 from otio_filmgpt.editing.jobfile import JOB_SUFFIX, load_job
-from otio_filmgpt.errors import FilmGPTError
-from otio_filmgpt.files import atomic
+from otio_filmgpt.errors import INTERRUPTED, FilmGPTError
+from otio_filmgpt.files import absolute, atomic, folded
+from otio_filmgpt.timeline.side_files import check_side_file
 
-ALL_FAILED, SOME_FAILED, INTERRUPTED = 1, 3, 130  # click takes 2 for a mistake on the command line
+ALL_FAILED, SOME_FAILED = 1, 3  # click takes 2 for a mistake on the command line
 _EPISODE = "{episode}"
 
 
@@ -33,7 +35,7 @@ class _Task:
     def row(self) -> Outcome:
         output = self.job and self.job.output
         named = {"job": self.file, "episode": self.episode, "output": output}
-        outcome = self.outcome or failure("the run was interrupted")
+        outcome = self.outcome or failure(INTERRUPTION)
         return {name: path and str(path) for name, path in named.items()} | outcome
 
 
@@ -77,13 +79,15 @@ def run(
 
     Exits with 0 if no job failed, 1 if all did, 3 if some did, and 2 for a mistake on the command line.
     """
-    tasks = _tasks([path.absolute() for path in paths])
-    writers: dict[Path, _Task] = {}
+    if summary:
+        check_side_file(summary.absolute(), "summary", (), _is_summary)
+    tasks = _tasks([absolute(path) for path in paths])
+    writers: dict[str, _Task] = {}
     for task in tasks:
         try:
             task.job = _load(task, output, maps)
             for result in results_of(task.job):
-                if (other := writers.setdefault(result.resolve(), task)) is not task:
+                if (other := writers.setdefault(folded(os.path.realpath(result)), task)) is not task:
                     raise FilmGPTError(f"{result} is already the result of {other.episode or other.file}")
         except FilmGPTError as error:
             task.outcome = failure(str(error))
@@ -101,6 +105,13 @@ def run(
         raise SystemExit(
             INTERRUPTED if not finished else ALL_FAILED if counts["failed"] == len(rows) else SOME_FAILED
         )
+
+
+def _is_summary(path: Path) -> bool:
+    """An empty file counts, since a script may have made one for us to fill."""
+    with path.open("rb") as file:
+        head = file.read(32)
+    return not head or head.split()[:2] == [b"{", b'"done":']
 
 
 def _tasks(paths: list[Path]) -> list[_Task]:
@@ -142,8 +153,9 @@ def _load(task: _Task, output: str | None, maps: list[PathMap]) -> Job:
 def _run_all(tasks: list[_Task], count: int, maps: list[PathMap], force: bool) -> bool:
     """Gives each task its outcome, in the order given. False if the user interrupted."""
     idle: queue.LifoQueue[Worker] = queue.LifoQueue()
-    for _ in range(count := min(count, len(tasks))):
-        idle.put(Worker(maps, force))
+    workers = [Worker(maps, force) for _ in range(min(count, len(tasks)))]
+    for worker in workers:
+        idle.put(worker)
 
     def work(task: _Task) -> None:
         if task.outcome is None and task.job:
@@ -156,13 +168,15 @@ def _run_all(tasks: list[_Task], count: int, maps: list[PathMap], force: bool) -
         lines = [": ".join(filter(None, [row["status"], row["episode"] or row["job"], row.get("error")]))]
         click.echo("\n  warning: ".join(lines + row.get("warnings", [])), err=True)
 
-    pool = ThreadPoolExecutor(count)
+    pool = ThreadPoolExecutor(len(workers))
     try:
         list(pool.map(work, tasks))
     except KeyboardInterrupt:
+        for worker in workers:
+            worker.stop()
         return False
     finally:
         pool.shutdown(cancel_futures=True)
-        while not idle.empty():
-            idle.get().close()
+        for worker in workers:
+            worker.close()
     return True

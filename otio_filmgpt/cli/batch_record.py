@@ -11,12 +11,12 @@ from typing import Any
 from otio_filmgpt.cli.batch_paths import PathMap
 from otio_filmgpt.editing.job import Job
 from otio_filmgpt.errors import FilmGPTError, MediaError
-from otio_filmgpt.files import atomic, cache_folder
 from otio_filmgpt.footage.cache import Identity, identify
 from otio_filmgpt.footage.discover import video_files
 from otio_filmgpt.model import BUNDLED
 from otio_filmgpt.multicam.listening import sound_files
 from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.stored import entry_path, fetch, store
 from otio_filmgpt.timeline.read import TIMELINE_SUFFIXES, read_timelines
 from otio_filmgpt.timeline.urls import media_path
 
@@ -51,16 +51,12 @@ def digest(job: Job, maps: Sequence[PathMap]) -> str:
 
 def recalled(job: Job, inputs: str) -> dict[str, Any] | None:
     """The outcome of the last run, if that had the same digest and its results are still as it left them."""
-    with suppress(OSError, ValueError, LookupError, TypeError):
-        record = json.loads(_record_path(job).read_bytes())
-        if record["state"] == _state(job, inputs):
-            return dict(record["outcome"])
-    return None
+    record = json.loads(fetch(_record_path(job)) or "{}")
+    return record["outcome"] if record.get("state") == _state(job, inputs) else None
 
 
 def remember(job: Job, inputs: str, outcome: dict[str, Any]) -> None:
-    with atomic(_record_path(job)) as draft:
-        draft.write_text(json.dumps({"state": _state(job, inputs), "outcome": outcome}))
+    store(_record_path(job), json.dumps({"state": _state(job, inputs), "outcome": outcome}).encode())
 
 
 def _state(job: Job, inputs: str) -> list[str | None]:
@@ -68,8 +64,7 @@ def _state(job: Job, inputs: str) -> list[str | None]:
 
 
 def _record_path(job: Job) -> Path:
-    name = hashlib.sha256(str(job.output).encode(errors="replace")).hexdigest()[:32]
-    return cache_folder() / "runs" / f"{name}.json"
+    return entry_path("runs", str(job.output))
 
 
 def _paths(value: object) -> Iterator[Path]:

@@ -1,7 +1,10 @@
 """Running jobs in processes of their own, so that not even a crash in a decoder stops the rest."""
 
 import multiprocessing
+import os
+import signal
 import tempfile
+import threading
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
@@ -16,6 +19,7 @@ from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.timeline.write import check_output, write_timeline
 
 Outcome = dict[str, Any]
+INTERRUPTION = "the run was interrupted"
 
 
 def failure(error: str) -> Outcome:
@@ -28,6 +32,7 @@ class Worker:
     def __init__(self, maps: Sequence[PathMap], force: bool) -> None:
         self._maps, self._force = maps, force
         self._pool: ProcessPoolExecutor | None = None
+        self._stopped = False
 
     def run(self, job: Job) -> Outcome:
         try:
@@ -35,21 +40,43 @@ class Worker:
             inputs = digest(job, self._maps)
             if not self._force and (outcome := recalled(job, inputs)):
                 return outcome | {"status": "skipped"}
-            self._pool = self._pool or ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+            if self._stopped:
+                return failure(INTERRUPTION)
+            self._pool = self._pool or ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _settle)
             outcome = self._pool.submit(_run, job, outgoing(self._maps)).result()
             if outcome["status"] == "done":
                 remember(job, inputs, outcome)
             return outcome
         except BrokenExecutor:
             self.close()
+            if self._stopped:
+                return failure(INTERRUPTION)
             return failure("its process died. It may have run out of memory, or met a damaged file")
         except OSError as error:
             return failure(str(error))
+
+    def stop(self) -> None:
+        """From any thread. A job may be killed at any moment, so it is."""
+        self._stopped = True
+        for process in multiprocessing.active_children():
+            process.kill()
 
     def close(self) -> None:
         if self._pool:
             self._pool.shutdown()
         self._pool = None
+
+
+def _settle() -> None:
+    """A worker leaves Ctrl-C to the command, and ends with the command however that ends."""
+
+    def end_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=end_with_parent, daemon=True).start()
 
 
 class _BatchReporter(QuietReporter):

@@ -1,17 +1,19 @@
 """The filmgpt command."""
 
+import signal
 from importlib import import_module
 from typing import Any
 
 import click
 
-from otio_filmgpt.errors import FilmGPTError
+from otio_filmgpt.errors import INTERRUPTED, FilmGPTError
 
 # Commands that are not editing jobs, as module and name. Each is imported only when it is called.
 _OTHERS = {
     "search": ("editing.search", "Search"),
     "index": ("editing.index", "Index"),
     "run": ("cli.batch", "run"),
+    "cache": ("cli.cache", "Cache"),
     "demo": ("cli.demo", "Demo"),
     "train": ("cli.model_commands", "Train"),
     "export": ("cli.model_commands", "Export"),
@@ -42,6 +44,17 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except (FilmGPTError, OSError) as error:
             raise click.ClickException(str(error)) from error
+        except MemoryError as error:
+            raise click.ClickException("there is not enough memory") from error
+        except (KeyboardInterrupt, ImportError) as error:
+            # An extension that is interrupted while it loads raises an ImportError.
+            if not isinstance(
+                error.__cause__ if isinstance(error, ImportError) else error, KeyboardInterrupt
+            ):
+                raise
+            signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second Ctrl-C ends it at once
+            click.echo("\nInterrupted. Finished work is kept.", err=True)
+            ctx.exit(INTERRUPTED)
 
 
 @click.group("filmgpt", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -9,12 +9,12 @@ from typing import Any, get_args, get_origin
 import yaml
 
 from otio_filmgpt.editing.catalogue import JOBS
-from otio_filmgpt.editing.job import Job
+from otio_filmgpt.editing.job import DEFAULT_TEXT_MODEL, Job
 from otio_filmgpt.errors import FilmGPTError
+from otio_filmgpt.text.converted import would_download
+from otio_filmgpt.yaml_limits import checked_yaml
 
 JOB_SUFFIX = ".filmgpt"
-MAX_BYTES = 1 << 20
-MAX_DEPTH = 10
 _EMPTY = ("", "~", "null", "Null", "NULL")
 
 
@@ -30,11 +30,7 @@ def load_job(
     Relative paths count from `folder`, or else from the file's own.
     """
     try:
-        if not path.is_file():
-            raise FilmGPTError("there is no such file")
-        if path.stat().st_size > MAX_BYTES:
-            raise FilmGPTError(f"it is larger than the limit of {MAX_BYTES >> 20} MB")
-        values = _options(path.read_bytes())
+        values = _options(checked_yaml(path, aliases=False))
         for name, change in (changes or {}).items():
             values[_option_name(name)] = str(change) if isinstance(change, int | float) else change
         job = _job_named(values.pop("job", None))
@@ -43,7 +39,10 @@ def load_job(
                 values[name] = value if isinstance(value, list | dict) else [value]
         # Options make their own paths absolute, wherever in a value those are.
         with contextlib.chdir(folder or path.parent):
-            return job.parse({name: rewrite(value) for name, value in values.items()})
+            loaded = job.parse({name: rewrite(value) for name, value in values.items()})
+        if "text_model" not in map(_option_name, changes or {}):
+            _check_text_model(loaded)
+        return loaded
     except OSError as error:
         raise FilmGPTError(f"{path}: {error.strerror}") from error
     except yaml.MarkedYAMLError as error:
@@ -56,15 +55,18 @@ def load_job(
         raise FilmGPTError(f"{path}: {error}") from error
 
 
+def _check_text_model(job: Job) -> None:
+    """A job file may come from anyone, so it cannot choose what is downloaded."""
+    name = getattr(job, "text_model", DEFAULT_TEXT_MODEL)
+    has_words = getattr(job, "query", None) or getattr(job, "brief", None)
+    if has_words and name != DEFAULT_TEXT_MODEL and would_download(name):
+        raise FilmGPTError(
+            f"text-model: a job file cannot start a download. To fetch {name}, use it once yourself: "
+            f"filmgpt search TEXT SOURCE --text-model {name}"
+        )
+
+
 def _options(data: bytes) -> dict[str, Any]:
-    depth = 0
-    for event in yaml.parse(data, yaml.BaseLoader):
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        line = event.start_mark.line + 1 if event.start_mark else 1
-        if depth > MAX_DEPTH:
-            raise FilmGPTError(f"line {line}: it is nested deeper than the limit of {MAX_DEPTH} levels")
-        if isinstance(event, yaml.AliasEvent) or getattr(event, "tag", None):
-            raise FilmGPTError(f"line {line}: YAML aliases and tags are not allowed. Quote a * or a !")
     root = yaml.compose(data, yaml.BaseLoader)
     if not isinstance(root, yaml.MappingNode):
         raise FilmGPTError("a job file is lines of `option: value`, starting with one like `job: assemble`")

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import shutil
 import subprocess
 import sys
 from importlib.util import find_spec
@@ -13,6 +14,7 @@ from pydantic import BaseModel
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.files import atomic, cache_folder
 from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.stored import is_intact
 
 PICTURE_GRAPH, TEXT_GRAPH, TOKENIZER, SETTINGS = (
     "picture.onnx",
@@ -21,6 +23,7 @@ PICTURE_GRAPH, TEXT_GRAPH, TOKENIZER, SETTINGS = (
     "settings.json",
 )
 _VERSION = 1  # raise it when a converted graph changes
+_HUB_NAME = re.compile(r"\w[\w.-]*/[\w.-]+")
 _LIBRARIES = ("huggingface_hub", "onnx", "safetensors", "tokenizers")
 
 
@@ -38,22 +41,32 @@ def converted(name: str, reporter: Reporter) -> Path:
             'Run this in the otio-filmgpt folder: pip install ".[text]"'
         )
     source = Path(name)
-    if not (source.is_dir() if source.is_absolute() else re.fullmatch(r"\w[\w.-]*/[\w.-]+", name)):
+    if not (source.is_dir() if source.is_absolute() else _HUB_NAME.fullmatch(name)):
         raise FilmGPTError(f"text-model: {name} is neither a folder nor a hub name like owner/model")
-    files = sorted(path for path in source.iterdir() if path.is_file()) if source.is_absolute() else []
-    key = repr(
-        (_VERSION, name, [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files])
-    )
-    folder = cache_folder() / "image-text" / hashlib.sha256(key.encode()).hexdigest()[:16]
-    if not folder.is_dir():
+    if not is_intact(folder := _folder(name)):
+        shutil.rmtree(folder, ignore_errors=True)
         try:
             with reporter.progress(f"Preparing {name}, once", 1) as advance, atomic(folder) as draft:
                 _convert(name, draft)
                 advance(1)
-        except OSError:
+        except OSError as error:
             if not folder.is_dir():  # else another job has just made it
-                raise
+                raise FilmGPTError(f"cannot prepare {name} in {folder.parent}: {error.strerror}") from error
+        is_intact(folder)  # the first asking records the checksums
     return folder
+
+
+def would_download(name: str) -> bool:
+    return bool(_HUB_NAME.fullmatch(name)) and not is_intact(_folder(name))
+
+
+def _folder(name: str) -> Path:
+    source = Path(name)
+    files = sorted(path for path in source.iterdir() if path.is_file()) if source.is_absolute() else []
+    key = repr(
+        (_VERSION, name, [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files])
+    )
+    return cache_folder() / "image-text" / hashlib.sha256(key.encode()).hexdigest()[:16]
 
 
 def _convert(name: str, folder: Path) -> None:

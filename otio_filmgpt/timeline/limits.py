@@ -1,6 +1,8 @@
 """How large a timeline may be. Files come from other people, and OTIO's parsers set no limits."""
 
 import re
+import stat
+from pathlib import Path
 
 import numpy as np
 
@@ -13,6 +15,13 @@ MAX_ITEMS = 50_000
 MAX_TRACKS = 500  # in one stack
 MAX_ELEMENTS = 3_000_000  # of XML, with each reference written out; Premiere uses about 100 a clip
 MAX_LENGTH_S = 48 * 3600
+
+
+def check_file(path: Path, limit_bytes: int) -> None:
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):  # a pipe or a device may never end
+        raise FilmGPTError("it is not a file")
+    check_size(status.st_size, limit_bytes)
 
 
 def check_size(size_bytes: int, limit_bytes: int) -> None:

@@ -1,4 +1,4 @@
-"""Reports and previews have the suffixes of people's own work, so each replaces only an earlier one."""
+"""Reports, previews and summaries are named like people's own work, so each replaces only an earlier one."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -8,7 +8,7 @@ from otio_filmgpt.errors import FilmGPTError
 
 
 def check_side_file(path: Path, kind: str, suffixes: Sequence[str], is_ours: Callable[[Path], bool]) -> None:
-    if path.suffix.lower() not in suffixes:
+    if suffixes and path.suffix.lower() not in suffixes:
         raise FilmGPTError(f"{kind}: the name of {path} must end in {suffixes[0]}")
     try:
         if path.exists() and not (path.is_file() and is_ours(path)):

@@ -93,7 +93,7 @@ def token_text(timeline: otio.schema.Timeline, folder: Path, model: Model, repor
 
 def read_token_file(path: Path, model: Model) -> TokenContext:
     try:
-        limits.check_size(path.stat().st_size, limits.MAX_FILE_BYTES)
+        limits.check_file(path, limits.MAX_FILE_BYTES)
         text = path.read_text("utf-8-sig", errors="replace")
         if (version := _Header.model_validate_json(text).filmgpt_tokens) > FORMAT:
             raise FilmGPTError(f"format {version} was written by a newer otio-filmgpt: upgrade this one")

@@ -1,15 +1,16 @@
 """Timelines to files: whole or not at all, and never at the cost of another file."""
 
 import filecmp
-import hashlib
 import os
 import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from xml.parsers.expat import ExpatError
 
 import opentimelineio as otio
 
+from otio_filmgpt.checksums import digest
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.files import atomic, cache_folder
 from otio_filmgpt.reporter import Reporter
@@ -37,10 +38,21 @@ def check_output(path: Path, inputs: Sequence[Path]) -> None:
                 raise FilmGPTError(f"cannot write {path}: {parent} is not a folder that you may write to")
         elif not path.is_file():
             raise FilmGPTError(f"cannot write {path}: it is a folder or a device, not a file")
-        elif any(other.exists() and path.samefile(other) for other in inputs):
-            raise FilmGPTError(f"cannot write {path}: it is one of the inputs. Choose another name")
+        elif (target := path.resolve()).suffix.lower() != path.suffix.lower():
+            raise FilmGPTError(
+                f"cannot write {path}: it is a link to {target}, which is another kind of file"
+            )
+        check_not_input(path, inputs)
     except OSError as error:
         raise FilmGPTError(f"cannot write {path}: {error.strerror}") from error
+
+
+def check_not_input(path: Path, inputs: Sequence[Path]) -> None:
+    """By the file and not its name, so that links and other cases are seen through."""
+    for file in (file for each in inputs for file in (each, each / "content.otio")):  # as in an .otiod
+        with suppress(OSError):
+            if path.samefile(file):
+                raise FilmGPTError(f"cannot write {path}: it is one of the inputs. Choose another name")
 
 
 def write_timeline(timeline: otio.schema.Timeline, path: Path, reporter: Reporter) -> None:
@@ -49,8 +61,9 @@ def write_timeline(timeline: otio.schema.Timeline, path: Path, reporter: Reporte
     try:
         with atomic(path.resolve()) as draft:  # a link keeps pointing at the timeline
             _WRITERS[path.suffix.lower()](timeline, draft, reporter)
-            if path.exists() and not filecmp.cmp(path, draft, shallow=False):
-                reporter.warn(f"{path.name} was replaced. The earlier file is kept as {_keep(path)}")
+            kept = _keep(path) if path.exists() and not filecmp.cmp(path, draft, shallow=False) else None
+        if kept:
+            reporter.warn(f"{path.name} was replaced. The earlier file is kept as {kept}")
     except OSError as error:
         raise FilmGPTError(f"cannot write {path}: {error.strerror or error}") from error
     except (FilmGPTError, otio.exceptions.OTIOError) as error:
@@ -63,9 +76,13 @@ def write_timeline(timeline: otio.schema.Timeline, path: Path, reporter: Reporte
 
 
 def _keep(path: Path) -> Path:
-    with path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()[:12]
-    kept = cache_folder() / "replaced" / digest / path.name
-    with atomic(kept) as draft:
-        shutil.copyfile(path, draft)
+    kept = cache_folder() / "replaced" / digest(path)[:12] / path.name
+    try:
+        with atomic(kept) as draft:
+            shutil.copyfile(path, draft)
+    except OSError as error:
+        raise OSError(
+            error.errno,
+            f"the file that is there cannot be kept in {cache_folder()} ({error.strerror}). Choose another name",
+        ) from error
     return kept

@@ -46,7 +46,7 @@ class _Edit:
 
 
 def read(path: Path, rate: Fraction | None) -> otio.schema.Timeline:
-    limits.check_size(path.stat().st_size, limits.MAX_TEXT_BYTES)
+    limits.check_file(path, limits.MAX_TEXT_BYTES)
     title, edits = _parse(path.read_text("utf-8-sig", errors="replace"))
     rate = _rate(edits, rate)
     day = timecode_frames("24:00:00;00" if is_drop_frame(edits[0].times[2]) else "24:00:00:00", rate)

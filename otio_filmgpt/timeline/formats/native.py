@@ -11,7 +11,7 @@ from otio_filmgpt.timeline import limits
 
 
 def read(path: Path) -> otio.core.SerializableObject:
-    limits.check_size(path.stat().st_size, limits.MAX_FILE_BYTES)
+    limits.check_file(path, limits.MAX_FILE_BYTES)
     return parse(path.read_bytes())
 
 

@@ -39,7 +39,7 @@ class _Builder(ElementTree.TreeBuilder):
 
 
 def read(path: Path) -> list[otio.schema.Timeline]:
-    limits.check_size(path.stat().st_size, limits.MAX_FILE_BYTES)
+    limits.check_file(path, limits.MAX_FILE_BYTES)
     root = ElementTree.parse(path, ElementTree.XMLParser(target=_Builder())).getroot()
     if root.tag != "xmeml":
         raise FilmGPTError(
