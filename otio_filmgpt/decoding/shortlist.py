@@ -1,7 +1,7 @@
 """Which stretches of large footage deserve a close look, judged from glances.
 
-It weighs what the decoder will: a usable picture, action, other angles on a place, and variety. The seed has no
-say and a longer edit only adds to the list, so later cuts find it in the cache.
+It weighs what the decoder will: a usable picture, action, other angles on a place, and variety. The seed has
+no say and a longer edit only adds to the list, so later cuts find it in the cache.
 """
 
 import numpy as np
