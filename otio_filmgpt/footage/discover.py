@@ -10,6 +10,12 @@ from otio_filmgpt.reporter import Reporter
 _KINDS = "3gp asf avi dv flv m2t m2ts m4v mkv mod mov mp4 mpeg mpg mts mxf ogv qt ts vob webm wmv"
 VIDEO_SUFFIXES = frozenset(f".{kind}" for kind in _KINDS.split()) | PROXY_SUFFIXES
 RAW_SUFFIXES = frozenset({".ari", ".braw", ".crm", ".nev", ".r3d"})  # found so that they can be named
+# What systems and file servers keep for themselves, deleted files included, and editors' renders.
+_NOT_FOOTAGE = frozenset(
+    {"$recycle.bin", "recycler", "system volume information", "lost+found", "__macosx"}
+    | {"@eadir", "#recycle", "#snapshot", "@recycle", "@recently-snapshot"}
+    | {"cacheclip", "render files", "adobe premiere pro video previews"}
+)
 
 
 def video_files(folder: Path, reporter: Reporter) -> list[Path]:
@@ -20,20 +26,38 @@ def video_files(folder: Path, reporter: Reporter) -> list[Path]:
 def every_video_file(folder: Path, reporter: Reporter) -> list[Path]:
     """Proxies too. Hidden files and folders are passed over."""
     found: list[Path] = []
-    visited: set[Path] = set()
+    visited = set(folder.resolve().parents)
 
     def unreadable(error: OSError) -> None:
         reporter.warn(f"skipped {error.filename}: {error.strerror}")
 
     for parent, folders, names in os.walk(folder, onerror=unreadable, followlinks=True):
-        if (real := Path(parent).resolve()) in visited:  # a link back into the tree
+        if (real := Path(parent).resolve()) in visited:  # a link back into the tree, or to above it
             folders.clear()
             continue
         visited.add(real)
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        paths = (Path(parent, name) for name in names if not name.startswith("."))
-        found += (path for path in paths if path.suffix.lower() in VIDEO_SUFFIXES | RAW_SUFFIXES)
+        folders[:] = sorted(name for name in folders if name[0] != "." and name.lower() not in _NOT_FOOTAGE)
+        for path in (Path(parent, name) for name in names if name[0] != "."):
+            if path.suffix.lower() in VIDEO_SUFFIXES | RAW_SUFFIXES:
+                found += [path] * has_text_name(path, reporter)
+            elif fault := dead_link(path):
+                reporter.warn(f"skipped {path}: it {fault}")
     return sorted(found)
+
+
+def has_text_name(path: Path, reporter: Reporter) -> bool:
+    """A timeline can point only at a path that is Unicode. Any other is named."""
+    shown = os.fsencode(path).decode(errors="backslashreplace")
+    if shown != str(path):
+        reporter.warn(f"skipped {shown}: its name is not UTF-8, so no timeline could point at it. Rename it")
+    return shown == str(path)
+
+
+def dead_link(path: Path) -> str | None:
+    """What is wrong, if this is a link that leads nowhere."""
+    if os.path.islink(path) and not os.path.exists(path):  # noqa: PTH110, PTH114 (Path's raise on a long name)
+        return f"links to {path.readlink()}, which is not there. Is its drive plugged in?"
+    return None
 
 
 def without_proxies(files: Sequence[Path], reporter: Reporter) -> list[Path]:

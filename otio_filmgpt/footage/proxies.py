@@ -3,7 +3,6 @@
 A name only makes a file a candidate. Its length, timecode and first picture decide.
 """
 
-import hashlib
 import os
 import re
 from contextlib import suppress
@@ -15,8 +14,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from otio_filmgpt import stored
 from otio_filmgpt.errors import MediaError
-from otio_filmgpt.files import atomic, cache_folder, folded
+from otio_filmgpt.files import folded
 from otio_filmgpt.footage.cache import identify
 from otio_filmgpt.footage.probing import media_info
 from otio_filmgpt.media.frames import read_frames
@@ -56,16 +56,14 @@ def is_proxy(path: Path, original: Path) -> bool:
         small, large = identify(path), identify(original)
         # An export of the same size that only shares the name, such as a graded one, is a take of its own.
         may_tie = _is_marked(path) and not _is_marked(original) and small.size_bytes < large.size_bytes
-        key = hashlib.sha256(repr((_VERSION, small, large, may_tie)).encode()).hexdigest()[:32]
-        entry = cache_folder() / "media" / f"{key}.json"
-        with suppress(OSError, KeyError):
-            return {b"true": True, b"false": False}[entry.read_bytes()]
+        entry = stored.entry_path("media", ("proxy", _VERSION, small, large, may_tie))
+        if known := stored.fetch(entry):
+            return bool(known[0])
         proxy, info = media_info(path), media_info(original)
         answer = _area_px(proxy) < _area_px(info) + may_tie and _alike(info, proxy)
     except MediaError:
         return False
-    with atomic(entry) as draft:
-        draft.write_bytes(b"true" if answer else b"false")
+    stored.store(entry, bytes([answer]))
     return answer
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
@@ -10,7 +11,14 @@ from pathlib import Path
 import opentimelineio as otio
 
 from otio_filmgpt.errors import FilmGPTError, MediaError
-from otio_filmgpt.footage.discover import RAW_SUFFIXES, every_video_file, without_proxies
+from otio_filmgpt.footage.discover import (
+    RAW_SUFFIXES,
+    VIDEO_SUFFIXES,
+    dead_link,
+    every_video_file,
+    has_text_name,
+    without_proxies,
+)
 from otio_filmgpt.footage.probing import media_info
 from otio_filmgpt.footage.source import Source
 from otio_filmgpt.reporter import Reporter
@@ -35,18 +43,30 @@ def every_source(paths: Sequence[Path], rate: Fraction | None, reporter: Reporte
     sources: list[Source] = []
     for path in (path.absolute() for path in paths):
         if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on an overlong name)
-            raise FilmGPTError(f"{path} does not exist")
+            raise FilmGPTError(f"{path} {dead_link(path) or 'does not exist'}")
         if path.suffix.lower() in TIMELINE_SUFFIXES | FINAL_CUT_X_SUFFIXES:
-            for timeline in read_timelines(path, rate):
+            for timeline in _timelines(path, rate, paths):
                 sources += _clips_as_sources(timeline, path.parent, reporter)
         elif path.is_dir():
             files = every_video_file(path, reporter)
             if not files:
                 reporter.warn(f"there are no video files in {path}")
             sources += map(Source, files)
-        else:
+        elif has_text_name(path, reporter):
             sources.append(Source(path))
     return sources
+
+
+def _timelines(path: Path, rate: Fraction | None, named: Sequence[Path]) -> Sequence[otio.schema.Timeline]:
+    """A wildcard over a card also brings each take's sidecar, as C0001M01.XML comes with C0001.MP4."""
+    try:
+        return read_timelines(path, rate)
+    except FilmGPTError:
+        stem = re.sub(r"M\d\d$", "", path.stem)
+        suffixes = {other.suffix.lower() for other in named if other.stem == stem}
+        if path.suffix == ".XML" and suffixes & (VIDEO_SUFFIXES | RAW_SUFFIXES):
+            return []
+        raise
 
 
 def _clips_as_sources(timeline: otio.schema.Timeline, folder: Path, reporter: Reporter) -> Iterator[Source]:
