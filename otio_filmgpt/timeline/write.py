@@ -81,8 +81,6 @@ def _keep(path: Path) -> Path:
         with atomic(kept) as draft:
             shutil.copyfile(path, draft)
     except OSError as error:
-        raise OSError(
-            error.errno,
-            f"the file that is there cannot be kept in {cache_folder()} ({error.strerror}). Choose another name",
-        ) from error
+        cause = f"the file that is there cannot be kept in {cache_folder()} ({error.strerror})"
+        raise OSError(error.errno, f"{cause}. Choose another name") from error
     return kept

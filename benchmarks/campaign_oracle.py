@@ -1,0 +1,57 @@
+"""Whether an edit can be played, judged with plain PyAV and OpenTimelineIO and none of the product."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+import av
+import opentimelineio as otio
+
+from benchmarks.campaign_runs import Failure
+
+
+@dataclass(frozen=True)
+class Decoded:
+    """In seconds from the first picture."""
+
+    length_s: float
+    faults_s: list[float]  # pictures that FFmpeg refuses, or says are corrupt
+
+
+def decoded(path: Path) -> Decoded:
+    times_s, faults_s, shown_s = [], [], 0.0
+    with av.open(str(path), metadata_errors="replace") as container:
+        stream = container.streams.video[0]
+        stream.thread_count = 1
+        for packet in container.demux(stream):
+            try:
+                for frame in stream.codec_context.decode(packet):
+                    times_s.append(float((frame.best_effort_timestamp or 0) * (stream.time_base or 1)))
+                    faults_s += times_s[-1:] * frame.is_corrupt
+                    if times_s[-1] >= max(times_s):
+                        shown_s = float(frame.duration * (stream.time_base or 1))
+            except av.FFmpegError:
+                faults_s.append(float((packet.pts or packet.dts or 0) * (stream.time_base or 1)))
+    if not times_s:
+        return Decoded(0, [])
+    return Decoded(max(times_s) + shown_s - times_s[0], [time_s - times_s[0] for time_s in faults_s])
+
+
+def check_playable(output: Path, known: dict[Path, Decoded]) -> None:
+    """Each shot that FilmGPT chose must lie in its file, on pictures that decode. No file has timecode."""
+    timeline = otio.core.deserialize_json_from_file(str(output))
+    if not math.isfinite(timeline.duration().to_seconds()):
+        raise Failure("the edit has no finite length")
+    for clip in (clip for track in timeline.video_tracks() for clip in track.find_clips()):
+        if "filmgpt" not in clip.metadata:
+            continue
+        path, reference = Path(clip.media_reference.target_url), clip.media_reference.available_range
+        media = known.get(path) or decoded(path)
+        start_s = clip.source_range.start_time.to_seconds() - reference.start_time.to_seconds()
+        end_s, frame_s = start_s + clip.duration().to_seconds(), 1 / reference.duration.rate
+        if not -1e-6 <= start_s < end_s <= media.length_s + frame_s + 1e-6:
+            raise Failure(
+                f"{path.name} has {media.length_s:.2f} s, and is cut from {start_s:.2f} to {end_s:.2f}"
+            )
+        if faults_s := [time_s for time_s in media.faults_s if start_s <= time_s + 1e-3 < end_s]:
+            raise Failure(f"the edit uses {path.name} at {faults_s[0]:.2f} s, which does not decode")
