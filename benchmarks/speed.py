@@ -1,99 +1,138 @@
-"""Whole-process times against PySceneDetect's scan of the same 1080p files: `python benchmarks/speed.py`."""
+"""The speed table: `python -m benchmarks.speed FOLDER`. Ratios are to the first row of each group."""
 
-import os
-import subprocess
-import sys
-import tempfile
-import time
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-import av
 import click
-import numpy as np
 
-from otio_filmgpt.media.drawing import Framing, Place
+from benchmarks.speed_footage import H264, Format, long_gop, stage_event, stage_takes
+from benchmarks.speed_runs import HEADER, Desk, Row, Run, built
+from benchmarks.speed_scale import TAKE_S, stage_library
 
-RATE, LOOP_S, TAKE_S, PLACES = 25, 4, 60, 3
-SIZE_PX = (1920, 1080)
-
-
-def encode_loop(path: Path, place: int) -> None:
-    """H.264 at 20 Mb/s with a keyframe a second. Grain spends the bits, as a sensor's does."""
-    rng = np.random.default_rng(place)
-    with av.open(str(path), "w") as container:
-        options = {"preset": "veryfast", "g": str(RATE), "b": "20M", "maxrate": "20M", "bufsize": "10M"}
-        stream = container.add_stream("libx264", RATE, options, width=SIZE_PX[0], height=SIZE_PX[1])
-        for pixels in Place(place).take(Framing(), np.arange(LOOP_S * RATE) / RATE, (960, 540)):
-            grainy = (pixels + rng.integers(-8, 9, (*pixels.shape[:2], 1))).clip(0, 255).astype(np.uint8)
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(grainy, "rgb24").reformat(*SIZE_PX)))
-        container.mux(stream.encode())
-
-
-def repeat(loop: Path, path: Path) -> None:
-    with av.open(str(path), "w") as container:
-        container.metadata["title"] = path.name  # equal files would count as one take
-        stream = None
-        for turn in range(TAKE_S // LOOP_S):
-            with av.open(str(loop)) as source:
-                stream = stream or container.add_stream_from_template(source.streams.video[0])
-                for packet in source.demux(video=0):
-                    if packet.pts is not None and packet.dts is not None and packet.time_base:
-                        shift = int(turn * LOOP_S / packet.time_base)
-                        packet.pts, packet.dts, packet.stream = packet.pts + shift, packet.dts + shift, stream
-                        container.mux(packet)
+PEER = "PySceneDetect"
+ASSEMBLE = ("assemble", "--duration", 30)
+_INTRA = {
+    "ProRes 422 LT": Format("prores_ks", {"profile": "lt"}, pixels="yuv422p10le", loop_s=1),
+    "DNxHR SQ": Format("dnxhd", {"profile": "dnxhr_sq"}, pixels="yuv422p", loop_s=1),
+    "all-intra H.264": Format("libx264", long_gop(100, 1), loop_s=1),
+}
+_HEVC = {"preset": "ultrafast", "g": "25", "b": "60M", "x265-params": "log-level=error"}
+_HEAVY = {
+    "10-bit 4K HEVC": Format("libx265", _HEVC, (3840, 2160), "yuv420p10le", loop_s=2),
+    "1080p at 120 fps": Format("libx264", long_gop(50, 120), rate=120, loop_s=2),
+}
 
 
-def timed(*command: object, cache: Path) -> tuple[float, float]:
-    """Seconds, and peak memory in MB."""
-    started_s = time.perf_counter()
-    environment = os.environ | {"FILMGPT_CACHE": str(cache)}
-    child = subprocess.Popen(
-        [sys.executable, "-m", *map(str, command)],
-        env=environment,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-    )
-    _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise click.ClickException(f"{command} failed")
-    return time.perf_counter() - started_s, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+def long(root: Path, minutes: int) -> Iterator[Row]:
+    event, desk = built(root / "event", stage_event, minutes * 20), Desk(root / "desk")
+    cameras, peer = event / "cameras", desk.peer(event / "cameras")
+
+    def cold(run: Callable[[], Run]) -> Run:
+        desk.forget()
+        return run()
+
+    yield Row(f"**{PEER} on {minutes} minutes of 1080p H.264**", peer, peer.seconds)
+    rows: list[tuple[str, Callable[[], Run], float | None]] = [
+        ("`assemble --duration 30`, empty cache", lambda: cold(lambda: desk.job(*ASSEMBLE, cameras)), 0.5),
+        ("The same again", lambda: desk.job(*ASSEMBLE, cameras), 0.02),
+        ("The same with another seed", lambda: desk.job(*ASSEMBLE, cameras, "--seed", 7), 0.02),
+        ("`multicam`, empty cache", lambda: cold(lambda: desk.job("multicam", cameras)), 0.5),
+        ("The same again", lambda: desk.job("multicam", cameras), 0.02),
+        (
+            "`index` with 720p proxies",
+            lambda: cold(lambda: desk.filmgpt("index", event / "with_proxies")),
+            0.33,
+        ),
+        ("`index`", lambda: cold(lambda: desk.filmgpt("index", cameras)), 0.9),
+        (
+            "Then `assemble --duration 90 --pace fast`",
+            lambda: desk.job("assemble", cameras, "--duration", 90, "--pace", "fast"),
+            0.02,
+        ),
+        ("Then `trim`", lambda: desk.job("trim", cameras), 0.02),
+        ("Then `stringouts`", lambda: desk.job("stringouts", cameras), 0.02),
+        (
+            "Then `multicam --follow picture`",
+            lambda: desk.job("multicam", cameras, "--follow", "picture"),
+            0.02,
+        ),
+    ]
+    for work, run, target in rows:
+        yield Row(work, run(), peer.seconds, target)
+
+
+def formats(root: Path, minutes: int) -> Iterator[Row]:
+    """A fifteenth as much intra-only footage, and a thirtieth as much of the heavy kinds."""
+    for name, form in (_INTRA | _HEAVY).items():
+        seconds = minutes * (2 if name in _INTRA else 1)
+        folder, desk = built(root / name, stage_takes, form, 2, seconds), Desk(root / "desk")
+        peer = desk.peer(folder)
+        yield Row(f"**{PEER} on {2 * seconds} s of {name}**", peer, peer.seconds)
+        yield Row("`index`", desk.filmgpt("index", folder), peer.seconds, 0.33 if name in _INTRA else 0.9)
+
+
+def interfaces(root: Path, _minutes: int) -> Iterator[Row]:
+    folder, desk = built(root / "small", stage_takes, H264, 4, 8), Desk(root / "desk")
+    peer, job, other = desk.peer(folder), desk.folder / "job.filmgpt", desk.folder / "other.otio"
+    job.write_text(f"job: assemble\nshots: 6\nsources: {folder}\n")
+    call = f"import otio_filmgpt; otio_filmgpt.Assemble(sources=[{str(folder)!r}], shots=6).run()"
+    link = ("-m", "filmgpt", "-M", f"footage={folder}")
+    six, files = ("assemble", folder, "--shots", 6), sorted(folder.glob("*.mov"))
+    extras = ("--report", desk.folder / "a.html", "--preview", desk.folder / "a.mp4")
+    rows: dict[str, Callable[[], Run]] = {
+        "`assemble --shots 6`, empty cache": lambda: desk.job(*six),
+        "The same again": lambda: desk.job(*six),
+        "The same from Python": lambda: desk.python("-c", call),
+        "The same through `otioconvert`": lambda: desk.otioconvert("-i", job, "-o", other),
+        "The same with `--report` and `--preview`": lambda: desk.job(*six, *extras),
+        "Resolve's Assemble entry": lambda: desk.resolve("Assemble", files),
+        "`trim`": lambda: desk.job("trim", folder, output=other),
+        "`stringouts`": lambda: desk.job("stringouts", folder, output=other),
+        "`suggest`": lambda: desk.job("suggest", desk.cut, folder, output=other),
+        "`order`": lambda: desk.job("order", desk.cut, output=other),
+        "`multicam --sync start`": lambda: desk.job("multicam", folder, "--sync", "start", output=other),
+        "The media linker": lambda: desk.otioconvert("-i", desk.cut, *link, "-o", other),
+    }
+    yield Row(f"**{PEER} on four 1080p takes of 8 s**", peer, peer.seconds)
+    yield from (Row(work, run(), peer.seconds) for work, run in rows.items())
+
+
+def scale(root: Path, minutes: int) -> Iterator[Row]:
+    files = minutes * 500 // 3
+    library = built(root / "library", stage_library, files)
+    desk, cards = Desk(library, kept=True), sorted((library / "footage").iterdir())
+    hours, other = files * TAKE_S / 3600, library / "other.otio"
+    for name, job in (("assemble", ASSEMBLE), ("suggest", ("suggest", desk.cut)), ("trim", ("trim",))):
+        output = desk.cut if name == "assemble" else other
+        large = desk.job(*job, *cards, output=output)
+        small = desk.job(*job, *cards[: max(1, len(cards) // 10)], output=output)
+        yield Row(
+            f"**`{name}` over {hours / 10:g} indexed hours in {files // 10:,} files**", small, small.seconds
+        )
+        yield Row(f"Over {hours:g} hours in {files:,} files", large, small.seconds, 10)
+
+
+def paper(_root: Path, _minutes: int) -> Iterator[Row]:
+    from benchmarks import paper_speed
+
+    for (work, ours_s, baseline_s), target in zip(paper_speed.rows(), (1 / 20, 1 / 2), strict=False):
+        yield Row(f"**{work}: eager torch**", Run(baseline_s), baseline_s)
+        yield Row("Ours", Run(ours_s), baseline_s, target)
+
+
+GROUPS = {group.__name__: group for group in (long, formats, interfaces, scale, paper)}
 
 
 @click.command()
-@click.option("--minutes", default=30, show_default=True, help="Of footage, in takes of a minute.")
-def main(minutes: int) -> None:
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        footage, cache, cut = folder / "footage", folder / "cache", folder / "cut.otio"
-        footage.mkdir()
-        # Apart, since a child's peak memory starts at its parent's.
-        with ProcessPoolExecutor() as pool:
-            list(pool.map(encode_loop, [folder / f"{place}.mp4" for place in range(PLACES)], range(PLACES)))
-        takes = [footage / f"{number}.mp4" for number in range(minutes)]
-        for number, take in enumerate(takes):
-            repeat(folder / f"{number % PLACES}.mp4", take)
-        job = folder / "job.filmgpt"
-        job.write_text("job: assemble\nsources: footage\nduration: 30\n")
-        scans = [timed("scenedetect", "-i", take, "detect-content", cache=cache) for take in takes]
-        peer_s = sum(seconds for seconds, _ in scans)
-        assemble = ("otio_filmgpt", "assemble", footage, "--duration", 30, "-o", cut)
-        rows = {
-            "PySceneDetect `detect-content`": (peer_s, max(memory for _, memory in scans)),
-            "`assemble --duration 30`, empty cache": timed(*assemble, cache=cache),
-            "The same again": timed(*assemble, cache=cache),
-            "The same through `otioconvert`": timed(
-                "opentimelineio.console.otioconvert", "-i", job, "-o", cut, cache=cache
-            ),
-            "`trim`, indexed": timed("otio_filmgpt", "trim", footage, "-o", cut, cache=cache),
-            "`stringouts`, indexed": timed("otio_filmgpt", "stringouts", footage, "-o", cut, cache=cache),
-            "`order` on those stringouts": timed(
-                "otio_filmgpt", "order", cut, "-o", folder / "b.otio", cache=cache
-            ),
-        }
-    click.echo("| Work | Seconds | Ratio | Peak MB |\n|---|---|---|---|")
-    for work, (seconds, memory_mb) in rows.items():
-        click.echo(f"| {work} | {seconds:.1f} | {seconds / peer_s:.2f} | {memory_mb:.0f} |")
+@click.argument("folder", type=click.Path(file_okay=False, resolve_path=True, path_type=Path))
+@click.option("--minutes", default=30, show_default=True, help="Of 1080p. Other footage scales with it.")
+@click.option("--only", multiple=True, type=click.Choice(list(GROUPS)), help="Time only these groups.")
+def main(folder: Path, minutes: int, only: tuple[str, ...]) -> None:
+    """FOLDER keeps the footage for later runs, and needs about 15 GB."""
+    click.echo(HEADER)
+    for name in only or GROUPS:
+        for row in GROUPS[name](folder, minutes):
+            click.echo(row)
 
 
 if __name__ == "__main__":

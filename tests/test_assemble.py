@@ -90,7 +90,7 @@ def test_in_and_out_points_are_the_frames_that_were_scored(
         make_take(tmp_path / f"{place}.mov", 6, rate, place=place, timecode=timecode, ticks=ticks)
         for place in (0, 3)
     ]
-    shown, encode = [], CompactTokenizer.encode
+    shown, read = [], CompactTokenizer.read
 
     def watched(self, frames):
         frames = list(frames)
@@ -98,9 +98,9 @@ def test_in_and_out_points_are_the_frames_that_were_scored(
             np.arange(full) * size // full for full, size in zip(SIZE_PX[::-1], frames[0].shape, strict=False)
         )
         shown.append([stamp_of(frame[rows][:, columns]) for frame in frames[:: self.samples_per_step]])
-        return encode(self, frames)
+        return read(self, frames)
 
-    monkeypatch.setattr(CompactTokenizer, "encode", watched)
+    monkeypatch.setattr(CompactTokenizer, "read", watched)
     clips = picture_clips(Assemble(sources=paths, shots=3, pace=1.5).run().timeline)
     assert len(clips) == 3
     assert_sound_edit(clips)

@@ -82,6 +82,13 @@ class Reader:
             return self.whole(advance)
         return self._either(lambda: self._in_part(wanted, advance, with_sound))
 
+    def entries(self) -> list[Path]:
+        """All that the cache may hold of its tokens."""
+        return [
+            *map(self._entry, ("whole", "glances", "sound")),
+            *self._readings.entries(len(self.step_frames)),
+        ]
+
     def _in_part(self, wanted: NDArray[np.bool_], advance: Advance, with_sound: bool) -> Take:
         glances = self._kept("glances", lambda: self._glances(advance))
         between = (glances["steps"][1:] + glances["steps"][:-1]) / 2
@@ -137,9 +144,11 @@ class Reader:
             "in_word": np.zeros(0, bool),
         }
 
+    def _entry(self, name: str) -> Path:
+        return stored.entry_path("takes", (_VERSION, self._readings.key, self._model.sound.key, name))
+
     def _kept(self, name: str, make: Callable[[], Arrays]) -> Arrays:
-        entry = stored.entry_path("takes", (_VERSION, self._readings.key, self._model.sound.key, name))
-        if (arrays := stored.fetch_arrays(entry)) is None:
+        if (arrays := stored.fetch_arrays(entry := self._entry(name))) is None:
             arrays = make()
             self._readings.check_unchanged()
             stored.store_arrays(entry, arrays, self._reporter)

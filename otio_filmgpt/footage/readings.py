@@ -1,7 +1,9 @@
 """The tokenizer's reading of any step of a file. Each is decoded once, and is the same whenever it is."""
 
+import math
 from collections.abc import Callable, Iterator
 from itertools import groupby
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,8 +62,14 @@ class Readings:
         if (identify(self.info.path), identify(self.pictures.path)) != self._identities:
             raise MediaError("changed while it was being read. Is it still being copied?")
 
+    def entries(self, steps: int) -> list[Path]:
+        return [self._entry(block) for block in range(math.ceil(steps / _BLOCK_STEPS))]
+
+    def _entry(self, block: int) -> Path:
+        return stored.entry_path("takes", (self.key, block))
+
     def _fetch(self, block: int) -> dict[int, bytes]:
-        if not (arrays := stored.fetch_arrays(stored.entry_path("takes", (self.key, block)))):
+        if not (arrays := stored.fetch_arrays(self._entry(block))):
             return {}
         data = arrays["data"].tobytes()
         return {step: data[start:end] for step, start, end in arrays["places"].tolist()}
@@ -72,4 +80,4 @@ class Readings:
             "places": np.column_stack([list(readings), sizes.cumsum() - sizes, sizes.cumsum()]),
             "data": np.frombuffer(b"".join(readings.values()), np.uint8),
         }
-        stored.store_arrays(stored.entry_path("takes", (self.key, block)), arrays, self._reporter)
+        stored.store_arrays(self._entry(block), arrays, self._reporter)

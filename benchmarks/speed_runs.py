@@ -1,0 +1,118 @@
+"""Timing whole processes, and the rows of the speed table."""
+
+import os
+import pickle
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from multiprocessing import get_context
+from pathlib import Path
+
+import click
+
+# A child's peak memory starts at its parent's, so a small process stands between them.
+_MEASURE = """
+import os, subprocess, sys, time
+started_s = time.perf_counter()
+child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL)
+_, status, usage = os.wait4(child.pid, 0)
+print(time.perf_counter() - started_s, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+sys.exit(bool(status))
+"""
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    cpu_s: float | None = None
+    memory_mb: float | None = None
+
+
+@dataclass(frozen=True)
+class Row:
+    work: str
+    run: Run
+    against_s: float | None = None
+    target: float | None = None  # the greatest ratio that meets it
+
+    def __str__(self) -> str:
+        ratio = self.run.seconds / self.against_s if self.against_s else None
+        missed = ratio and self.target and ratio > self.target
+        cells = (
+            self.work,
+            f"{self.run.seconds:.2f}" if self.run.seconds < 10 else f"{self.run.seconds:.1f}",
+            f"{self.run.cpu_s:.1f}" if self.run.cpu_s else "",
+            f"{self.run.memory_mb:.0f}" if self.run.memory_mb else "",
+            f"{ratio:.{2 if ratio >= 0.1 else 3}f}" if ratio else "",
+            f"{self.target:g}{', **missed**' if missed else ''}" if self.target else "",
+        )
+        return f"| {' | '.join(cells)} |"
+
+
+HEADER = "| Work | Seconds | CPU seconds | Peak MB | Ratio | Target |\n|---|---|---|---|---|---|"
+
+
+class Desk:
+    """Runs programs with a cache of its own, which starts empty unless it is `kept`."""
+
+    def __init__(self, folder: Path, *, kept: bool = False) -> None:
+        self.folder, self.cache, self.cut = folder, folder / "cache", folder / "cut.otio"
+        folder.mkdir(parents=True, exist_ok=True)
+        if not kept:
+            self.forget()
+
+    def forget(self) -> None:
+        shutil.rmtree(self.cache, ignore_errors=True)
+
+    def python(self, *arguments: object) -> Run:
+        command = [sys.executable, "-S", "-c", _MEASURE, sys.executable, *map(str, arguments)]
+        environment = os.environ | {"FILMGPT_CACHE": str(self.cache)}
+        done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+        if done.returncode:
+            raise click.ClickException(f"{arguments} failed:\n{done.stderr[-2000:]}")
+        seconds, cpu_s, memory = map(float, done.stdout.split())
+        return Run(seconds, cpu_s, memory / (1e6 if sys.platform == "darwin" else 1e3))
+
+    def filmgpt(self, *arguments: object) -> Run:
+        return self.python("-m", "otio_filmgpt", *arguments)
+
+    def job(self, *arguments: object, output: Path | None = None) -> Run:
+        return self.filmgpt(*arguments, "-o", output or self.cut)
+
+    def otioconvert(self, *arguments: object) -> Run:
+        return self.python("-m", "opentimelineio.console.otioconvert", *arguments)
+
+    def peer(self, folder: Path) -> Run:
+        files = [path for path in sorted(folder.glob("[!.]*")) if path.is_file()]
+        runs = [self.python("-m", "scenedetect", "-i", path, "detect-content") for path in files]
+        seconds, cpu_s = sum(run.seconds for run in runs), sum(run.cpu_s or 0 for run in runs)
+        return Run(seconds, cpu_s, max(run.memory_mb or 0 for run in runs))
+
+    def resolve(self, label: str, files: list[Path]) -> Run:
+        """The installed menu script, against the tests' stand-in for Resolve, which answers at once."""
+        from otio_filmgpt.cli.resolve.installation import Installation
+        from otio_filmgpt.reporter import Reporter
+        from tests.fake_resolve import fuscript
+        from tests.fake_resolve_desk import project_with
+
+        installation, state = Installation(self.folder / "Fusion"), self.folder / "resolve.pickle"
+        installation.install(Reporter())
+        state.write_bytes(pickle.dumps(project_with(files)[0], 4))
+        run = self.python("-S", fuscript.__file__, state, installation.menu / f"{label}.py")
+        if not pickle.loads(state.read_bytes()).project.timelines:
+            raise click.ClickException(f"the menu's {label} made no timeline")
+        return run
+
+
+def built(folder: Path, build: Callable[..., object], *arguments: object) -> Path:
+    """`build(folder, *arguments)`, in another process, unless an earlier run did just that."""
+    stamp = folder / ".built"
+    if not stamp.exists() or stamp.read_text() != repr(arguments):
+        shutil.rmtree(folder, ignore_errors=True)
+        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+            pool.submit(build, folder, *arguments).result()
+        stamp.write_text(repr(arguments))
+    return folder
