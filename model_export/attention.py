@@ -1,13 +1,24 @@
 """Attention in the two shapes that FilmGPT needs: whole sequences, and candidates after a shared past."""
 
+import math
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+_TURN, _MARKS = 1 << 36, 1 << 12  # a whole turn, in the fine and the coarse units of an angle
 
-def angles(clocks: Tensor, pairs: int, longest: float) -> Tensor:
+
+def angles(clocks: Tensor, pairs: int, longest: float, dtype: torch.dtype) -> Tensor:
     """Rotary angles [..., pairs] for `clocks` [...], from one radian a tick down to one in `longest`."""
-    return clocks[..., None].float() * longest ** -torch.linspace(0, 1, pairs, device=clocks.device)
+    if dtype != torch.float16:
+        return clocks[..., None].float() * longest ** -torch.linspace(0, 1, pairs, device=clocks.device)
+    # TensorRT may do any float sum in half precision, which cannot count past 2,048. Integers drop the
+    # whole turns first.
+    speeds = [round(_TURN / math.tau * longest ** -(pair / max(1, pairs - 1))) for pair in range(pairs)]
+    phases = clocks[..., None] * torch.tensor(speeds, device=clocks.device) % _TURN
+    marks = phases // (_TURN // _MARKS) - _MARKS // 2  # half a turn on both sides of a product cancels
+    return marks.float() * (math.tau / _MARKS)
 
 
 def rotate(x: Tensor, angle: Tensor) -> Tensor:
@@ -49,3 +60,23 @@ def shared_past_attention(q: Tensor, k: Tensor, v: Tensor, past: Tensor, bias: T
     weights = (scores + bias).softmax(dim=-1)
     earlier = past.shape[0]
     return weights[..., :earlier] @ past[:, 1].transpose(0, 1) + weights[..., earlier:] @ v
+
+
+def plain_attention(q: Tensor, k: Tensor, v: Tensor, bias: Tensor) -> Tensor:
+    """q [H, T, D] over k and v [H, S, D], with `bias` [T, S]."""
+    scores = (q[None] * q.shape[-1] ** -0.5) @ k[None].transpose(2, 3)
+    return ((scores + bias).softmax(dim=-1) @ v[None])[0]
+
+
+def fused_attention(q: Tensor, k: Tensor, v: Tensor, bias: Tensor) -> Tensor:
+    """The same as ONNX Runtime's own operator, which keeps one copy of the scores. Only for exporting."""
+    queries = q.transpose(0, 1).flatten(1)[None]
+    mixed = torch.onnx.ops.symbolic(
+        "com.microsoft::MultiHeadAttention",
+        (queries, k[None], v[None], None, None, bias[None, None]),
+        {"num_heads": q.shape[0]},
+        dtype=q.dtype,
+        shape=queries.shape,
+        version=1,
+    )
+    return mixed[0].unflatten(1, (q.shape[0], -1)).transpose(0, 1)

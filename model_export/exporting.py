@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from otio_filmgpt.checksums import checksum_path, write_checksums
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.files import atomic
 from otio_filmgpt.model import BUNDLED, DESCRIPTION, GRAPH, WEIGHTS, Model
@@ -13,38 +14,48 @@ from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.scoring.scorer import Scorer
 from otio_filmgpt.tokens.sequence import ShotTokens, stack
 from otio_filmgpt_export.encoders.convert import convert_encoders
-from otio_filmgpt_export.folder import export_graph, load_network
+from otio_filmgpt_export.folder import load_network
+from otio_filmgpt_export.graphs import write_network
 from otio_filmgpt_export.network import FilmGPT
-from otio_filmgpt_export.versions import check_destination, new_version
+from otio_filmgpt_export.versions import HALF_GRAPH, check_destination, new_version
 
-_TOLERANCE_NATS = 1e-2
+_TOLERANCE_NATS = {GRAPH: 1e-2, HALF_GRAPH: 0.1}
 
 
-def export(model: Model, output: Path | None, reporter: Reporter) -> dict[str, object]:
-    """Without `output`, only the model's own graph is replaced."""
+def export(model: Model, output: Path | None, reporter: Reporter, half: bool = False) -> dict[str, object]:
+    """Without `output`, only the model's own graphs are replaced. One with a `half` graph keeps having it."""
     folder = output or model.folder
     if folder == BUNDLED and not output:
         raise FilmGPTError("name a model with --model, or a folder for a copy of the bundled one with -o")
     check_destination(folder)
     network = load_network(model)
     encoders, kept = convert_encoders(model.profile, reporter), None
+    names = [GRAPH, HALF_GRAPH] if half or (model.folder / HALF_GRAPH).exists() else [GRAPH]
+    differences = {}
     if folder.resolve() == model.folder.resolve():
-        with atomic(folder / GRAPH) as graph:
-            difference = _write_checked(network, model, graph)
+        for name in names:
+            with atomic(folder / name) as graph:
+                differences[name] = _write_checked(network, model, graph)
+                checksum_path(folder / name).unlink(missing_ok=True)
+            write_checksums([folder / name])
     else:
         with new_version(folder, model) as (draft, kept):
-            difference = _write_checked(network, model, draft / GRAPH)
+            differences = {name: _write_checked(network, model, draft / name) for name in names}
             for name in (WEIGHTS, DESCRIPTION):
                 shutil.copyfile(model.folder / name, draft / name)
     extras = {"encoders": list(map(str, encoders)), "previous_model": kept and str(kept)}
-    result = {"graph": str(folder / GRAPH), "largest_difference_from_torch": float(f"{difference:.1e}")}
+    wanted = HALF_GRAPH if half else GRAPH
+    result = {
+        "graph": str(folder / wanted),
+        "largest_difference_from_torch": float(f"{differences[wanted]:.1e}"),
+    }
     return result | {name: value for name, value in extras.items() if value}
 
 
 @torch.no_grad()
 def _write_checked(network: FilmGPT, model: Model, path: Path) -> float:
     """Write the graph. Returns how far its log-probabilities, with a cache, are from torch's without one."""
-    export_graph(network, path)
+    write_network(network, path, half=path.name == HALF_GRAPH)
     sequencer, vocabulary, rng = model.sequencer, model.sequencer.vocabulary, np.random.default_rng(0)
     tokens = (rng.integers(vocabulary.size, size=(steps, vocabulary.step_length)) for steps in (5, 4))
     first, second = (
@@ -61,6 +72,6 @@ def _write_checked(network: FilmGPT, model: Model, path: Path) -> float:
     batch = stack([sequencer.sequence(sequencer.start(pace_s), [first, second])])
     logits = network(**{name: torch.from_numpy(array) for name, array in batch.items()})
     difference = float(np.abs(logits[0, -len(exported) :].log_softmax(dim=-1).numpy() - exported).max())
-    if not difference < _TOLERANCE_NATS:
+    if not difference < _TOLERANCE_NATS[path.name]:
         raise FilmGPTError(f"the graph's scores are {difference:.2g} from torch's, so it was not written")
     return difference

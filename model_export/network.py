@@ -49,7 +49,8 @@ class SoundAttention(nn.Module):
         k, v = (_split_heads(part, self.heads) for part in self.key_value(sound).chunk(2, dim=-1))
         times = torch.arange(sound.shape[1], device=x.device)
         pairs, longest = q.shape[-1] // 2, 4.0 * self.window
-        q, k = rotate(q, angles(sound_at, pairs, longest)), rotate(k, angles(times[None], pairs, longest))
+        q = rotate(q, angles(sound_at, pairs, longest, q.dtype))
+        k = rotate(k, angles(times[None], pairs, longest, k.dtype))
 
         def attend(queries: Tensor, at: Tensor, heard: slice) -> Tensor:
             bias = window_bias(at, times[heard], self.window)[:, None].to(queries.dtype)
@@ -116,7 +117,7 @@ class FilmGPT(nn.Module):
         self, tokens: Tensor, cues: Tensor, clocks: Tensor, sound_at: Tensor, sound: Tensor
     ) -> Tensor:
         """Next-token logits [B, T, vocabulary] for whole sequences."""
-        x, angle, sound = self._embed(tokens, cues, clocks, sound)
+        x, angle, sound = self.embed(tokens, cues, clocks, sound)
         window = self.profile.network.window
         block, reach = block_size(window), min(window - 1, tokens.shape[1])
         at = torch.arange(reach + block, device=x.device)
@@ -125,7 +126,7 @@ class FilmGPT(nn.Module):
             recompute = self.training and self.profile.training.recompute
             run = partial(checkpoint, layer, use_reentrant=False) if recompute else layer
             x, _, _ = run(x, angle, attend, sound, sound_at, block)
-        return self._logits(x, cues)
+        return self.logits(x, cues)
 
     def continued(
         self, tokens: Tensor, cues: Tensor, clocks: Tensor, sound_at: Tensor, sound: Tensor, past: Tensor
@@ -134,7 +135,7 @@ class FilmGPT(nn.Module):
 
         Returns log-probabilities [B, T, vocabulary] and the rows' keys and values [B, T, layers, 2, H, D].
         """
-        x, angle, sound = self._embed(tokens, cues, clocks, sound)
+        x, angle, sound = self.embed(tokens, cues, clocks, sound)
         at = torch.arange(past.shape[0] + tokens.shape[1], device=x.device)
         bias = window_bias(at[past.shape[0] :], at, self.profile.network.window)
         present = []
@@ -142,9 +143,9 @@ class FilmGPT(nn.Module):
             attend = partial(shared_past_attention, past=past[:, index], bias=bias)
             x, k, v = layer(x, angle, attend, sound, sound_at, None)
             present.append(torch.stack([k.transpose(1, 2), v.transpose(1, 2)], dim=2))
-        return self._logits(x, cues).log_softmax(dim=-1), torch.stack(present, dim=2)
+        return self.logits(x, cues).log_softmax(dim=-1), torch.stack(present, dim=2)
 
-    def _logits(self, x: Tensor, cues: Tensor) -> Tensor:
+    def logits(self, x: Tensor, cues: Tensor) -> Tensor:
         x = self.norm(x)
         logits = self.head(x)
         if self.copy is None:
@@ -155,14 +156,14 @@ class FilmGPT(nn.Module):
         )
         return logits + F.pad(copied, (FIRST_PLAIN, self.head.out_features - FIRST_PLAIN - size))
 
-    def _embed(
+    def embed(
         self, tokens: Tensor, cues: Tensor, clocks: Tensor, sound: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
         spec = self.profile.network
         pairs = spec.width // spec.heads // 4
         by_token, by_shot = (
-            angles(clocks[..., 0], pairs, spec.window),
-            angles(clocks[..., 1], pairs, _LONGEST_SHOTS),
+            angles(clocks[..., 0], pairs, spec.window, cues.dtype),
+            angles(clocks[..., 1], pairs, _LONGEST_SHOTS, cues.dtype),
         )
         x = self.drop(self.tokens(tokens) + self.cues(cues))
         return x, torch.cat([by_token, by_shot], dim=-1), self.sound_in(sound)

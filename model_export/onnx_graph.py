@@ -1,8 +1,9 @@
-"""Writing a torch module as an ONNX graph of standard operators."""
+"""Writing a torch module as an ONNX graph."""
 
 import logging
 import warnings
 from collections.abc import Mapping, Sequence
+from inspect import signature
 from pathlib import Path
 
 import torch
@@ -22,6 +23,7 @@ def write_graph(
     shapes = tuple(
         {axis: name for axis, name in enumerate(free_axes.get(key, ())) if name} for key in example
     )
+    variadic = any(p.kind is p.VAR_POSITIONAL for p in signature(module.forward).parameters.values())
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"), torch.no_grad():
         program = torch.onnx.export(
@@ -29,7 +31,7 @@ def write_graph(
             tuple(example.values()),
             input_names=list(example),
             output_names=list(outputs),
-            dynamic_shapes=shapes,
+            dynamic_shapes=(shapes,) if variadic else shapes,
             opset_version=OPSET,
             verbose=False,
         )

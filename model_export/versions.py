@@ -7,13 +7,19 @@ from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from otio_filmgpt.checksums import check_model_file, checksum_path, write_checksums
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.files import atomic
 from otio_filmgpt.model import BUNDLED, DESCRIPTION, GRAPH, WEIGHTS, Model
+from otio_filmgpt.scoring.graphs import half_path
 from otio_filmgpt.tokens import compact
 
 VERSIONS = "versions"
-_MODEL_FILES = (*compact.FILES, WEIGHTS, GRAPH, DESCRIPTION)  # the last is what makes a folder a model
+HALF_GRAPH = half_path(Path(GRAPH)).name
+_SUMMED = (*(name for name in compact.FILES if name.endswith(".onnx")), WEIGHTS, GRAPH, HALF_GRAPH)
+_SUMS = tuple(checksum_path(Path(name)).name for name in _SUMMED)
+# The last is what makes a folder a model.
+_MODEL_FILES = (*compact.FILES, WEIGHTS, GRAPH, HALF_GRAPH, *_SUMS, DESCRIPTION)
 
 
 def check_destination(folder: Path) -> None:
@@ -45,8 +51,10 @@ def new_version(folder: Path, source: Model) -> Iterator[tuple[Path, Path | None
     with TemporaryDirectory(prefix=".filmgpt-", dir=folder) as name:
         draft = Path(name)
         for file in compact.FILES if source.profile.picture.tokenizer == "compact" else ():
+            check_model_file(source.folder / file)
             shutil.copyfile(source.folder / file, draft / file)
         yield draft, kept
+        write_checksums(draft / name for name in _SUMMED if (draft / name).exists())
         if kept:
             with atomic(kept) as copy:
                 copy.mkdir()

@@ -3,7 +3,7 @@
 from functools import cached_property
 from pathlib import Path
 
-from pydantic import Field, PositiveFloat, field_validator
+from pydantic import Field, field_validator
 
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.profile import Profile, Section
@@ -21,7 +21,7 @@ DESCRIPTION, GRAPH, WEIGHTS = "model.yaml", "filmgpt.onnx", "filmgpt.safetensors
 class Description(Section):
     format: int = FORMAT
     profile: Profile
-    pace_s: PositiveFloat  # the median shot that the model cuts to unless asked for another
+    pace_s: float = Field(ge=0.01, le=3600)  # the median shot that it cuts to unless asked for another
     training: dict[str, object] = Field(default_factory=dict)  # a record for people; nothing reads it
 
     @field_validator("format")
@@ -56,4 +56,4 @@ class Model:
 
     @cached_property
     def scorer(self) -> Scorer:
-        return Scorer(self.folder / GRAPH, self.sequencer)
+        return Scorer(self.folder / GRAPH, self.sequencer, self.device)

@@ -4,15 +4,16 @@ import hashlib
 import importlib
 import io
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import redirect_stdout, suppress
 from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import onnxruntime
 
+from otio_filmgpt.checksums import check_model_file
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.files import cache_folder
 
@@ -81,13 +82,20 @@ def device_fault(device: Device) -> str | None:
 
 
 def open_session(
-    path: Path, threads: int = 1, device: Device = "cpu", half_shapes: ShapeProfile = ()
+    path: Path,
+    threads: int = 1,
+    device: Device = "cpu",
+    half_shapes: ShapeProfile = (),
+    without_tensorrt: bool = False,
 ) -> onnxruntime.InferenceSession:
     """Load a graph. One thread on the CPU suits small graphs, and callers that run several at once.
 
     `half_shapes` says that the graph is in half precision, and which shapes TensorRT should build it for.
     """
+    check_model_file(path)
     chosen = chosen_device(device)
+    if without_tensorrt and chosen == "tensorrt":
+        chosen = "cuda"
     # A device that works may still refuse this graph, or lack the memory for it.
     for each in [other for other in _with_helpers(chosen) if device == "auto" or other == chosen]:
         try:
@@ -116,11 +124,37 @@ def device_key(device: Device) -> str:
     return "" if chosen == "cpu" else f"-{chosen}"
 
 
+class _Session(onnxruntime.InferenceSession):
+    """A graph that loads may still be another model's, or too much for its device."""
+
+    def __init__(self, graph: Path | bytes, *settings: Any, **named: Any) -> None:
+        super().__init__(graph, *settings, **named)
+        self._name = graph if isinstance(graph, Path) else "a test graph"
+
+    def run(self, *arguments: Any) -> Any:
+        return self._explained(super().run, *arguments)
+
+    def run_with_iobinding(self, *arguments: Any) -> Any:
+        return self._explained(super().run_with_iobinding, *arguments)
+
+    def _explained(self, run: Callable[..., Any], *arguments: Any) -> Any:
+        try:
+            return run(*arguments)
+        except Exception as error:
+            provider = self.get_providers()[0]
+            fault = (
+                "does not fit the model's description"
+                if provider == PROVIDERS["cpu"]
+                else f"failed on {provider}"
+            )
+            raise FilmGPTError(f"{self._name} {fault}: {_first_line(error)}") from error
+
+
 def _load(graph: Path | bytes, threads: int, providers: Providers) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
-    options.log_severity_level = 3 if len(providers) == 1 else _FATAL_ONLY
-    session = onnxruntime.InferenceSession(graph, options, list(providers.items()), enable_fallback=False)
+    options.log_severity_level = _FATAL_ONLY  # errors are raised as well
+    session = _Session(graph, options, list(providers.items()), enable_fallback=False)
     if session.get_providers()[0] != (wanted := next(iter(providers))):  # a failure may only be logged
         raise RuntimeError(f"{wanted} did not start")
     return session

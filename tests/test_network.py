@@ -6,7 +6,6 @@ import pytest
 import torch
 
 from otio_filmgpt.profile import load_profile
-from otio_filmgpt.scoring import scorer as scorer_module
 from otio_filmgpt.tokens.sequence import Sequencer
 from otio_filmgpt.tokens.vocabulary import BEGIN, CUT, END
 from otio_filmgpt_export.corpus.reel import BAND_SHOTS, Reel
@@ -123,7 +122,7 @@ def test_training_drops_sound_four_times_in_ten():
 
 @pytest.mark.parametrize("run_tokens", [1024, 16], ids=["whole", "in parts"])
 def test_cached_onnx_agrees_with_uncached_torch_far_past_the_window(network, scorer, run_tokens, monkeypatch):
-    monkeypatch.setattr(scorer_module, "_RUN_TOKENS", run_tokens)
+    monkeypatch.setattr(scorer.graph, "run_tokens", run_tokens)
     edit = random_shots(SEQUENCER, [5, 1, 33, 8, 2, 7, 40, 3])
     candidates = random_shots(SEQUENCER, [30, 1, 6], seed=1)
     context = scorer.start(2.0)

@@ -16,8 +16,9 @@ from otio_filmgpt.cli.resolve import settings
 from otio_filmgpt.cli.resolve.installation import Installation
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.files import cache_folder
-from otio_filmgpt.model import GRAPH, Model
-from otio_filmgpt.runtime import open_session
+from otio_filmgpt.media.hardware import hardware_decoder
+from otio_filmgpt.model import Model
+from otio_filmgpt.runtime import PROVIDERS, chosen_device, device_fault
 from otio_filmgpt.tokens.sequence import ShotTokens
 from otio_filmgpt_resolve import engine
 from otio_filmgpt_resolve.api import Failure
@@ -38,7 +39,8 @@ def examine(model_folder: Path | None, installation: Installation) -> Iterator[t
         "engine": _engine,
         "decoders": _decoders,
         "model": lambda: _model(model_folder),
-        "provider": lambda: _provider(model_folder),
+        "provider": _provider,
+        "video decoding": _video_decoding,
         "cache": _cache,
         "OpenTimelineIO": _adapters,
         "Resolve menu": lambda: _menu(installation),
@@ -74,24 +76,29 @@ def _model(folder: Path | None) -> str:
             np.zeros((0, model.profile.sound.width), np.float32), np.arange(len(codes))
         )
         shot = ShotTokens(vocabulary.unknown[: vocabulary.opening_length], vocabulary.steps(codes), silence)
-        (scores,) = model.scorer.score_shots(model.scorer.start(model.description.pace_s), [shot])
-        if not np.isfinite(scores.tokens).all():
-            raise FilmGPTError(f"{model.folder} gives scores that are not numbers")
+        model.scorer.score_shots(model.scorer.start(model.description.pace_s), [shot])
     except FilmGPTError as error:
         remedy = "Train or export it again" if folder else f"Run: {_REPAIR} otio-filmgpt"
         raise FilmGPTError(f"{str(error).rstrip('.')}. {remedy}") from error
-    return f"{model.profile.name} profile in {model.folder}, which scored a test shot"
+    provider = model.scorer.graph.session.get_providers()[0]
+    return f"{model.profile.name} profile in {model.folder}, which scored a test shot on {provider}"
 
 
-def _provider(folder: Path | None) -> str:
-    """The GPU build lists CUDA and TensorRT even where neither works, so ask an open session."""
+def _provider() -> str:
+    """The GPU build lists CUDA and TensorRT even where neither works, so each is tried."""
     builds = sorted(set(metadata.packages_distributions().get("onnxruntime", [])))
     if len(builds) > 1:
         raise FilmGPTError(
             f"{' and '.join(builds)} overwrite each other. "
             f"Run: pip uninstall {' '.join(builds)}, then pip install otio-filmgpt"
         )
-    return open_session(Model(folder).folder / GRAPH).get_providers()[0]
+    faults = (f"; not {device}: {fault}" for device in PROVIDERS if (fault := device_fault(device)))
+    return PROVIDERS[chosen_device("auto")] + "".join(faults)
+
+
+def _video_decoding() -> str:
+    codecs = [name for name in _DECODERS if hardware_decoder("auto", name)]
+    return f"{' and '.join(codecs)} on the GPU" if codecs else "on the CPU, since no hardware decoder opens"
 
 
 def _cache() -> str:

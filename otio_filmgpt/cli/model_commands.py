@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Literal
 
 from otio_filmgpt.editing.job import Options, option
 from otio_filmgpt.editing.values import AbsolutePath, Rate
@@ -70,9 +71,12 @@ class Export(Options):
     output: AbsolutePath | None = option(
         None, "Write a whole copy of the model here, and leave the original as it is.", "DIR"
     )
+    target: Literal["cpu", "tensorrt"] = option(
+        "cpu", "tensorrt adds a half-precision graph of standard operators, which CUDA uses too."
+    )
 
     def run(self, reporter: Reporter | None = None) -> dict[str, object] | None:
         with train_extra():
             from otio_filmgpt_export.exporting import export
 
-            return export(Model(self.model), self.output, reporter or Reporter())
+            return export(Model(self.model), self.output, reporter or Reporter(), self.target == "tensorrt")

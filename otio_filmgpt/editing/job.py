@@ -2,6 +2,7 @@
 
 import difflib
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
@@ -23,7 +24,7 @@ from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.runtime import Device, chosen_device
 from otio_filmgpt.timeline.build import commonest_rate
 from otio_filmgpt.timeline.sources import every_source, read_sources
-from otio_filmgpt.timeline.write import check_output, write_timeline
+from otio_filmgpt.timeline.write import check_not_input, check_output, write_timeline
 
 if TYPE_CHECKING:
     from otio_filmgpt.text.matching import Matcher
@@ -105,9 +106,9 @@ class Job(ModelOptions):
         """Make the timeline, and write it if there is an `output`."""
         reporter = reporter or Reporter()
         if self.output:
-            values = (value for name, value in self if name != "output")
-            inputs = [item for value in values for item in (value if isinstance(value, list) else [value])]
-            check_output(self.output, [item for item in inputs if isinstance(item, type(self.output))])
+            check_output(self.output, self.inputs)
+        for path in filter(None, (self.report, self.preview)):
+            check_not_input(path, self.inputs)
         if self.report or self.preview:
             from otio_filmgpt.timeline import preview, report  # their libraries slow every start
 
@@ -133,9 +134,22 @@ class Job(ModelOptions):
         raise NotImplementedError
 
     @property
+    def inputs(self) -> list[Path]:
+        """Every path that the options name for reading, but for the model's."""
+        return list(_paths(self.model_dump(exclude={"output", "report", "preview", "model"})))
+
+    @property
     def timeline_name(self) -> str:
         """Resolve refuses a timeline with no name."""
         return self.output.stem if self.output else f"FilmGPT {type(self).__name__}"
+
+
+def _paths(value: object) -> Iterator[Path]:
+    if isinstance(value, Path):
+        yield value
+    elif isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _paths(item)
 
 
 class FootageOptions(Options):

@@ -1,18 +1,17 @@
 """FilmGPT's log-probabilities for candidates that share one key-value cache."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from otio_filmgpt.runtime import open_session
+from otio_filmgpt.errors import FilmGPTError
+from otio_filmgpt.runtime import Device
+from otio_filmgpt.scoring.graphs import Batch, Past, open_graph
 from otio_filmgpt.tokens.sequence import Cursor, Inputs, Sequencer, ShotTokens, stack
 from otio_filmgpt.tokens.vocabulary import CUT
-
-_RUN_TOKENS = 1024  # a run's attention takes memory in proportion to this times the window
-_THREADED_WIDTH = 256  # narrower networks lose more to waking threads than they gain
 
 
 @dataclass(frozen=True)
@@ -20,7 +19,7 @@ class Context:
     """An edit so far. It never changes, so rewinding is going back to an earlier one."""
 
     cursor: Cursor
-    past: NDArray[np.float32]  # [tokens within the window, layers, 2, heads, head width]
+    past: Past  # the keys and values of the tokens within the window
 
 
 @dataclass(frozen=True)
@@ -30,14 +29,12 @@ class ShotScores:
 
 
 class Scorer:
-    def __init__(self, graph: Path, sequencer: Sequencer) -> None:
-        self.sequencer = sequencer
-        self._spec = sequencer.profile.network
-        self._session = open_session(graph, threads=0 if self._spec.width >= _THREADED_WIDTH else 1)
+    def __init__(self, graph: Path, sequencer: Sequencer, device: Device = "cpu") -> None:
+        self.sequencer, self._folder = sequencer, graph.parent
+        self.graph = open_graph(graph, sequencer, device)
 
     def start(self, pace_s: float | None) -> Context:
-        shape = (0, self._spec.layers, 2, self._spec.heads, self._spec.width // self._spec.heads)
-        return Context(self.sequencer.start(pace_s), np.zeros(shape, np.float32))
+        return Context(self.sequencer.start(pace_s), self.graph.empty)
 
     def extend(self, context: Context, shots: Iterable[ShotTokens]) -> Context:
         cursor, past = context.cursor, context.past
@@ -50,14 +47,14 @@ class Scorer:
     def log_probs(self, context: Context, rows: Sequence[Inputs]) -> Iterator[NDArray[np.float32]]:
         """Next-token log-probabilities [tokens, vocabulary] for each row, as if only it came next."""
         longest = max((len(row.tokens) for row in rows), default=1)
-        if longest > _RUN_TOKENS:
+        if longest > self.graph.run_tokens:
             for row in rows:
                 yield np.concatenate([part for part, _ in self._chunks(context.past, row)])
             return
-        together = _RUN_TOKENS // longest
+        together = min(self.graph.run_tokens // longest, self.graph.run_rows)
         for first in range(0, len(rows), together):
             group = list(rows[first : first + together])
-            (log_probs,) = self._session.run(["log_probs"], stack(group) | {"past": context.past})
+            log_probs = self._checked(self.graph.log_probs(self._batch(group), context.past))
             yield from (padded[: len(row.tokens)] for padded, row in zip(log_probs, group, strict=True))
 
     def score_shots(self, context: Context, shots: Sequence[ShotTokens]) -> list[ShotScores]:
@@ -84,14 +81,28 @@ class Scorer:
             ]
         )
 
-    def _chunks(self, past: NDArray[np.float32], row: Inputs) -> Iterator[tuple[NDArray, NDArray]]:
+    def _chunks(self, past: Past, row: Inputs) -> Iterator[tuple[NDArray[np.float32], Past]]:
         """Run one row a part at a time. Yields each part's log-probabilities and the cache after it."""
-        for first in range(0, len(row.tokens), _RUN_TOKENS):
-            log_probs, present = self._session.run(
-                None, stack([row[first : first + _RUN_TOKENS]]) | {"past": past}
+        for first in range(0, len(row.tokens), self.graph.run_tokens):
+            log_probs, past = self.graph.extend(
+                self._batch([row[first : first + self.graph.run_tokens]]), past
             )
-            past = np.concatenate([past, present[0]])[-self._spec.window :]
-            yield log_probs[0], past
+            yield self._checked(log_probs[0]), past
+
+    def _checked(self, log_probs: NDArray[np.float32]) -> NDArray[np.float32]:
+        if not np.isfinite(log_probs).all():
+            raise FilmGPTError(f"the model in {self._folder} gives scores that are not numbers")
+        return log_probs
+
+    def _batch(self, rows: Sequence[Inputs]) -> Batch:
+        """Without the sound that no token hears, which bounds a run's size. Sound's positions are relative."""
+        window, heard = self.sequencer.profile.sound.window, []
+        for row in rows:
+            first, end = max(0, row.sound_at[0] + 1 - window), row.sound_at[-1] + 1
+            if end - first < len(row.sound):
+                row = replace(row, sound_at=row.sound_at - first, sound=row.sound[first:end])
+            heard.append(row)
+        return stack(heard)
 
 
 def _chosen(log_probs: NDArray[np.float32], tokens: NDArray[np.int64]) -> NDArray[np.float32]:
