@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from otio_filmgpt.footage.proxies import PROXY_SUFFIXES, is_proxy, named_as_proxies
+from otio_filmgpt.footage.readings import Advance
+from otio_filmgpt.footage.workers import for_each
 from otio_filmgpt.reporter import Reporter
 
 _KINDS = "3gp asf avi dv flv m2t m2ts m4v mkv mod mov mp4 mpeg mpg mts mxf ogv qt ts vob webm wmv"
@@ -62,17 +64,17 @@ def dead_link(path: Path) -> str | None:
 
 def without_proxies(files: Sequence[Path], reporter: Reporter) -> list[Path]:
     """A proxy stays only where its original is not among `files`, cannot be read, or is camera raw."""
-    offered, dropped = set(files), set[Path]()
+    offered = set(files)
     named = {file: near for file in files if (near := [p for p in named_as_proxies(file) if p in offered])}
-    if named:
-        with reporter.progress("Matching proxies", len(named)) as advance:
-            for file, near in named.items():
-                if file.suffix.lower() in RAW_SUFFIXES:  # the best of its proxies stands in for it
-                    dropped.add(file)
-                    dropped.update(path for path in near if any(is_proxy(path, other) for other in near))
-                else:
-                    dropped.update(path for path in near if is_proxy(path, file))
-                advance(1)
+
+    def displaced(file: Path, advance: Advance) -> list[Path]:
+        is_raw = file.suffix.lower() in RAW_SUFFIXES  # the best of its proxies then stands in for it
+        originals = named[file] if is_raw else [file]
+        lesser = [p for p in named[file] if any(is_proxy(p, each, lambda: advance(0)) for each in originals)]
+        return lesser + [file] * is_raw
+
+    found = for_each("Matching the proxies of", dict.fromkeys(named, 1.0), displaced, reporter)
+    dropped = set[Path]().union(*found.values())
     kept = [file for file in files if file not in dropped]
     for file in kept:
         if file.suffix.lower() in PROXY_SUFFIXES:

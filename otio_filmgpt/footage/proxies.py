@@ -5,6 +5,7 @@ A name only makes a file a candidate. Its length, timecode and first picture dec
 
 import os
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -50,7 +51,7 @@ def proxy_for(info: MediaInfo) -> MediaInfo | None:
     return min(found, key=_area_px, default=None)
 
 
-def is_proxy(path: Path, original: Path) -> bool:
+def is_proxy(path: Path, original: Path, on_miss: Callable[[], object] = lambda: None) -> bool:
     """Whether `path` is a lesser copy of the same take, at any rate. Never, if either cannot be read."""
     try:
         small, large = identify(path), identify(original)
@@ -59,6 +60,7 @@ def is_proxy(path: Path, original: Path) -> bool:
         entry = stored.entry_path("media", ("proxy", _VERSION, small, large, may_tie))
         if known := stored.fetch(entry):
             return bool(known[0])
+        on_miss()
         proxy, info = media_info(path), media_info(original)
         answer = _area_px(proxy) < _area_px(info) + may_tie and _alike(info, proxy)
     except MediaError:

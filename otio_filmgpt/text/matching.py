@@ -50,7 +50,10 @@ class Matcher:
     """Arrays have a row for each of the collection's steps. Only usable steps within the marks can match."""
 
     def __init__(self, collection: Collection, model: str, reporter: Reporter) -> None:
-        self.collection, self.encoder = collection, Encoder(converted(model, reporter))
+        self.collection, self.encoder = (
+            collection,
+            Encoder(converted(model, reporter), collection.model.device),
+        )
         rate_hz, takes = collection.rate_hz, collection.takes
         found = keyframes([recorded(take) for take in takes], rate_hz, self.encoder, reporter)
         self.vectors = np.concatenate([keys.vectors for keys in found], dtype=np.float32)  # [keys, width]

@@ -7,6 +7,8 @@ from urllib.parse import unquote
 
 import opentimelineio as otio
 
+from otio_filmgpt.files import absolute
+
 _LOCAL_URL = re.compile(r"file:(?://(?:localhost)?(?=/|[a-z]:))?(.*)", re.IGNORECASE | re.DOTALL)
 _OTHER_URL = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 
@@ -33,7 +35,7 @@ def media_path(clip: otio.schema.Clip, folder: Path) -> Path | None:
         if is_file_url and re.match(r"[/\\]{2}", spelling):
             continue
         if os.path.isfile(folder / spelling):  # noqa: PTH113 (Path.is_file raises on an overlong name)
-            return (folder / spelling).absolute()
+            return absolute(folder / spelling)
     return None
 
 

@@ -13,7 +13,7 @@ from otio_filmgpt.cli.resolve.channel import Call
 from otio_filmgpt.cli.resolve.pool import Pool, PoolClip
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.footage.discover import RAW_SUFFIXES, VIDEO_SUFFIXES
-from otio_filmgpt.footage.index import index
+from otio_filmgpt.footage.index import probe_all
 from otio_filmgpt.media.probe import MediaInfo
 from otio_filmgpt.media.rates import exact_rate
 from otio_filmgpt.model import Model
@@ -72,15 +72,15 @@ def chosen_clips(pool: Pool, reporter: Reporter) -> list[PoolClip]:
 
 
 def write_collection(pool: Pool, clips: list[PoolClip], path: Path, model: Model, reporter: Reporter) -> None:
-    """Marks can be read only against each file's true rate, so this indexes the footage for the job."""
-    takes = index((clip.file for clip in clips if clip.file), model, reporter)
-    takes |= index((clip.proxy for clip in clips if clip.proxy and clip.file not in takes), model, reporter)
+    """Marks can be read only against each file's true rate, so this probes the footage."""
+    infos = probe_all((clip.file for clip in clips if clip.file), reporter)
+    infos |= probe_all((clip.proxy for clip in clips if clip.proxy and clip.file not in infos), reporter)
     offers = []
     for clip in clips:
-        file = clip.file if clip.file in takes else clip.proxy
-        if file not in takes:
+        file = clip.file if clip.file in infos else clip.proxy
+        if file is None or file not in infos:
             continue
-        whole, info = pool.whole(clip), takes[file].info
+        whole, info = pool.whole(clip), infos[file]
         if _is_part(whole, info):
             reporter.warn(
                 f"skipped {clip.name}: it is a subclip. Import its whole file, {clip.path}, as well"
