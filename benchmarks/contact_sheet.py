@@ -1,8 +1,8 @@
-"""Each shot's first, middle and last frame: `python benchmarks/contact_sheet.py cut.otio sheet.png`."""
+"""Each shot's first, middle and last frame: `python -m benchmarks.contact_sheet cut.otio sheet.png`."""
 
-import sys
 from pathlib import Path
 
+import click
 import opentimelineio as otio
 from PIL import Image, ImageDraw
 
@@ -32,5 +32,12 @@ def contact_sheet(timeline: otio.schema.Timeline) -> Image.Image:
     return sheet
 
 
+@click.command()
+@click.argument("timeline")
+@click.argument("picture")
+def main(timeline: str, picture: str) -> None:
+    contact_sheet(otio.adapters.read_from_file(timeline)).save(picture)
+
+
 if __name__ == "__main__":
-    contact_sheet(otio.adapters.read_from_file(sys.argv[1])).save(sys.argv[2])
+    main()

@@ -1,6 +1,5 @@
-"""Multi-camera figures on staged events: `python benchmarks/multicam.py talk|music|sync|hour FOLDER`.
+"""Multi-camera figures on staged events: `python -m benchmarks.multicam talk|music|sync|hour FOLDER`.
 
-Run it with the repository on PYTHONPATH.
 Events are built in FOLDER and kept there. The switcher was tuned on other seeds and voices.
 """
 
@@ -15,11 +14,12 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, TypeVar
 
+import click
 import numpy as np
 import opentimelineio as otio
-from multicam_staging import conversation, looped_camera, voice
 from numpy.typing import NDArray
 
+from benchmarks.multicam_staging import conversation, looped_camera, voice
 from otio_filmgpt.cli.batch_record import QuietReporter
 from otio_filmgpt.editing.multicam import Multicam
 from otio_filmgpt.errors import FilmGPTError
@@ -220,6 +220,16 @@ def hour(root: Path) -> None:
     print(talk_line("the hour", score_talk(stage, shots_of(timeline))))
 
 
+_PARTS = {part.__name__: part for part in (talk, music, sync, hour)}
+
+
+@click.command()
+@click.argument("part", type=click.Choice(list(_PARTS)))
+@click.argument("folder", type=click.Path(file_okay=False, resolve_path=True, path_type=Path))
+def main(part: str, folder: Path) -> None:
+    os.environ.setdefault("FILMGPT_CACHE", str(folder / "cache"))
+    _PARTS[part](folder)
+
+
 if __name__ == "__main__":
-    os.environ.setdefault("FILMGPT_CACHE", str(Path(sys.argv[2], "cache")))
-    {"talk": talk, "music": music, "sync": sync, "hour": hour}[sys.argv[1]](Path(sys.argv[2]).absolute())
+    main()

@@ -1,23 +1,23 @@
-"""Sync and dead cameras, with every picture indexed: `python benchmarks/multicam_faults.py FOLDER EVENTS`.
+"""Sync and dead cameras, with every picture indexed: `python -m benchmarks.multicam_faults FOLDER EVENTS`.
 
 EVENTS is a folder of real events, each a folder of silent cameras that start together. Their heads are cut,
 staged talk is laid under them, and faults are put into them. One drawn event is added.
 """
 
 import os
-import sys
 from collections import Counter
 from collections.abc import Callable
 from fractions import Fraction
 from pathlib import Path
 
 import av
+import click
 import numpy as np
-from multicam import SEED, cut, kept, loudest_microphone, shots_of
-from multicam_staging import conversation, voice
 from numpy.typing import NDArray
 from PIL import Image, ImageFilter
 
+from benchmarks.multicam import SEED, cut, kept, loudest_microphone, shots_of
+from benchmarks.multicam_staging import conversation, voice
 from otio_filmgpt.media.encode import write_video
 from tests.multicam_events import CLOSE, WIDE, film, recorded
 
@@ -62,7 +62,11 @@ def stage(folder: Path, cameras: list[Path], seed: int) -> tuple[dict[str, float
     return starts_s, faults
 
 
+@click.command()
+@click.argument("root", type=click.Path(file_okay=False, resolve_path=True, path_type=Path))
+@click.argument("events", type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path))
 def main(root: Path, events: Path) -> None:
+    os.environ.setdefault("FILMGPT_CACHE", str(root / "cache"))
     drawn = root / "drawn"
     framings = list(enumerate([CLOSE, CLOSE, WIDE]))
     kept(drawn, lambda: [film(drawn / f"{n}.mp4", 0, 38, place=6 + n, framing=own) for n, own in framings])
@@ -90,5 +94,4 @@ def main(root: Path, events: Path) -> None:
 
 
 if __name__ == "__main__":
-    os.environ.setdefault("FILMGPT_CACHE", str(Path(sys.argv[1], "cache")))
-    main(Path(sys.argv[1]).absolute(), Path(sys.argv[2]))
+    main()

@@ -6,10 +6,10 @@ Footage is drawn into FOLDER, and kept there for the next run.
 """
 
 import json
-import sys
 from collections import Counter
 from pathlib import Path
 
+import click
 import numpy as np
 import opentimelineio as otio
 
@@ -215,12 +215,18 @@ def rates(folder: Path, first_seed: int) -> str:
     return f"of {trials} ranges, " + ", ".join(f"{label}: {count}" for label, count in counts.items())
 
 
+_PARTS = {part.__name__: part for part in (music, chronological, moments, selects, rates)}
+
+
+@click.command()
+@click.argument("folder", type=click.Path(file_okay=False, resolve_path=True, path_type=Path))
+@click.argument("first_seed", default=1000)
+@click.argument("parts", nargs=-1, type=click.Choice(list(_PARTS)))
+def main(folder: Path, first_seed: int, parts: tuple[str, ...]) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in parts or _PARTS:
+        print(f"{name}\n{_PARTS[name](folder, first_seed)}\n", flush=True)
+
+
 if __name__ == "__main__":
-    work = Path(sys.argv[1]).absolute()
-    work.mkdir(parents=True, exist_ok=True)
-    for measure in (music, chronological, moments, selects, rates):
-        if measure.__name__ in (sys.argv[3:] or [measure.__name__]):
-            print(
-                f"{measure.__name__}\n{measure(work, int(sys.argv[2]) if sys.argv[2:] else 1000)}\n",
-                flush=True,
-            )
+    main()

@@ -5,9 +5,9 @@ FOLDER holds songs as Frets on Fire keeps them: `song.ogg` and `guitar.ogg`, whi
 """
 
 import re
-import sys
 from pathlib import Path
 
+import click
 import numpy as np
 
 from otio_filmgpt.media.sound import SAMPLE_RATE_HZ, file_sound_blocks
@@ -34,6 +34,12 @@ def score(folder: Path) -> str:
     )
 
 
-if __name__ == "__main__":
-    for notes in sorted(Path(sys.argv[1]).rglob("notes.mid")):
+@click.command()
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path))
+def main(folder: Path) -> None:
+    for notes in sorted(folder.rglob("notes.mid")):
         print(score(notes.parent))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,10 +1,10 @@
-"""How often a search finds the right take: `python benchmarks/search.py RUSHES [SET [MODEL]]`."""
+"""How often a search finds the right take: `python -m benchmarks.search RUSHES [SET [MODEL]]`."""
 
 import csv
-import sys
 from fnmatch import fnmatch
 from pathlib import Path
 
+import click
 import numpy as np
 
 from otio_filmgpt.editing.job import DEFAULT_TEXT_MODEL
@@ -32,7 +32,11 @@ def middle_frame(take: Take, encoder: Encoder) -> np.ndarray:
     return encoder.cached(key, lambda: {"vector": encoder.picture(next(frames))})["vector"]
 
 
-def main(rushes: Path, part: str = "test", text_model: str = DEFAULT_TEXT_MODEL) -> None:
+@click.command()
+@click.argument("rushes", type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path))
+@click.argument("part", default="test", metavar="[tune|first|test]")
+@click.argument("text_model", default=DEFAULT_TEXT_MODEL)
+def main(rushes: Path, part: str, text_model: str) -> None:
     reporter = Reporter()
     collection = Collection.load(read_sources([rushes], None, reporter), Model(), reporter)
     matcher, takes = Matcher(collection, text_model, reporter), collection.takes
@@ -60,4 +64,4 @@ def main(rushes: Path, part: str = "test", text_model: str = DEFAULT_TEXT_MODEL)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), *sys.argv[2:])
+    main()

@@ -1,20 +1,23 @@
-"""Whether three-part briefs come out in order: `python benchmarks/search_broll.py RUSHES [first|test]`."""
+"""Whether three-part briefs come out in order: `python -m benchmarks.search_broll RUSHES [first|test]`."""
 
 import random
-import sys
 from fnmatch import fnmatch
 from itertools import groupby
 from pathlib import Path
 
-from search import queries
+import click
 
+from benchmarks.search import queries
 from otio_filmgpt import Broll
 
 AROLL, BRIEFS = "talk_book_intro.mp4", 8
 _HEADS = ("talk_", "face_", "webcam")  # takes that B-roll may rightly leave out as talking heads
 
 
-def main(rushes: Path, part: str = "first") -> None:
+@click.command()
+@click.argument("rushes", type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path))
+@click.argument("part", default="first", type=click.Choice(["first", "test"]))
+def main(rushes: Path, part: str) -> None:
     subjects = [row for row in queries(part) if row[1] and not row[1][0].startswith(_HEADS)]
     random.Random(0).shuffle(subjects)
     in_order, right_s, total_s = 0, 0.0, 0.0
@@ -36,4 +39,4 @@ def main(rushes: Path, part: str = "first") -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), *sys.argv[2:])
+    main()
