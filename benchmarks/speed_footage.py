@@ -1,4 +1,4 @@
-"""Footage for the speed table: a few drawn seconds, encoded as a camera would and repeated packet by packet."""
+"""Footage for the speed table: a few drawn seconds, encoded as a camera would, then repeated."""
 
 from dataclasses import dataclass, field
 from fractions import Fraction

@@ -110,16 +110,17 @@ def _skipping(
     """Each picture is checked to be the very one that the packets said would show."""
     slot, codec, drops_unreferenced = _slots(stream, info, numbers), stream.codec_context, _is_flat(stream)
     shown: set[int | None] = set()
-    starts: set[int | None] = set()
+    start: int | None = None  # the keyframe that decoding last began from
 
     def frames(plan: Iterable[Planned]) -> Iterator[av.VideoFrame]:
+        nonlocal start
         for before, each in pairwise(chain([None], plan)):
             packet = each.packet
             if each.after_gap and not (before and before.packet.is_keyframe and not codec.has_b_frames):
                 yield from codec.decode(None)
                 codec.flush_buffers()
             if each.after_gap and not stream.codec.intra_only:
-                starts.add(packet.pts)
+                start = packet.pts
             if each.shown:
                 shown.add(packet.pts)
             codec.skip_frame = "NONREF" if drops_unreferenced and not each.shown else "DEFAULT"
@@ -129,7 +130,8 @@ def _skipping(
 
     def checked(decoded: Iterable[av.VideoFrame]) -> Iterator[av.VideoFrame]:
         for frame in decoded:
-            if frame.pts in starts and not frame.key_frame:
+            leads = start is not None and (frame.pts or 0) < start  # it may lack what it refers to
+            if (frame.pts == start and not frame.key_frame) or (frame.is_corrupt and not leads):
                 raise _MissedError
             if frame.pts in shown:
                 shown.remove(frame.pts)
