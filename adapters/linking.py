@@ -6,11 +6,10 @@ from typing import Any
 
 import opentimelineio as otio
 
-from otio_filmgpt.editing.job import DEFAULT_TEXT_MODEL, Options, found_text_model, option
+from otio_filmgpt.editing.job import DEFAULT_TEXT_MODEL, ModelOptions, found_text_model, option
 from otio_filmgpt.editing.values import AbsolutePath
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.footage.collection import Collection
-from otio_filmgpt.model import Model
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.read import as_timeline
 from otio_filmgpt.timeline.relink import Relinker, is_offline
@@ -19,9 +18,8 @@ from otio_filmgpt_adapters.slots import fill_slots, is_slot
 from otio_filmgpt_adapters.wishes import Wishes
 
 
-class Link(Options):
+class Link(ModelOptions):
     footage: AbsolutePath | None = option(None, "A folder, or an OTIO collection or timeline.", "FOLDER")
-    model: AbsolutePath | None = option(None, "A model folder to use instead of the bundled one.", "DIR")
     text_model: str = option(DEFAULT_TEXT_MODEL, "The model that matches a slot's words.", "NAME")
     seed: int = option(0, "The same seed gives the same shots; another gives others.", "N", ge=0)
 
@@ -73,7 +71,7 @@ class Linking:
     @cached_property
     def _collection(self) -> Collection:
         sources = read_sources(self._footage, None, self._reporter)
-        return Collection.load(sources, Model(self._options.model), self._reporter)
+        return Collection.load(sources, self._options.open_model(), self._reporter)
 
     @cached_property
     def _wishes(self) -> Wishes:

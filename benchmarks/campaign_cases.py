@@ -86,8 +86,9 @@ class Campaign:
         job = rng.choices(list(_JOBS), [4, 4, 4, 2, 2, 2, 2, 1])[0]
         sent = rng.choice([signal.SIGKILL, signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
         right, clean = self._clean(job)
-        earlier = next((name for name in right if name not in ("edit.html", "edit.mp4")), "")
+        earlier = min(right)
         by_clock, has_earlier, share = job == "run" or rng.random() < 0.5, rng.random() < 0.3, rng.random()
+        has_earlier &= job != "side files"  # a report would show the warning that it was replaced
         writes = int(re.findall(r"writes: (\d+)", clean.said)[-1])
         self.note = f"{job}, {sent.name} at {share:.2f} of its {'time' if by_clock else 'writes'}"
         for attempt in range(12):  # a run that finishes first is not a kill, so it is tried again, earlier

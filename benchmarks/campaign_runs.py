@@ -82,7 +82,7 @@ def signalled_at_write(work: Work, number: int, sent: signal.Signals) -> Work:
 
 
 def run(work: Work, folder: Path, stop: tuple[float, signal.Signals] | None = None) -> Ending:
-    """In `folder`, with `folder/cache` as the cache. `stop` is a signal, and the seconds before it is sent."""
+    """In `folder`, with `folder/cache` as the cache. `stop` is a wait in seconds, and a signal."""
     log = folder / "log.txt"
     sys.stdout.flush()
     sys.stderr.flush()

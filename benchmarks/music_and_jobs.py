@@ -17,7 +17,6 @@ from otio_filmgpt import Assemble, FilmGPTError, Reporter, Trim
 from otio_filmgpt.cli.resolve.footage import chosen_clips, write_collection
 from otio_filmgpt.cli.resolve.plan import deliver
 from otio_filmgpt.cli.resolve.pool import Pool
-from otio_filmgpt.model import Model
 from tests.fake_resolve_desk import direct, project_with
 from tests.fake_resolve_desk import rows as resolve_rows
 from tests.footage import make_take
@@ -206,9 +205,7 @@ def rates(folder: Path, first_seed: int) -> str:
         clip.fps = 24.0
         clip.AddMarker(start, "Blue", "", "", frames)
         media = Pool(call := direct(app))
-        write_collection(
-            media, chosen_clips(media, Quiet()), offers := folder / "pool.otio", Model(), Quiet()
-        )
+        write_collection(media, chosen_clips(media, Quiet()), offers := folder / "pool.otio", Quiet())
         deliver(cut(offers, rate=24, shots=2, seed=seed), call, media, Quiet())
         placed = resolve_rows(app.project.timelines[0])
         counts["conformed in Resolve"] += (start, frames) in [(stamps[row[1]], row[3]) for row in placed]

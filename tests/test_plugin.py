@@ -94,7 +94,7 @@ def test_a_job_file_reads_values_as_they_were_typed(tmp_path, data):
     before, job = Path.cwd(), load_job(path)
     assert job.sources == [tmp_path / "007", tmp_path / "01:00:00:00"]
     assert (job.duration, job.rate, job.min_shot, job.pace) == (90, Fraction(24_000, 1001), 2, None)
-    assert job.after == tmp_path / ".." / "no.edl"
+    assert job.after == tmp_path.parent / "no.edl"
     assert Path.cwd() == before
 
 

@@ -7,7 +7,6 @@ import pytest
 from otio_filmgpt.cli.resolve.footage import chosen_clips, write_collection
 from otio_filmgpt.cli.resolve.pool import Pool
 from otio_filmgpt.errors import FilmGPTError
-from otio_filmgpt.model import Model
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.sources import read_sources
 from tests import fake_resolve_desk
@@ -23,7 +22,7 @@ shoot = fake_resolve_desk.shoot
 def offered(tmp_path):
     def read(app):
         pool, reporter, path = Pool(direct(app)), Reporter(), tmp_path / "footage.otio"
-        write_collection(pool, chosen_clips(pool, reporter), path, Model(), reporter)
+        write_collection(pool, chosen_clips(pool, reporter), path, reporter)
         return read_sources([path], None, reporter), "\n".join(reporter.warnings)
 
     return read

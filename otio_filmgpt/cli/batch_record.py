@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -34,15 +34,10 @@ def results_of(job: Job) -> list[Path]:
     return [path for name in _RESULTS if (path := getattr(job, name))]
 
 
-def inputs_of(job: Job) -> list[Path]:
-    """Every path that the job's options name for reading, but for the model's."""
-    return list(_paths(job.model_dump(exclude={*_RESULTS, "model"})))
-
-
 def digest(job: Job, maps: Sequence[PathMap]) -> str:
     """Of the options, every file that the job reads, the model and this program's version."""
     options, results = job.model_dump(), results_of(job)
-    files = [file for path in inputs_of(job) for file in _read_for(path, job) if file not in results]
+    files = [file for path in job.inputs for file in _read_for(path, job) if file not in results]
     for folder in (job.model or BUNDLED, Path(options.get("text_model", ""))):
         files += sorted(filter(Path.is_file, folder.glob("*"))) if folder.is_absolute() else []
     state = (version("otio-filmgpt"), type(job).__name__, options, maps, [(f, _identity(f)) for f in files])
@@ -65,14 +60,6 @@ def _state(job: Job, inputs: str) -> list[str | None]:
 
 def _record_path(job: Job) -> Path:
     return entry_path("runs", str(job.output))
-
-
-def _paths(value: object) -> Iterator[Path]:
-    if isinstance(value, Path):
-        yield value
-    elif isinstance(value, dict | list | tuple):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _paths(item)
 
 
 def _read_for(path: Path, job: Job) -> list[Path]:

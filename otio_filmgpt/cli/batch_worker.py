@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from otio_filmgpt.cli.batch_paths import PathMap, map_media, outgoing
-from otio_filmgpt.cli.batch_record import QuietReporter, digest, inputs_of, recalled, remember
+from otio_filmgpt.cli.batch_record import QuietReporter, digest, recalled, remember
 from otio_filmgpt.editing.job import Job
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.timeline.write import check_output, write_timeline
@@ -91,7 +91,7 @@ def _run(job: Job, maps: Sequence[PathMap]) -> Outcome:
     reporter = _BatchReporter()
     try:
         if maps and job.output:
-            check_output(job.output, inputs_of(job))
+            check_output(job.output, job.inputs)
             with tempfile.TemporaryDirectory() as folder:  # under the same name, which the timeline takes
                 draft = Path(folder, job.output.with_suffix(".otio").name)
                 timeline = job.model_copy(update={"output": draft}).run(reporter).timeline

@@ -17,16 +17,21 @@ def nearest_standard(rate: Fraction) -> Fraction:
     return min(STANDARD_RATES, key=lambda standard: abs(standard - rate))
 
 
+def fraction(value: str | float | Fraction) -> Fraction:
+    """`Fraction` alone would work out all the digits of 1e999999999."""
+    return Fraction(float(value) if isinstance(value, str) and "e" in value.lower() else value)
+
+
 def exact_rate(value: str | float | Fraction) -> Fraction:
     """Read a rate as people and editors write it: 23.98, 23.976 and 24000/1001 are one rate."""
     try:
-        rate = Fraction(value)
+        rate = fraction(value.lower().strip().removesuffix("fps") if isinstance(value, str) else value)
     except (ValueError, ZeroDivisionError, OverflowError, TypeError):
         raise FilmGPTError(f"{value!r} is not a frame rate. Write it like 25, 23.976 or 30000/1001") from None
-    if not 0 < rate <= MAX_RATE:
+    if not 0 < rate.limit_denominator(100_000) <= MAX_RATE:
         raise FilmGPTError(f"a frame rate must be above 0 and at most {MAX_RATE}, not {value}")
     ntsc = round(rate / NTSC) * NTSC
-    if rate.denominator != 1 and abs(ntsc - rate) < Fraction(1, 200):
+    if rate.denominator != 1 and ntsc and abs(ntsc - rate) < Fraction(1, 200):
         return ntsc
     return rate.limit_denominator(100_000)
 

@@ -1,6 +1,7 @@
 """A timeline as FilmGPT's context."""
 
 import math
+from collections import defaultdict
 from fractions import Fraction
 from pathlib import Path
 
@@ -9,12 +10,13 @@ import opentimelineio as otio
 
 from otio_filmgpt.decoding.history import History, Seen
 from otio_filmgpt.errors import MediaError
-from otio_filmgpt.footage.index import index
+from otio_filmgpt.footage.index import index_where
 from otio_filmgpt.footage.take import Take
 from otio_filmgpt.media.frames import sample_numbers
 from otio_filmgpt.model import Model
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.clock import origin_s
+from otio_filmgpt.timeline.played import frame_span
 from otio_filmgpt.timeline.read import checked_length_s
 from otio_filmgpt.timeline.view import Viewed, uses, view
 
@@ -25,7 +27,13 @@ def read_context(
     """Each shot in order, gaps left out. Of a shot with no readable picture, only the length is known."""
     checked_length_s(timeline)
     shots = [shot for shot in view(timeline, folder) if shot.clip is not None]
-    takes = index((shot.path for shot in shots if shot.path), model, reporter)
+    by_path = defaultdict(list)
+    for shot in shots:
+        if shot.path:
+            by_path[shot.path].append(shot)
+    takes = index_where(
+        by_path, lambda info: filter(None, (frame_span(s, info) for s in by_path[info.path])), model, reporter
+    )
     rate_hz = model.profile.picture.rate_hz
     return [
         (shot, seen_in(shot, takes.get(shot.path) if shot.path else None, rate_hz, reporter))

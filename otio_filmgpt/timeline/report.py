@@ -17,7 +17,7 @@ from otio_filmgpt.errors import MediaError
 from otio_filmgpt.files import atomic
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.conform import recorded
-from otio_filmgpt.footage.index import index
+from otio_filmgpt.footage.index import index_where
 from otio_filmgpt.footage.take import Take
 from otio_filmgpt.media.frames import read_frames
 from otio_filmgpt.model import Model
@@ -156,7 +156,9 @@ def _strips(
 ) -> dict[Path, _Strip]:
     """The takes in the cut come first."""
     marks = {take.info.path: offered.marks[take] for take in offered.takes} if offered else {}
-    takes = index([*used, *marks], model, reporter)
+    known = {take.info.path: take for take in offered.takes} if offered else {}
+    known |= index_where((path for path in used if path not in known), lambda _: (), model, reporter)
+    takes = {path: known[path] for path in (*used, *marks) if path in known}
     names = Counter(path.name for path in takes)
     return {
         path: _Strip(

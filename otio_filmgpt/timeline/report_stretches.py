@@ -31,6 +31,7 @@ def unused_stretches(
     reasons = (
         (left & (marks is None), False, "not used by the timeline"),
         (~_within(marks or [], take.info.frames), False, "outside the marks, or not what the query asks for"),
+        (take.unread[step_of], False, "only glanced at, as other parts looked better. See --thorough"),
         (log_odds < 0, True, "rejected as unusable: a {:.0%} chance that an editor would keep it"),
         (~long_enough, True, "rejected: too short a piece between unusable picture"),
         (left, False, "usable, but not chosen"),

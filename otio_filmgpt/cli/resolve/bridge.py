@@ -17,7 +17,6 @@ from otio_filmgpt.cli.resolve.self_test import self_test
 from otio_filmgpt.editing.catalogue import JOBS
 from otio_filmgpt.editing.job import Job
 from otio_filmgpt.errors import FilmGPTError
-from otio_filmgpt.model import Model
 from otio_filmgpt_resolve.engine import REINSTALL
 
 _SHOWN_WARNINGS = 30
@@ -68,7 +67,7 @@ def _edit(label: str, settings_path: Path, work: Path, call: Call, reporter: Res
     given["rate"] = original.rate if original else call("project_rate")
     clips = chosen_clips(pool, reporter)
     job = _job(label, given, settings_path, call)
-    write_collection(pool, clips, collection, Model(job.model), reporter)
+    write_collection(pool, clips, collection, reporter)
     reporter.status("Choosing shots")
     timeline = job.run(reporter).timeline
     timeline.name = f"{original.name} - FilmGPT" if original else f"FilmGPT {label}"

@@ -16,7 +16,6 @@ from otio_filmgpt.footage.discover import RAW_SUFFIXES, VIDEO_SUFFIXES
 from otio_filmgpt.footage.index import probe_all
 from otio_filmgpt.media.probe import MediaInfo
 from otio_filmgpt.media.rates import exact_rate
-from otio_filmgpt.model import Model
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.build import media_reference
 from otio_filmgpt.timeline.read import read_timeline
@@ -71,7 +70,7 @@ def chosen_clips(pool: Pool, reporter: Reporter) -> list[PoolClip]:
     return clips
 
 
-def write_collection(pool: Pool, clips: list[PoolClip], path: Path, model: Model, reporter: Reporter) -> None:
+def write_collection(pool: Pool, clips: list[PoolClip], path: Path, reporter: Reporter) -> None:
     """Marks can be read only against each file's true rate, so this probes the footage."""
     infos = probe_all((clip.file for clip in clips if clip.file), reporter)
     infos |= probe_all((clip.proxy for clip in clips if clip.proxy and clip.file not in infos), reporter)

@@ -112,7 +112,8 @@ def _clip(edit: Conformed, event: Event) -> otio.schema.Clip:
     is_reserved = reel.upper() in ("BL", "BLK", "BLACK", "BARS") and event.media.name != _BLACK
     comments = [_one_line(line) for line in old.get("comments", []) if not OWN_NOTE.match(line)]
     details = {"reel": "AX" if is_reserved or not reel else reel, "comments": comments}
-    reference = otio.schema.ExternalReference(_one_line(event.media.url)) if event.media.url else None
+    url = event.media.url if event.media.url == _one_line(event.media.url) else event.media.file_url
+    reference = otio.schema.ExternalReference(_one_line(url)) if url else None
     # Resolve finds an EDL's media by the clip name, so that is the file's name.
     name = event.media.name if event.media.url else event.clip.name
     clip = otio.schema.Clip(_one_line(name), reference, edit.span(0, event.frames), {"cmx_3600": details})

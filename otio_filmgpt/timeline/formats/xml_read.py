@@ -11,6 +11,7 @@ import opentimelineio as otio
 from opentimelineio.opentime import RationalTime, TimeRange
 
 from otio_filmgpt.errors import FilmGPTError
+from otio_filmgpt.media.rates import fraction
 from otio_filmgpt.timeline import limits
 from otio_filmgpt.timeline.clock import clock_rate, seconds
 from otio_filmgpt.timeline.view import is_track, range_s
@@ -127,6 +128,6 @@ def _speed(item: otio.core.Item) -> Fraction:
         if is_time_remap(details := effect.metadata.get("fcp_xml", {})):
             item.effects.remove(effect)
             values = {each.get("parameterid"): each.get("value") for each in listed(details.get("parameter"))}
-            speed = Fraction(values.get("speed") or 100) / 100
+            speed = fraction(values.get("speed") or 100) / 100
             return -abs(speed) if str(values.get("reverse")).upper() == "TRUE" else speed
     return Fraction(1)

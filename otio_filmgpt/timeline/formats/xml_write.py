@@ -1,5 +1,6 @@
 """Final Cut Pro 7 XML, through OTIO's adapter, with the format, channels and links that it leaves out."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 from copy import deepcopy
@@ -20,11 +21,15 @@ from otio_filmgpt.timeline.formats.xml_read import TICKS_HZ, is_time_remap, list
 
 _DEFAULT_SIZE_PX = (1920, 1080)
 _SOUND_FORMAT = {"depth": 16, "samplerate": 48_000}  # editors read the true one from the file
+_NOT_IN_XML = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f]")  # a file's name may hold these
 _CHANNEL_TYPES = {1: "mono", 2: "stereo"}
 
 
 def write(timeline: otio.schema.Timeline, path: Path, reporter: Reporter) -> None:
     made = draft(timeline, reporter)
+    clips = made.timeline.find_clips()
+    for named in (made.timeline, *clips, *(clip.media_reference for clip in clips)):
+        named.name = _NOT_IN_XML.sub(" ", named.name)
     path.write_text(otio.adapters.from_name("fcp_xml").module().write_to_string(made.timeline), "utf-8")
     made.finish(path)
 
@@ -112,7 +117,7 @@ def _finish(edit: Conformed, path: Path) -> None:
         for item, _ in group if len(group) > 1 else ():
             item.extend(_element("link", link) for _, link in group)
     ElementTree.indent(root)
-    text = ElementTree.tostring(root, encoding="unicode")
+    text = _NOT_IN_XML.sub(" ", ElementTree.tostring(root, encoding="unicode"))
     path.write_text(f'<?xml version="1.0" encoding="UTF-8"?>\n<!DOCTYPE xmeml>\n{text}\n', "utf-8")
 
 
