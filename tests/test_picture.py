@@ -209,6 +209,18 @@ def test_the_key_follows_the_files_and_faults_are_named(tokenizer, tmp_path):
     settings = json.loads((tmp_path / SETTINGS).read_text())
     (tmp_path / SETTINGS).write_text(json.dumps(settings | {"place_cosine": 0.1}))
     assert CompactTokenizer(tmp_path, 4).key != tokenizer.key
+    (tmp_path / SETTINGS).write_text(json.dumps(settings | {"setup_cosine": None}))
+    with pytest.raises(FilmGPTError, match="no complete picture tokenizer"):
+        CompactTokenizer(tmp_path, 4)
+
+
+def test_part_of_a_take_is_judged_by_what_is_usual_in_all_of_it(tokenizer):
+    sharp = take(64)
+    soft = [np.asarray(Image.fromarray(frame).filter(ImageFilter.GaussianBlur(1.2))) for frame in take(32)]
+    rest, part = (b"".join(tokenizer.read(frames)) for frames in (sharp, soft))
+    whole = tokenizer.tokens(rest + part).usable[-8:]
+    alone, among = (tokenizer.tokens(part, others).usable[-8:] for others in (b"", rest + part))
+    assert np.abs(among - whole).max() < 0.1 < np.abs(alone - whole).min()
 
 
 def test_smoothing_stops_at_a_broken_link():

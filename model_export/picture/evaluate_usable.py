@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +14,9 @@ from otio_filmgpt.media.frames import read_frames, sample_frames, sample_numbers
 from otio_filmgpt.media.probe import probe
 from otio_filmgpt.tokens.compact import CompactTokenizer
 from otio_filmgpt.tokens.picture_codes import by_step, smooth
-from otio_filmgpt.tokens.picture_measures import SHORT_SIDE_PX, as_table, measure
+from otio_filmgpt.tokens.picture_measures import SHORT_SIDE_PX, Frame, as_table, measure
 from otio_filmgpt_export.picture import trials
+from otio_filmgpt_export.picture.chance import Rng, pick
 from otio_filmgpt_export.picture.footage import (
     SAMPLE_RATE_HZ,
     SOURCE_SHORT_SIDE_PX,
@@ -32,6 +34,14 @@ Ranges = list[tuple[float, float]]
 
 
 @dataclass(frozen=True)
+class Trial:
+    frames: list[Frame]  # at `trials.RATE_HZ`
+    junk_s: tuple[float, float]
+    style: str
+    kind: str
+
+
+@dataclass(frozen=True)
 class Judged:
     usable: NDArray[np.float32]  # [steps]
     unrest: NDArray[np.floating]  # [steps] camera speed plus jitter, for the motion rule
@@ -42,12 +52,16 @@ class Judged:
 
     def kept(self, ranges: Ranges, edge_s: float, unrest_limit: float | None) -> NDArray[np.bool_]:
         """Whether each step within `ranges` is kept: by the tokenizer or, given a limit, by the rule."""
-        kept = np.zeros(len(self.usable), bool)
-        log_odds = self.usable if unrest_limit is None else unrest_limit - self.unrest
-        for start, end in usable_stretches(log_odds, STEP_RATE_HZ):
-            kept[start:end] = True
+        kept = kept_steps(self.usable if unrest_limit is None else unrest_limit - self.unrest)
         time_s = (np.arange(len(kept)) + 0.5) / STEP_RATE_HZ
         return kept[[any(start + edge_s <= at < end - edge_s for start, end in ranges) for at in time_s]]
+
+
+def kept_steps(log_odds: NDArray[np.floating]) -> NDArray[np.bool_]:
+    kept = np.zeros(len(log_odds), bool)
+    for start, end in usable_stretches(log_odds, STEP_RATE_HZ):
+        kept[start:end] = True
+    return kept
 
 
 def evaluate_usable(tokenizer: CompactTokenizer, data: Path, pool: list[Take]) -> dict[str, object]:
@@ -103,32 +117,34 @@ def _read(tokenizer: CompactTokenizer, path: Path) -> tuple[NDArray[np.float32],
 
 
 def _made(tokenizer: CompactTokenizer, pool: list[Take]) -> Iterator[Judged]:
-    """Junk at the head, in the middle or at the tail of a good stretch, or in place of all of it."""
     rng = np.random.default_rng(0)
+    with tempfile.TemporaryDirectory() as folder:
+        for trial in made_trials(rng, pool, TRIALS_PER_KIND, list(trials.GOOD)):
+            path = Path(folder, "trial.mp4")
+            trials.write_take(path, trial.frames, int(rng.integers(len(trials.ENCODERS))))
+            start_s, end_s = trial.junk_s
+            good = [(0, start_s), (end_s, len(trial.frames) / trials.RATE_HZ)]
+            yield Judged(*_read(tokenizer, path), good, [trial.junk_s], trial.style, trial.kind)
+
+
+def trial_frames(take: Take, first: int, length_s: float) -> list[Frame]:
+    info = probe(take.data / take.name)
+    numbers = sample_numbers(info, trials.RATE_HZ)[first:][: int(length_s * trials.RATE_HZ)]
+    return list(read_frames(info, numbers.tolist(), SOURCE_SHORT_SIDE_PX))
+
+
+def made_trials(rng: Rng, pool: list[Take], per_kind: int, styles: list[str]) -> Iterator[Trial]:
+    """Junk at the head, in the middle or at the tail of a good stretch, or in place of all of it."""
     spans = [(take, *span) for take in pool for span in take.good_ranges_s if span[1] - span[0] >= TRIAL_S]
     shoots = sorted({take.shoot for take, _, _ in spans})
-    with tempfile.TemporaryDirectory() as folder:
-        for kind in trials.JUNK:
-            for variant in range(TRIALS_PER_KIND):
-                shoot, style = rng.choice(shoots), str(rng.choice(list(trials.GOOD)))
-                own = [span for span in spans if span[0].shoot == shoot]
-                take, first_s, last_s = own[rng.integers(len(own))]
-                info, first = (
-                    probe(take.data / take.name),
-                    int(rng.uniform(first_s, last_s - TRIAL_S) * trials.RATE_HZ),
-                )
-                numbers = sample_numbers(info, trials.RATE_HZ)[first:][: int(TRIAL_S * trials.RATE_HZ)]
-                frames = list(read_frames(info, numbers.tolist(), SOURCE_SHORT_SIDE_PX))
-                frames = trials.filtered(frames, (frames[0].shape[1], frames[0].shape[0]), trials.GOOD[style])
+    for kind, variant in product(trials.JUNK, range(per_kind)):
+        shoot, style = rng.choice(shoots), str(rng.choice(styles))
+        take, first_s, last_s = pick(rng, [span for span in spans if span[0].shoot == shoot])
+        frames = trial_frames(take, int(rng.uniform(first_s, last_s - TRIAL_S) * trials.RATE_HZ), TRIAL_S)
+        frames = trials.filtered(frames, (frames[0].shape[1], frames[0].shape[0]), trials.GOOD[style])
 
-                count, length = len(frames), int(rng.uniform(1.2, 2.4) * trials.RATE_HZ)
-                start = (0, (count - length) // 2, (count - length) // 2, count - length)[rng.integers(4)]
-                start, end = (
-                    (0, count) if variant % 7 == 6 and kind != "exposure" else (start, start + length)
-                )
-                frames[start:end] = trials.spoiled(frames[start:end], kind, variant)
-                path = Path(folder, "trial.mp4")
-                trials.write_take(path, frames, int(rng.integers(len(trials.ENCODERS))))
-                start_s, end_s, total_s = (number / trials.RATE_HZ for number in (start, end, count))
-                good = [(0, start_s), (end_s, total_s)]
-                yield Judged(*_read(tokenizer, path), good, [(start_s, end_s)], style, kind)
+        count, length = len(frames), int(rng.uniform(1.2, 2.4) * trials.RATE_HZ)
+        start = pick(rng, (0, (count - length) // 2, (count - length) // 2, count - length))
+        start, end = (0, count) if variant % 7 == 6 and kind != "exposure" else (start, start + length)
+        frames[start:end] = trials.spoiled(frames[start:end], kind, variant)
+        yield Trial(frames, (start / trials.RATE_HZ, end / trials.RATE_HZ), style, kind)

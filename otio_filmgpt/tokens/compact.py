@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from otio_filmgpt.checksums import check_model_file
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.runtime import open_session
 from otio_filmgpt.tokens import picture_codes as codes
@@ -26,7 +27,7 @@ from otio_filmgpt.tokens.picture_measures import (
 )
 
 FRAME_GRAPH, USABLE_GRAPH, SETTINGS = FILES = "picture.onnx", "picture_usable.onnx", "picture.json"
-REVISION = 2  # part of the cache key: raise it with any change to the code that alters the tokens
+REVISION = 3  # part of the cache key: raise it with any change to the code that alters the tokens
 
 LOOK_WIDTH = 96  # of the place's vector and of the set-up's
 READING = np.dtype(
@@ -53,11 +54,13 @@ class CompactTokenizer(PictureTokenizer):
 
     def __init__(self, folder: Path, rate_hz: int) -> None:
         try:
+            for name in FILES:
+                check_model_file(folder / name)
             contents = {name: (folder / name).read_bytes() for name in FILES}
             settings = json.loads(contents[SETTINGS])
-            trained_hz, self._place_cosine = settings["rate_hz"], settings["place_cosine"]
-            self._setup_cosines = settings["setup_place_cosine"], settings["setup_cosine"]
-        except (OSError, ValueError, KeyError, TypeError) as error:
+            trained_hz, self._place_cosine = settings["rate_hz"], float(settings["place_cosine"])
+            self._setup_cosines = float(settings["setup_place_cosine"]), float(settings["setup_cosine"])
+        except (FilmGPTError, OSError, ValueError, KeyError, TypeError, OverflowError) as error:
             raise FilmGPTError(f"{folder} holds no complete picture tokenizer: {error}") from error
         if rate_hz != trained_hz:
             raise FilmGPTError(f"The picture tokenizer reads {trained_hz} steps a second, not {rate_hz}.")
@@ -77,14 +80,16 @@ class CompactTokenizer(PictureTokenizer):
         if step:
             yield step
 
-    def tokens(self, readings: bytes) -> PictureTokens:
+    def tokens(self, readings: bytes, among: bytes = b"") -> PictureTokens:
         if not readings:
             nothing = np.zeros(0, np.float32)
             no_codes = np.zeros((0, len(codes.FEATURES)), np.int16)
             return PictureTokens(no_codes, np.zeros((0, 2 * LOOK_WIDTH), np.float16), nothing, nothing)
         lacking = -len(readings) % _STEP.itemsize
         steps = np.frombuffer(readings + bytes(lacking), _STEP)
-        return self._tokens(as_table(steps["measures"].tobytes()[: -lacking or None]), steps["reading"])
+        measures = as_table(steps["measures"].tobytes()[: -lacking or None])
+        usual = np.frombuffer(among, _STEP)["measures"][:, -1] if among else None
+        return self._tokens(measures, steps["reading"], usual)
 
     def glance(self, readings: Iterable[bytes]) -> PictureTokens:
         """A row for each of a take's lone steps, seconds apart. What came before each need not be read."""
@@ -104,8 +109,10 @@ class CompactTokenizer(PictureTokenizer):
         beyond = cosines(looks, look)[0] - self._place_cosine
         return np.logaddexp(0, (PLACE_MARGIN - beyond) / PLACE_SOFTNESS)
 
-    def _tokens(self, measures: NDArray[np.void], readings: NDArray[np.void]) -> PictureTokens:
-        usable = self._usable(measures, readings["card"])
+    def _tokens(
+        self, measures: NDArray[np.void], readings: NDArray[np.void], among: NDArray[np.void] | None = None
+    ) -> PictureTokens:
+        usable = self._usable(usable_inputs(measures, among), readings["card"])
         moves = np.column_stack([measures[name] for name in ("right", "down", "growth")])
         cut_samples = _cuts(measures, readings["setup"])
         moves[cut_samples] = 0
@@ -132,9 +139,9 @@ class CompactTokenizer(PictureTokenizer):
             action=np.tanh(2.5 * np.sqrt(area[:, 0])).astype(np.float32),
         )
 
-    def _usable(self, measures: NDArray[np.void], card: Floats) -> NDArray[np.float32]:
+    def _usable(self, inputs: NDArray[np.float32], card: Floats) -> NDArray[np.float32]:
         """A step is as bad as its worst sample. A median of three removes blips and leaves edges sharp."""
-        sound = self._usable_graph.run(None, {"inputs": usable_inputs(measures)[None]})[0][0]
+        sound = self._usable_graph.run(None, {"inputs": inputs[None]})[0][0]
         log_odds = np.pad(np.minimum(by_step(sound).min(1), CARD_LOG_ODDS - card), 1, "edge")
         return np.median([log_odds[:-2], log_odds[1:-1], log_odds[2:]], 0).astype(np.float32)
 

@@ -11,20 +11,21 @@ FROZEN_CHANGES = (0.6, 3.0)  # in levels: a repeated picture, and one that an en
 LONGEST_RUN = 64  # samples; longer runs all read alike, so a take's length does not matter
 
 
-def usable_inputs(measures: NDArray[np.void]) -> NDArray[np.float32]:
-    """[inputs, samples]"""
-    return np.array([row for group in input_groups(measures) for row in group], np.float32)
+def usable_inputs(measures: NDArray[np.void], among: NDArray[np.void] | None = None) -> NDArray[np.float32]:
+    """[inputs, samples]. Where `measures` are part of a take, `among` are samples from all over it."""
+    return np.array([row for group in input_groups(measures, among) for row in group], np.float32)
 
 
-def input_groups(measures: NDArray[np.void]) -> tuple[Rows, Rows, Rows]:
+def input_groups(
+    measures: NDArray[np.void], among: NDArray[np.void] | None = None
+) -> tuple[Rows, Rows, Rows]:
     """The evidence of a thrown camera, of a spoiled picture, and of a frozen one."""
     m = measures
     contrast, lights = np.log(m["contrast"] + 0.5), np.log(m["brightest"] + 4)
     exposure = [np.log(m[name] + 4) for name in ("middle", "darkest", "lights", "colour", "hues")]
     exposure += [np.log(260 - m["shadows"]), np.log(260 - m["middle"]), m["clipped"], contrast, lights]
-    focus = {name: np.log(m[name] + 0.15) for name in FOCUS[:-2]}
-    peaks = [np.maximum(focus[f"peak_x_{n}"], focus[f"peak_y_{n}"]) for n in range(OCTAVES)]
-    sharpness = [peaks[n] - peaks[-1] for n in range(OCTAVES - 1)]
+    focus, peaks, sharpness = _focus_levels(m)
+    blank, dull, dark, soft, softer, plain, bare = _below_usual(m, m if among is None else among)
     smear = [np.abs(focus[f"peak_x_{n}"] - focus[f"peak_y_{n}"]) for n in (0, 1)]
 
     velocity = np.stack([m["right"], m["down"], m["growth"], m["roll_rad"]])
@@ -34,15 +35,14 @@ def input_groups(measures: NDArray[np.void]) -> tuple[Rows, Rows, Rows]:
     change = np.log(m["peak_change"] + 0.2)
     stir = [np.sqrt(m["moving_area"]), np.log(m["mean_change"] + 0.05) - contrast]
 
-    thrown = [*travel, *stir, *smear, m["match"], m["detailed_area"], *map(_below_usual, sharpness[:2])]
+    thrown = [*travel, *stir, *smear, m["match"], m["detailed_area"], soft, softer]
     spoiled = [
         *exposure,
         *sharpness,
         *smear,
         *(focus[f"detail_{n}"] - peaks[n] for n in range(OCTAVES)),
         *(peaks[-1] - contrast, m["detailed_area"], m["blank_area"], travel[0], m["match"]),
-        _below_usual(np.log(1.05 - m["blank_area"])),
-        *map(_below_usual, (contrast, lights, *sharpness[:2], focus["detail_1"], m["detailed_area"])),
+        *(blank, dull, dark, soft, softer, plain, bare),
         *(np.tanh(3 * np.abs(np.diff(level, prepend=level[0]))) for level in (exposure[0], contrast)),
         *(np.tanh(4 * _exposure_drift(m, reach)) for reach in (1, 3)),
     ]
@@ -55,9 +55,23 @@ def input_groups(measures: NDArray[np.void]) -> tuple[Rows, Rows, Rows]:
     return thrown, spoiled, frozen
 
 
-def _below_usual(level: NDArray[np.floating]) -> NDArray[np.floating]:
+def _focus_levels(m: NDArray[np.void]) -> tuple[dict[str, NDArray[np.floating]], Rows, Rows]:
+    """The log of each measure of focus; each octave's peak; and each finer peak against the coarsest."""
+    focus = {name: np.log(m[name] + 0.15) for name in FOCUS[:-2]}
+    peaks = [np.maximum(focus[f"peak_x_{n}"], focus[f"peak_y_{n}"]) for n in range(OCTAVES)]
+    return focus, peaks, [peaks[n] - peaks[-1] for n in range(OCTAVES - 1)]
+
+
+def _below_usual(measures: NDArray[np.void], among: NDArray[np.void]) -> Rows:
     """A soft or dark take is a style; a soft or dark part of a take is more likely a fault."""
-    return np.clip(level - np.quantile(level, 0.8), -2, 0.3)
+
+    def levels(m: NDArray[np.void]) -> Rows:
+        focus, _, sharpness = _focus_levels(m)
+        exposure = np.log(1.05 - m["blank_area"]), np.log(m["contrast"] + 0.5), np.log(m["brightest"] + 4)
+        return [*exposure, *sharpness[:2], focus["detail_1"], m["detailed_area"]]
+
+    pairs = zip(levels(measures), levels(among), strict=True)
+    return [np.clip(level - np.quantile(usual, 0.8), -2, 0.3) for level, usual in pairs]
 
 
 def _exposure_drift(measures: NDArray[np.void], reach: int) -> NDArray[np.floating]:
