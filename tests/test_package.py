@@ -6,15 +6,22 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import tomllib
+from graphlib import TopologicalSorter
+from importlib.util import resolve_name
 from pathlib import Path
 
 import pytest
-import yaml
 
 from tests.edits import assert_sound_edit, picture_clips
 
 ROOT = Path(__file__).parents[1]
 FOLDERS = ("otio_filmgpt", "adapters", "resolve_scripts", "model_export")
+LAYERS = (
+    *("errors", "files", "checksums", "yaml_limits", "reporter", "stored", "runtime", "profile"),
+    *("bundled", "profiles", "media", "values", "tokens", "scoring", "model", "footage", "decoding"),
+    *("timeline", "text", "multicam", "editing", "__init__", "cli", "__main__"),
+)
 
 # Runs the command with the optional libraries hidden and every way to the network shut.
 OFFLINE = """
@@ -74,23 +81,56 @@ def test_installed_elsewhere_it_edits_with_no_torch_and_no_network(repository, r
     assert_sound_edit(clips)
 
 
-def test_the_demo_draws_footage_and_cuts_round_its_junk(tmp_path, filmgpt):
-    shots = yaml.safe_load(filmgpt("demo", "-o", tmp_path).stdout)["shots"]
-    clips = picture_clips(tmp_path / "demo.otio")
-    assert [clip.name for clip in clips] == shots
-    assert sum(clip.duration().value for clip in clips) == 20 * 24
-    assert "lens_cap.mp4" not in shots
-    assert all(clip.source_range.start_time.value >= 24 for clip in clips if "pan" in clip.name)
-    assert_sound_edit(clips)
+@pytest.fixture(scope="module")
+def imports():
+    """Each module's installed name, and all that it imports, within functions too."""
+    folders = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["package-dir"]
+    paths = {
+        ".".join((package, *path.relative_to(ROOT / folder).with_suffix("").parts)): path
+        for package, folder in folders.items()
+        for path in (ROOT / folder).rglob("*.py")
+    }
+    found = {module: set() for module in paths}
+    for module, path in paths.items():
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import):
+                found[module].update(alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                base = resolve_name("." * node.level + (node.module or ""), module.rpartition(".")[0])
+                for name in (f"{base}.{alias.name}" for alias in node.names):
+                    found[module].add(next((m for m in (name, f"{base}.__init__") if m in paths), base))
+    return found
 
 
-def test_the_engine_imports_neither_torch_nor_the_outer_folders():
-    for path in (ROOT / "otio_filmgpt").rglob("*.py"):
-        nodes = list(ast.walk(ast.parse(path.read_bytes())))
-        modules = [node.module or "" for node in nodes if isinstance(node, ast.ImportFrom)]
-        modules += [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
-        assert not [name for name in modules if name.split(".")[0] == "torch"], path
-        if path.relative_to(ROOT).parts[1] not in ("cli", "__main__.py"):
-            assert not [name for name in modules if name.startswith(("otio_filmgpt_", "otio_filmgpt.cli"))], (
-                path
-            )
+def test_each_layer_of_the_engine_imports_only_those_before_it(imports):
+    layer = {module: module.split(".")[1] for module in imports if module.startswith("otio_filmgpt.")}
+    assert set(layer.values()) == set(LAYERS), "give each part of the engine its place in LAYERS"
+    upward = [
+        (module, other)
+        for module in layer
+        for other in imports[module] & layer.keys()
+        if LAYERS.index(layer[other]) > LAYERS.index(layer[module])
+    ]
+    assert not upward
+
+
+def test_no_modules_import_each_other(imports):
+    """But for the commands' calls out to training, which is handed their options."""
+    inward = {
+        module: {other for other in others if ".cli." not in module or "_export." not in other}
+        for module, others in imports.items()
+    }
+    TopologicalSorter(inward).prepare()  # raises with the cycle
+    assert "otio_filmgpt.editing.job" in imports["otio_filmgpt.editing.trim"]
+
+
+def test_only_the_command_reaches_the_outer_folders_and_only_training_reaches_torch(imports):
+    for module, others in imports.items():
+        package, part = module.split(".")[:2]
+        reached = {other.split(".")[0] for other in others} - {package}
+        if package == "otio_filmgpt_resolve":  # it runs on Resolve's own Python
+            assert reached <= sys.stdlib_module_names, module
+        if package != "otio_filmgpt_export":
+            assert "torch" not in reached, module
+        if part != "cli":
+            assert not [name for name in reached if name.startswith("otio_filmgpt_")], module

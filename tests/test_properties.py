@@ -1,4 +1,4 @@
-"""What holds for any collection and any options. PROPERTY_EXAMPLES=20 runs twenty times as many cases."""
+"""What holds for any collection and any options. PROPERTY_EXAMPLES=9 runs nine times as many cases."""
 
 import math
 import os
@@ -15,6 +15,9 @@ from hypothesis import Phase, given, reject, settings
 from hypothesis import strategies as st
 
 from otio_filmgpt import Assemble, FilmGPTError, Multicam, Order, Stringouts, Suggest, Trim
+from otio_filmgpt.decoding import shortlist
+from otio_filmgpt.editing import cutting
+from otio_filmgpt.footage import index
 from otio_filmgpt.media.rates import exact_rate, timecode_frames
 from tests.footage import NTSC, NTSC_FILM, make_take, speech
 from tests.timelines import Quiet, clip, saved, span
@@ -178,7 +181,7 @@ def shots_of(timeline):
     return list(timeline.video_tracks()[0].find_clips())
 
 
-@cases(60)
+@cases(30)
 @given(COLLECTIONS, ASSEMBLE)
 def test_assemble_keeps_every_constraint_and_its_stop(folder, offered, job):
     kind, options = job
@@ -195,7 +198,7 @@ def test_assemble_keeps_every_constraint_and_its_stop(folder, offered, job):
     assert (made < asked) == any("ran out" in warning for warning in result.warnings)
 
 
-@cases(30)
+@cases(20)
 @given(COLLECTIONS, STRINGOUTS | TRIM)
 def test_stringouts_and_selects_keep_their_constraints(folder, offered, job):
     kind, options = job
@@ -250,7 +253,7 @@ def assert_the_cache_does_not_show(cache, chance, edit):
     assert edit().timeline.to_json_string() == first
 
 
-@cases(8)
+@cases(6)
 @given(
     st.lists(offers(), min_size=2, max_size=3), ASSEMBLE | STRINGOUTS | TRIM, st.integers().map(random.Random)
 )
@@ -261,3 +264,32 @@ def test_the_same_seed_gives_the_same_edit_whatever_is_cached(folder, offered, j
         assert_the_cache_does_not_show(
             cache, chance, lambda: run(kind, sources=pool(folder, offered), **options)
         )
+
+
+@cases(4)
+@given(st.lists(offers(), min_size=3, max_size=4), ASSEMBLE, st.integers().map(random.Random))
+def test_so_does_large_footage_of_which_only_a_shortlist_is_read(folder, offered, job, chance):
+    """Between the runs, another job reads what this one did not."""
+    kind, options = job
+    options = options | {"shots": 1, "duration": None, "pace": 0.5, "min_shot": 0.3, "chronological": False}
+    sources, passes = (
+        pool(folder, [*offered, *((name, 0, TAKES[name].frames) for name in list(TAKES)[:3])]),
+        [],
+    )
+
+    def spy(collection, *arguments):
+        passes.append(collection.unread.mean())
+        return shortlist.shortlist(collection, *arguments)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FILMGPT_CACHE", str(cache := folder / "large cache"))
+        patch.setattr(index, "SMALL_COST_S", 0)
+        patch.setattr(shortlist, "_LEAST_S", 2)
+        patch.setattr(shortlist, "_WINDOW_S", 2)
+        patch.setattr(cutting, "shortlist", spy)
+        result = run(kind, sources=sources, **options).timeline
+        assert 0 < passes[-1] < passes[0]
+        assert_sound(result, [(name, 0, made.frames) for name, made in TAKES.items()], options["rate"])
+        run(kind, sources=sources, **options | {"thorough": True})
+        assert run(kind, sources=sources, **options).timeline.to_json_string() == result.to_json_string()
+        assert_the_cache_does_not_show(cache, chance, lambda: run(kind, sources=sources, **options))

@@ -23,7 +23,7 @@ from otio_filmgpt.timeline.urls import media_path, spellings, url_of
 from otio_filmgpt.timeline.view import speed_of
 
 _REEL_LENGTH = 8
-_SLACK_FRAMES = 2  # readers may count a file's frames this differently
+SLACK_FRAMES = 2  # readers may count a file's frames this differently
 
 
 def relink(timeline: otio.schema.Timeline, files: Sequence[Path], reporter: Reporter) -> None:
@@ -125,7 +125,7 @@ def point_at(clip: otio.schema.Clip, info: MediaInfo) -> None:
 def count_at_file_rate(clip: otio.schema.Clip, info: MediaInfo) -> None:
     """A host may play a file at another rate, frame for frame. That becomes a speed change."""
     whole = clip.media_reference.available_range
-    if not whole or abs(whole.duration.value - info.frames) > _SLACK_FRAMES:
+    if not whole or abs(whole.duration.value - info.frames) > SLACK_FRAMES:
         return
     host_rate, rate = clock_rate(whole.duration.rate), float(info.rate)
     if abs(seconds(whole.duration) - info.duration_s) <= 1 / min(host_rate, info.rate):
@@ -145,7 +145,7 @@ def _holds(clip: otio.schema.Clip, info: MediaInfo) -> bool:
     if origin and info.timecode_frame and not _timecode_agrees(clip, info):
         return False
     end_s = seconds(used.start_time) + seconds(used.duration) * max(Fraction(0), speed_of(clip)) - origin
-    return end_s <= info.duration_s + _SLACK_FRAMES / info.rate
+    return end_s <= info.duration_s + SLACK_FRAMES / info.rate
 
 
 def _timecode_agrees(clip: otio.schema.Clip, info: MediaInfo) -> int:

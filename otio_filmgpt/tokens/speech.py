@@ -59,7 +59,8 @@ def _share(mask: NDArray[np.bool_], reach_s: float) -> NDArray[np.float64]:
     return (total[2 * reach + 1 :] - total[: -2 * reach - 1]) / (2 * reach + 1)
 
 
-def _bridged(mask: NDArray[np.bool_], gap_s: float) -> NDArray[np.bool_]:
+def bridged(mask: NDArray[np.bool_], gap_s: float) -> NDArray[np.bool_]:
+    """[ticks] with gaps of up to `gap_s` filled in, and of half that at either end."""
     return _share(_share(mask, gap_s / 2) == 0, gap_s / 2) == 0
 
 
@@ -83,9 +84,9 @@ def words(sound: Contour) -> NDArray[np.bool_]:
     # Consonants are faint, so anything near a vowel counts, short of the room's echo of it.
     audible = (above_db.max(axis=1) > 5) & (sound.level_db > local_percentile(sound.level_db, 95, 2) - 35)
     # A stop consonant is a silence within its word.
-    return _share(_bridged(talking & audible, 0.12), 0.02) > 0
+    return _share(bridged(talking & audible, 0.12), 0.02) > 0
 
 
 def phrases(in_word: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """[ticks]: words joined across short pauses, as a subtitle would time them."""
-    return _bridged(in_word, 0.4)
+    return bridged(in_word, 0.4)

@@ -19,11 +19,11 @@ from otio_filmgpt.media.rates import exact_rate
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.build import media_reference
 from otio_filmgpt.timeline.read import read_timeline
+from otio_filmgpt.timeline.relink import SLACK_FRAMES
 from otio_filmgpt.timeline.urls import url_of
 from otio_filmgpt.timeline.view import range_s
 
 IN_RESOLVE = "filmgpt_in_resolve"  # a metadata key on each item that the exported timeline already has
-_SLACK_FRAMES = 2  # readers may count a file's frames this differently
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ def _is_part(clip: PoolClip, info: MediaInfo) -> bool:
     """Whether it starts inside its file. Where Resolve counts a subclip's frames from is not documented."""
     missing = info.frames * clip.scale(info.rate, info.frames) - clip.frames
     stamps = clip.model_copy(update={"timecode": info.timecode})
-    return missing > _SLACK_FRAMES and 0 < stamps.frame_at(clip.timecode) <= missing + _SLACK_FRAMES
+    return missing > SLACK_FRAMES and 0 < stamps.frame_at(clip.timecode) <= missing + SLACK_FRAMES
 
 
 def _offer(clip: PoolClip, whole: PoolClip, info: MediaInfo) -> otio.schema.Clip:
