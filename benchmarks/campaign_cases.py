@@ -143,8 +143,12 @@ class Campaign:
         if name == "cut.fgtokens":
             ending = run(lambda: read_token_file(path, Model()), self.folder).check()
             return "refused" if ending.status else "still valid"
-        order = command("order", name, "-o", _EDIT)
-        return self._judged(rng.choice([_assemble(source=name), _assemble("--after", name), order]))
+        jobs = [  # each with the shots that it chooses. The others are the timeline's, whatever that now says
+            (_assemble(source=name), slice(None)),
+            (_assemble("--after", name), slice(-3, None)),
+            (command("order", name, "-o", _EDIT), slice(0)),
+        ]
+        return self._judged(*rng.choice(jobs))
 
     def job_file(self, rng: random.Random) -> str:
         data = self._damaged("job.filmgpt", rng)
@@ -184,13 +188,13 @@ class Campaign:
         self._same(job, run(_JOBS[job], self.folder))
         return "the same edit"
 
-    def _judged(self, work: Work) -> str:
+    def _judged(self, work: Work, chosen: slice = slice(None)) -> str:
         """Damage to text may leave a valid file that says something else. Its edit must still play."""
         if run(work, self.folder).check().status:
             if self._outputs():
                 raise Failure("it failed, yet wrote an output")
             return "refused"
-        check_playable(self.folder / _EDIT, self._known)
+        check_playable(self.folder / _EDIT, self._known, chosen)
         return "still valid"
 
     def _same(self, job: str, ending: Ending) -> None:

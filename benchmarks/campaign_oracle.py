@@ -37,14 +37,12 @@ def decoded(path: Path) -> Decoded:
     return Decoded(max(times_s) + shown_s - times_s[0], [time_s - times_s[0] for time_s in faults_s])
 
 
-def check_playable(output: Path, known: dict[Path, Decoded]) -> None:
-    """Each shot that FilmGPT chose must lie in its file, on pictures that decode. No file has timecode."""
+def check_playable(output: Path, known: dict[Path, Decoded], chosen: slice = slice(None)) -> None:
+    """Each `chosen` shot must lie in its file, on pictures that decode. No file has timecode."""
     timeline = otio.core.deserialize_json_from_file(str(output))
     if not math.isfinite(timeline.duration().to_seconds()):
         raise Failure("the edit has no finite length")
-    for clip in (clip for track in timeline.video_tracks() for clip in track.find_clips()):
-        if "filmgpt" not in clip.metadata:
-            continue
+    for clip in [clip for track in timeline.video_tracks()[:1] for clip in track.find_clips()][chosen]:
         path, reference = Path(clip.media_reference.target_url), clip.media_reference.available_range
         media = known.get(path) or decoded(path)
         start_s = clip.source_range.start_time.to_seconds() - reference.start_time.to_seconds()

@@ -15,6 +15,12 @@ from otio_filmgpt.text.converted import would_download
 from otio_filmgpt.yaml_limits import checked_yaml
 
 JOB_SUFFIX = ".filmgpt"
+_HINTS = {
+    "double-quoted": "Put a Windows path in single quotes",
+    "'\\t'": "Use spaces, not tabs",
+    "mapping values": "Here or just above, put a plain space after the option's colon, or quote the value",
+    "expected ':'": "Write each option as `name: value`, with a plain space after the colon",
+}
 _EMPTY = ("", "~", "null", "Null", "NULL")
 
 
@@ -47,12 +53,17 @@ def load_job(
         raise FilmGPTError(f"{path}: {error.strerror}") from error
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
-        hint = ". Put a Windows path in single quotes" if "double-quoted" in (error.context or "") else ""
-        raise FilmGPTError(f"{path}: line {mark.line + 1 if mark else 1}: {error.problem}{hint}") from error
+        line = mark.line + 1 if mark else 1
+        raise FilmGPTError(f"{path}: line {line}: {error.problem}{_hint(error)}") from error
     except yaml.YAMLError as error:
         raise FilmGPTError(f"{path}: it is not plain text. Save it as UTF-8") from error
     except FilmGPTError as error:
         raise FilmGPTError(f"{path}: {error}") from error
+
+
+def _hint(error: yaml.MarkedYAMLError) -> str:
+    said = f"{error.context} {error.problem}"
+    return next((f". {hint}" for sign, hint in _HINTS.items() if sign in said), "")
 
 
 def _check_text_model(job: Job) -> None:

@@ -22,7 +22,7 @@ def parse_seconds(value: object) -> object:
         parts = [float(part) for part in value.strip().removesuffix("s").split(":")]
     except ValueError:
         parts = []
-    if not 1 <= len(parts) <= 3:
+    if not 1 <= len(parts) <= 3 or not all(0 <= part < 60 for part in parts[1:]):
         raise ValueError(
             f"{value!r} is not a length of time. Write seconds (90) or minutes and seconds (1:30)"
         )

@@ -1,6 +1,5 @@
 """How large a timeline may be. Files come from other people, and OTIO's parsers set no limits."""
 
-import re
 import stat
 from pathlib import Path
 
@@ -14,7 +13,11 @@ MAX_DEPTH = 200  # of JSON values or XML elements; one level of nested timelines
 MAX_ITEMS = 50_000
 MAX_TRACKS = 500  # in one stack
 MAX_ELEMENTS = 3_000_000  # of XML, with each reference written out; Premiere uses about 100 a clip
+MAX_VALUES = 10_000_000  # of JSON; Resolve writes about 300 a clip
+MAX_TOKEN_VALUES = 60_000_000  # a token file is nothing but numbers
 MAX_LENGTH_S = 48 * 3600
+_NOT_MARKS = bytes(set(range(256)) - set(b'"[]{}'))
+_PART_BYTES = 1 << 20
 
 
 def check_file(path: Path, limit_bytes: int) -> None:
@@ -44,13 +47,22 @@ def check_elements(elements: int) -> None:
         raise FilmGPTError(f"it holds more than the limit of {MAX_ELEMENTS:,} XML elements")
 
 
+def check_values(text: str, limit: int) -> None:
+    """A value that takes two bytes in the file takes dozens in memory."""
+    if text.count(",") > limit:
+        raise FilmGPTError(f"it holds more than the limit of {limit:,} values")
+
+
 def check_json(text: str) -> None:
     """OTIO's parser recurses, and deep nesting would crash the process."""
+    check_values(text, MAX_VALUES)
     check_count(sum(text.count(f'"{schema}.') for schema in ("Clip", "Gap", "Track", "Stack")))
-    outside_strings = re.sub(r'"[^"]*"', "", text.replace("\\\\", "").replace('\\"', ""))
-    brackets = np.frombuffer(re.sub(r"[^][{}]+", "", outside_strings).encode(), np.uint8)
-    check_depth(
-        np.where(np.isin(brackets, list(b"[{")), np.int8(1), np.int8(-1))
-        .cumsum(dtype=np.int32)
-        .max(initial=0)
-    )
+    marks = text.encode().replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_MARKS)
+    depth = quotes = 0
+    for first in range(0, len(marks), _PART_BYTES):
+        part = np.frombuffer(marks[first : first + _PART_BYTES], np.uint8)
+        quoted = quotes + np.cumsum(part == ord('"'))
+        steps = np.isin(part, list(b"[{")).astype(int) - np.isin(part, list(b"]}"))
+        depths = depth + np.cumsum(steps * (quoted % 2 == 0))
+        check_depth(depths.max())
+        depth, quotes = depths[-1], quoted[-1]

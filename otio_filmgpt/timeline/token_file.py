@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import numpy as np
 import opentimelineio as otio
 from numpy.typing import NDArray
-from pydantic import BaseModel, Field, FiniteFloat, ValidationError
+from pydantic import BaseModel, FailFast, Field, FiniteFloat, ValidationError
 
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.model import Model
@@ -21,6 +21,7 @@ from otio_filmgpt.tokens.relations import BAND_SHOTS, compare_shot
 TOKEN_SUFFIX = ".fgtokens"
 FORMAT = 1
 _Same = Literal[-1, 0, 1]
+_Code = Annotated[int, Field(ge=UNKNOWN, lt=1 << 15)]
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class TokenContext:
 class _Shot(BaseModel):
     clip: str
     after_gap: bool
-    codes: list[list[Annotated[int, Field(ge=UNKNOWN, lt=1 << 15)]]] = Field(min_length=1)
+    codes: list[Annotated[list[_Code], FailFast()]] = Field(min_length=1, fail_fast=True)
     related: list[tuple[_Same, _Same]] = Field(min_length=BAND_SHOTS, max_length=BAND_SHOTS)
 
 
@@ -47,8 +48,10 @@ class _Header(BaseModel):
 class _File(_Header):
     name: str
     tokenizer: dict[str, object]
-    shots: list[_Shot] = Field(min_length=1, max_length=limits.MAX_ITEMS)
-    sound: list[list[FiniteFloat]]
+    shots: list[_Shot] = Field(min_length=1, max_length=limits.MAX_ITEMS, fail_fast=True)
+    sound: list[Annotated[list[FiniteFloat], FailFast()]] = Field(
+        fail_fast=True
+    )  # or an error for each value
 
 
 def token_text(timeline: otio.schema.Timeline, folder: Path, model: Model, reporter: Reporter) -> str:
@@ -95,6 +98,7 @@ def read_token_file(path: Path, model: Model) -> TokenContext:
     try:
         limits.check_file(path, limits.MAX_FILE_BYTES)
         text = path.read_text("utf-8-sig", errors="replace")
+        limits.check_values(text, limits.MAX_TOKEN_VALUES)
         if (version := _Header.model_validate_json(text).filmgpt_tokens) > FORMAT:
             raise FilmGPTError(f"format {version} was written by a newer otio-filmgpt: upgrade this one")
         file = _File.model_validate_json(text)

@@ -3,6 +3,7 @@
 import configparser
 import difflib
 import json
+import re
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -37,7 +38,9 @@ def read(path: Path) -> dict[str, Texts]:
     settings = {}
     for label in parser.sections():
         _check_known(label, ENTRIES, f"{path}: there is no entry")
-        texts = {key.replace("-", "_"): text.strip() for key, text in parser[label].items() if text.strip()}
+        texts = {
+            key.replace("-", "_"): _unquoted(text) for key, text in parser[label].items() if text.strip()
+        }
         for name in texts:
             _check_known(
                 _spelled(name), map(_spelled, ENTRIES[label].options), f"{path}: {label} has no option"
@@ -103,6 +106,11 @@ def _help(field: FieldInfo) -> str:
 
 def _listed(text: str) -> list[str]:
     return [line.strip() for line in text.splitlines() if line.strip()]
+
+
+def _unquoted(text: str) -> str:
+    """Windows puts quotes round a copied path."""
+    return "\n".join(re.sub(r'^"([^"]*)"$', r"\1", line) for line in _listed(text))
 
 
 def _spelled(name: str) -> str:

@@ -4,6 +4,7 @@ OTIO's reader is not used: it ignores FCM lines, gives a dissolve's incoming cli
 and refuses a fade at the start, or picture and sound under one event number.
 """
 
+import json
 import re
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -28,7 +29,7 @@ EVENT = re.compile(
     re.IGNORECASE,
 )
 _SPEED = re.compile(rf"M2\s+(?P<reel>.*?)\s+(?P<fps>[-+]?\d+\.?\d*)\s+(?P<start>{_TIMECODE})")
-_NOTE = re.compile(r"(?:OTIO REFERENCE (FROM|TO)|(FROM|TO) (?:CLIP|FILE)( NAME)?)\s*:(.*)", re.IGNORECASE)
+_NOTE = re.compile(r"(?:OTIO REFERENCE (FROM|TO)|(FROM|TO)\s+(?:CLIP|FILE)(\s+NAME)?)\s*:(.*)", re.IGNORECASE)
 _GENERATORS = {"BL": "black", "BLK": "black", "BLACK": "black", "BARS": "SMPTEBars"}
 _MAX_LINE_CHARACTERS = 4096
 
@@ -47,7 +48,8 @@ class _Edit:
 
 def read(path: Path, rate: Fraction | None) -> otio.schema.Timeline:
     limits.check_file(path, limits.MAX_TEXT_BYTES)
-    title, edits = _parse(path.read_text("utf-8-sig", errors="replace"))
+    data = path.read_bytes()
+    title, edits = _parse(data.decode(json.detect_encoding(data), errors="replace"))
     rate = _rate(edits, rate)
     day = timecode_frames("24:00:00;00" if is_drop_frame(edits[0].times[2]) else "24:00:00:00", rate)
     lanes: dict[str, list[tuple[int, _Edit]]] = {}
@@ -92,7 +94,7 @@ def _parse(text: str) -> tuple[str, list[_Edit]]:
         elif re.match(r"\d+\s", words) or (len(re.findall(_TIMECODE, words)) > 2 and words[0] != "*"):
             raise FilmGPTError(f"line {number} is not an event with four timecodes: {words[:100]!r}")
         elif line and edits:
-            edits[-1].notes.append(line.lstrip("* \t"))
+            edits[-1].notes.append(line.lstrip("* \t\xa0"))
     if not edits:
         raise FilmGPTError("it holds no CMX 3600 events. Is it an EDL, saved as UTF-8?")
     return title, edits

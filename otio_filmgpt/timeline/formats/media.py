@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 import opentimelineio as otio
 
+from otio_filmgpt.media.rates import fraction
 from otio_filmgpt.timeline.clock import clock_rate, seconds
 from otio_filmgpt.timeline.urls import spellings, url_of
 from otio_filmgpt.timeline.view import Viewed
@@ -72,7 +73,7 @@ def media_of(part: Viewed, timeline_rate: Fraction) -> Media:
         media,
         drop_frame=facts["drop_frame"],
         size_px=(facts["width_px"], facts["height_px"])[::turned],
-        pixel_aspect=Fraction(facts["pixel_aspect"]) ** turned,
+        pixel_aspect=fraction(facts["pixel_aspect"]) ** turned,
         interlaced=facts["interlaced"],
         sound_channels=tuple(facts["sound_channels"]),
     )
