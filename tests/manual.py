@@ -55,8 +55,10 @@ def calls(script, folder):
     Bash reads the quotes, loops and wildcards. It finds no program, but a function for each of `PROGRAMS`
     that writes down its words.
     """
-    assert not re.search(r">\s*[/~]|(^|[;&|]\s*)[./~]", script := script.replace(".venv/bin/", ""), re.M), (
-        script
+    script = script.replace(".venv/bin/", "")
+    script = re.sub(r"(^|&&)\s*(\.|source) activate\b", r"\1 true", script, flags=re.M)
+    assert not re.search(r">\s*[/~]|(^|[;&|])\s*[./~]", script, re.M), (
+        f"{script!r} reaches outside its folder"
     )
     record = r"""{ for v in $(compgen -e); do printf '%s\37' "$v=${!v}"; done; printf '\35'"""
     record += r"""; printf '%s\37' "$@"; printf '\36'; } >&3"""

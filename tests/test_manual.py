@@ -1,6 +1,6 @@
 """Every example in the manual runs, on tiny footage.
 
-What needs a GPU, a cluster, a download, the data set or minutes of work is parsed by the real program instead.
+What needs a GPU, a cluster, a download, the data set or minutes of work is only parsed, by the real program.
 """
 
 import ast
@@ -284,7 +284,8 @@ def test_links_lead_somewhere_and_named_options_exist(page):
     for line, link in (*spans(page, "link_open"), *spans(page, "image")):
         path, _, anchor = (link.attrGet("href") or link.attrGet("src")).partition("#")
         if "://" not in path:
-            assert (target := page.parent / (path or page.name)).exists(), line
+            target = page.parent / (path or page.name)
+            assert target.exists(), (line, path)
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M) if anchor else []
             assert anchor in ["", *(re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings)], (
                 line
