@@ -52,7 +52,7 @@ def spread(
             for path in sorted(work, key=lambda path: -sizes[path])
         }
         with reporter.progress(f"Indexing on {address}", sum(sizes.values())) as advance:
-            for future in distributed.as_completed(paths):
+            for future in distributed.as_completed(paths, loop=client.loop):
                 path = paths[future]
                 try:
                     found[path], warnings = future.result()

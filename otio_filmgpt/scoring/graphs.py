@@ -84,7 +84,7 @@ class LayeredGraph:
 
 
 def open_graph(path: Path, sequencer: Sequencer, device: Device) -> JoinedGraph | LayeredGraph:
-    """On an NVIDIA GPU, the half-precision twin if there is one. Without one, a small network uses the CPU."""
+    """On an NVIDIA GPU, the half-precision twin if there is one. Else a small network uses the CPU."""
     spec, large, half = sequencer.profile.network, is_large(sequencer.profile), half_path(path)
     threads = all_threads() if large else 1
     # CoreML is for fixed shapes, and a cache grows.
