@@ -126,8 +126,8 @@ class Suggest(CuttingJob):
                 break
             alternatives.append(shots)
             first = _seen(start, shots[0].take, shots[0].start_frame, shots[0].end_frame(decoder.rate))
-            taken = taken | start.jumps_with(first)
-            same_place = same_place | (start.following(first).same[0][0] == 1)
+            after = decoder.history if len(shots) == 1 else start.following(first)
+            taken, same_place = taken | after.jumps, same_place | (after.same[0][0] == 1)
             start = replace(start, free=decoder.history.free)
         return alternatives
 

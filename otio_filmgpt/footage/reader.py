@@ -83,7 +83,7 @@ class Reader:
         return self._either(lambda: self._in_part(wanted, advance, with_sound))
 
     def entries(self) -> list[Path]:
-        """All that the cache may hold of its tokens."""
+        """What `whole` leaves in the cache."""
         return [
             *map(self._entry, ("whole", "glances", "sound")),
             *self._readings.entries(len(self.step_frames)),
@@ -93,12 +93,16 @@ class Reader:
         glances = self._kept("glances", lambda: self._glances(advance))
         between = (glances["steps"][1:] + glances["steps"][:-1]) / 2
         picture = _tokens(glances)[np.searchsorted(between, np.arange(len(wanted)))]
-        steps = np.flatnonzero(wanted)
-        readings = self._readings.of(steps, advance)
-        for run in np.split(steps, np.flatnonzero(np.diff(steps) > 1) + 1) if len(steps) else ():
-            joined = b"".join(readings[step] for step in run.tolist())
-            for name, rows in vars(self._model.picture.tokens(joined, glances["readings"].tobytes())).items():
-                getattr(picture, name)[run] = rows
+
+        def read() -> Arrays:
+            readings, among = self._readings.of(steps, advance), glances["readings"].tobytes()
+            runs = np.split(steps, np.flatnonzero(np.diff(steps) > 1) + 1)
+            parts = [self._model.picture.tokens(b"".join(readings[s] for s in run), among) for run in runs]
+            return {name: np.concatenate([getattr(part, name) for part in parts]) for name in vars(picture)}
+
+        if len(steps := np.flatnonzero(wanted)):
+            for name, rows in self._kept(f"steps {np.packbits(wanted).tobytes().hex()}", read).items():
+                getattr(picture, name)[steps] = rows
         heard = self._sound(advance) if with_sound and len(steps) else self._silence()
         return Take(self.info, picture, heard["sound"], heard["in_word"], decoded=wanted)
 

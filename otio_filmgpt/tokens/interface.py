@@ -52,7 +52,10 @@ class PictureTokenizer(Protocol):
     def compare(
         self, looks: NDArray[np.floating], look: NDArray[np.floating]
     ) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-        """Which of `looks` [n, look width] share a place, and which a set-up, with `look`. Both are [n]."""
+        """Which of `looks` [n, look width] share a place, and which a set-up, with `look`.
+
+        Both are [n], or [k, n] for k looks.
+        """
         ...
 
     def place_doubt(self, looks: NDArray[np.floating], look: NDArray[np.floating]) -> NDArray[np.floating]:

@@ -36,12 +36,13 @@ class TiTokTokenizer(PictureTokenizer):
         return PictureTokens(codes, np.zeros((len(codes), 0), np.float16), usable=zeros, action=zeros)
 
     def place_doubt(self, looks: NDArray[np.floating], look: NDArray[np.floating]) -> NDArray[np.floating]:
-        return np.zeros(len(looks))
+        return np.zeros((*look.shape[:-1], len(looks)))
 
     def compare(
         self, looks: NDArray[np.floating], look: NDArray[np.floating]
     ) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-        return np.zeros(len(looks), bool), np.zeros(len(looks), bool)
+        none = np.zeros((*look.shape[:-1], len(looks)), bool)
+        return none, none
 
     def _codes(self, frame: NDArray[np.uint8]) -> NDArray[np.int64]:
         side = self.short_side_px
