@@ -72,6 +72,7 @@ def messy(clean, rushes):
             packet.stream = stream
             target.mux(packet)
 
+    Assemble(sources=[other], shots=1, preview=card / "first cut.mp4").run(Quiet())
     (card / "A/loop").symlink_to(card)
     (card / "A/above").symlink_to(card.parent)
     (card / "C/itself.mp4").symlink_to("itself.mp4")
@@ -166,6 +167,13 @@ def test_a_timeline_from_another_machine_is_relinked_to_the_card(messy, tmp_path
     for made in (linked, continued):
         found = [each.media_reference.target_url for each in picture_clips(made)[: len(names)]]
         assert found == [str(messy / name) for name in names]
+
+
+def test_an_edl_in_a_windows_code_page_says_why_its_clips_are_offline(clean, filmgpt, tmp_path):
+    event = "001 AX V C 00:00:01:00 00:00:02:00 00:00:00:00 00:00:01:00\n* FROM CLIP NAME: Caf\xe9.mp4\n"
+    (edl := tmp_path / "old.edl").write_text(event, "cp1252")
+    for arguments in (("trim", clean, edl), ("order", edl, "--footage", clean)):
+        assert "as UTF-8" in filmgpt(*arguments, "--rate", 25, "-o", tmp_path / "cut.otio").stderr
 
 
 def test_an_unplugged_drive_is_named_though_its_files_are_cached(clean, filmgpt, tmp_path):

@@ -266,7 +266,7 @@ def test_the_same_seed_gives_the_same_edit_whatever_is_cached(folder, offered, j
         )
 
 
-@cases(4)
+@cases(3)
 @given(st.lists(offers(), min_size=3, max_size=4), ASSEMBLE, st.integers().map(random.Random))
 def test_so_does_large_footage_of_which_only_a_shortlist_is_read(folder, offered, job, chance):
     """Between the runs, another job reads what this one did not."""

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from otio_filmgpt.footage.proxies import PROXY_SUFFIXES, is_proxy, named_as_proxies
@@ -12,6 +13,7 @@ from otio_filmgpt.reporter import Reporter
 _KINDS = "3gp asf avi dv flv m2t m2ts m4v mkv mod mov mp4 mpeg mpg mts mxf ogv qt ts vob webm wmv"
 VIDEO_SUFFIXES = frozenset(f".{kind}" for kind in _KINDS.split()) | PROXY_SUFFIXES
 RAW_SUFFIXES = frozenset({".ari", ".braw", ".crm", ".nev", ".r3d"})  # found so that they can be named
+PREVIEW_MARK = "FilmGPT preview"
 # What systems and file servers keep for themselves, deleted files included, and editors' renders.
 _NOT_FOOTAGE = frozenset(
     {"$recycle.bin", "recycler", "system volume information", "lost+found", "__macosx"}
@@ -26,7 +28,7 @@ def video_files(folder: Path, reporter: Reporter) -> list[Path]:
 
 
 def every_video_file(folder: Path, reporter: Reporter) -> list[Path]:
-    """Proxies too. Hidden files and folders are passed over."""
+    """Proxies too. Hidden files and folders are passed over, and so are the previews of earlier jobs."""
     found: list[Path] = []
     visited = set(folder.resolve().parents)
 
@@ -41,10 +43,22 @@ def every_video_file(folder: Path, reporter: Reporter) -> list[Path]:
         folders[:] = sorted(name for name in folders if name[0] != "." and name.lower() not in _NOT_FOOTAGE)
         for path in (Path(parent, name) for name in names if name[0] != "."):
             if path.suffix.lower() in VIDEO_SUFFIXES | RAW_SUFFIXES:
-                found += [path] * has_text_name(path, reporter)
+                found += [path] * (has_text_name(path, reporter) and not is_preview(path))
             elif fault := dead_link(path):
                 reporter.warn(f"skipped {path}: it {fault}")
     return sorted(found)
+
+
+def is_preview(path: Path) -> bool:
+    """Its mark is the last tag of the file, and reading that costs far less than opening it as a movie."""
+    if path.suffix.lower() != ".mp4":
+        return False
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb", buffering=0) as file:
+                file.seek(-len(PREVIEW_MARK), os.SEEK_END)
+                return file.read() == PREVIEW_MARK.encode()
+    return False
 
 
 def has_text_name(path: Path, reporter: Reporter) -> bool:

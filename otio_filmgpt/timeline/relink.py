@@ -19,7 +19,7 @@ from otio_filmgpt.media.probe import MediaInfo
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.build import media_reference
 from otio_filmgpt.timeline.clock import clock_rate, origin_s, seconds, time_at
-from otio_filmgpt.timeline.urls import media_path, spellings, url_of
+from otio_filmgpt.timeline.urls import encoding_hint, media_path, spellings, url_of
 from otio_filmgpt.timeline.view import speed_of
 
 _REEL_LENGTH = 8
@@ -53,7 +53,8 @@ class Relinker:
         try:
             point_at(clip, self._choose(clip, self._named(clip)))
         except MediaError as error:
-            self._reporter.warn(f"{clip.name or url_of(clip) or 'a clip'} stays offline: {error}")
+            name = clip.name or url_of(clip) or "a clip"
+            self._reporter.warn(f"{name} stays offline: {error}{encoding_hint(clip)}")
 
     def _named(self, clip: otio.schema.Clip) -> list[Path]:
         """Clips get renamed, so a clip's own name counts only where nothing records its file's name."""

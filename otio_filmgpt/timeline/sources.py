@@ -25,7 +25,7 @@ from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.clock import origin_s, seconds
 from otio_filmgpt.timeline.read import FINAL_CUT_X_SUFFIXES, TIMELINE_SUFFIXES, read_timelines
 from otio_filmgpt.timeline.relink import count_at_file_rate
-from otio_filmgpt.timeline.urls import media_path, url_of
+from otio_filmgpt.timeline.urls import encoding_hint, media_path, url_of
 from otio_filmgpt.timeline.view import is_track, uses
 
 
@@ -113,7 +113,7 @@ def _clips_as_sources(timeline: otio.schema.Timeline, folder: Path, reporter: Re
 def _offline(clip: otio.schema.Clip) -> str:
     if isinstance(clip.media_reference, otio.schema.ImageSequenceReference):
         return f"skipped {clip.name}: image sequences cannot be read. Use a movie of it"
-    return f"skipped {url_of(clip) or clip.name}: it is offline"
+    return f"skipped {url_of(clip) or clip.name}: it is offline{encoding_hint(clip)}"
 
 
 def _details(clip: otio.schema.Clip) -> dict[str, object]:

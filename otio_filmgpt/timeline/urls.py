@@ -17,6 +17,12 @@ def url_of(clip: otio.schema.Clip) -> str:
     return getattr(clip.media_reference, "target_url", "")
 
 
+def encoding_hint(clip: otio.schema.Clip) -> str:
+    """Why an offline clip may be so: a timeline in a Windows code page loses the accents of its names."""
+    lost = "\N{REPLACEMENT CHARACTER}" in clip.name + url_of(clip)
+    return ". Its name is not UTF-8: save the timeline as UTF-8" * lost
+
+
 def spellings(url: str) -> list[str]:
     """The paths that `url` may mean, the likeliest first. `#` and `?` are always part of a name."""
     match = _LOCAL_URL.fullmatch(url)
