@@ -3,6 +3,7 @@
 import math
 import os
 import random
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 from fractions import Fraction
@@ -20,6 +21,7 @@ from otio_filmgpt.editing import cutting
 from otio_filmgpt.footage import index
 from otio_filmgpt.media.rates import exact_rate, timecode_frames
 from tests.footage import NTSC, NTSC_FILM, make_take, speech
+from tests.songs import play
 from tests.timelines import Quiet, clip, saved, span
 
 
@@ -47,13 +49,7 @@ TAKES = {
     "frame.mov": Made(Fraction(24), 1),
 }
 WORDS_S = [(0.4, 1.1), (1.7, 2.3), (3.0, 3.8)]  # in drop.mov
-NOTHING_TO_CUT = (
-    "no shot to cut",
-    "no take has a usable",
-    "needs two usable",
-    "nothing to suggest",
-    "cannot fit",
-)
+REFUSALS = "no shot to cut|no take has a usable|needs two usable|nothing to suggest|cannot fit|than one frame"
 
 
 def cases(count):
@@ -70,6 +66,7 @@ def folder(tmp_path_factory):
         sound = speech(WORDS_S, float(made.frames / made.rate)) if name == "drop.mov" else made.sound
         options = {"timecode": made.timecode, "dead_s": made.dead_s, "sound": sound, "ticks": ticks}
         make_take(folder / name, rate=made.rate, place=place, **options)
+    play(0, [(4, 110, 1)], 0).write(folder / "song.wav")
     return folder
 
 
@@ -122,7 +119,7 @@ def run(kind, **options):
     try:
         return kind(**options).run(Quiet())
     except FilmGPTError as error:
-        if any(reason in str(error) for reason in NOTHING_TO_CUT):
+        if re.search(REFUSALS, str(error)):
             reject()
         raise
 
@@ -226,6 +223,28 @@ def test_working_on_an_edit_keeps_its_shots_and_repeats_no_frame(folder, offered
     second = run(kind, seed=options["seed"], **more).timeline
     assert_sound(second, offered, options["rate"])
     assert {(each.name, frames_of(each)) for each in shots_of(second)} >= set(before)
+
+
+@cases(12)
+@given(
+    COLLECTIONS,
+    st.fixed_dictionaries(COMMON, optional={"chronological": st.booleans()}),
+    STOPS,
+    st.booleans(),
+)
+def test_a_range_that_must_be_there_is_whole_with_or_without_music(folder, offered, options, stop, has_song):
+    name, start, end = offered[0]
+    rate, end = TAKES[name].rate, min(end, start + 20)
+    options |= {"music": folder / "song.wav"} if has_song else stop
+    must = [f"{folder / name}@{float(start / rate):.5f}-{float(end / rate):.5f}"]
+    timeline = run(Assemble, sources=pool(folder, offered), must=must, **options).timeline
+    if has_song:
+        del timeline.tracks[1]  # the song
+    # On a timeline at another rate, the range takes a whole number of the timeline's frames.
+    slack = math.ceil(rate / exact_rate(timeline.global_start_time.rate))
+    assert_sound(timeline, [*offered, (name, start - slack, end + slack)], options["rate"])
+    spans = [frames_of(each) for each in shots_of(timeline) if each.name == name]
+    assert any(first <= start and last > end - slack for first, last in spans)
 
 
 @cases(10)
