@@ -1,7 +1,6 @@
 """Entries in the cache. A damaged one reads as missing, and one that cannot be written is done without."""
 
 import hashlib
-import io
 import os
 import zlib
 from collections.abc import Mapping
@@ -11,22 +10,25 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from safetensors.numpy import load, save
 
 from otio_filmgpt.checksums import digest
 from otio_filmgpt.files import atomic, cache_folder
 from otio_filmgpt.reporter import Reporter
 
 SUFFIX = ".fgcache"  # `filmgpt cache` knows its own files by this
+_FORMAT = 1  # raise it when entries are packed otherwise
 _SEAL_BYTES = 4
 _CONTENTS = f"contents{SUFFIX}"
 
 
 def entry_path(kind: str | Path, key: object) -> Path:
     """`kind` is a folder of the cache. The `repr` of `key` must hold all that the entry depends on."""
-    return cache_folder() / kind / f"{hashlib.sha256(ascii(key).encode()).hexdigest()[:32]}{SUFFIX}"
+    name = hashlib.sha256(ascii((_FORMAT, key)).encode()).hexdigest()[:32]
+    return cache_folder() / kind / f"{name}{SUFFIX}"
 
 
-def store(entry: Path, data: bytes | memoryview, reporter: Reporter | None = None) -> None:
+def store(entry: Path, data: bytes, reporter: Reporter | None = None) -> None:
     """A full or read-only cache costs time on the next run, and no more."""
     try:
         with atomic(entry, durable=False) as draft, draft.open("wb") as file:
@@ -53,13 +55,12 @@ def fetch(entry: Path) -> bytes | None:
 
 
 def store_arrays(entry: Path, arrays: Mapping[str, Any], reporter: Reporter | None = None) -> None:
-    np.savez(packed := io.BytesIO(), allow_pickle=False, **arrays)
-    store(entry, packed.getbuffer(), reporter)
+    store(entry, save({name: np.asarray(array, order="C") for name, array in arrays.items()}), reporter)
 
 
 def fetch_arrays(entry: Path) -> dict[str, NDArray[Any]] | None:
     data = fetch(entry)
-    return None if data is None else dict(np.load(io.BytesIO(data)))
+    return None if data is None else load(data)
 
 
 def is_intact(folder: Path) -> bool:
@@ -84,7 +85,7 @@ def is_intact(folder: Path) -> bool:
     return False
 
 
-def _seal(entry: Path, data: bytes | memoryview) -> bytes:
+def _seal(entry: Path, data: bytes) -> bytes:
     """The name counts too, since a repaired disk may give one file another's contents."""
     return zlib.crc32(data, zlib.crc32(entry.name.encode())).to_bytes(_SEAL_BYTES)
 

@@ -19,7 +19,7 @@ from otio_filmgpt.editing.job import Job
 from otio_filmgpt.editing.jobfile import JOB_SUFFIX, load_job
 from otio_filmgpt.errors import INTERRUPTED, FilmGPTError
 from otio_filmgpt.files import absolute, atomic, folded
-from otio_filmgpt.timeline.side_files import check_side_file
+from otio_filmgpt.timeline.side_files import check_side_file, writing
 
 ALL_FAILED, SOME_FAILED = 1, 3  # click takes 2 for a mistake on the command line
 _EPISODE = "{episode}"
@@ -99,7 +99,7 @@ def run(
     text = json.dumps(counts | {"jobs": rows}, indent=2)
     click.echo(text)
     if summary:
-        with atomic(summary) as draft:
+        with writing(summary), atomic(summary) as draft:
             draft.write_text(text + "\n")
     if counts["failed"]:
         raise SystemExit(

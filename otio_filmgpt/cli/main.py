@@ -1,11 +1,16 @@
 """The filmgpt command."""
 
+import gc
 import signal
+import sys
 from importlib import import_module
+from importlib.util import find_spec
+from types import ModuleType
 from typing import Any
 
 import click
 
+import otio_filmgpt
 from otio_filmgpt.errors import INTERRUPTED, FilmGPTError
 
 # Commands that are not editing jobs, as module and name. Each is imported only when it is called.
@@ -23,6 +28,18 @@ _OTHERS = {
 }
 
 
+def _imported(module: str) -> ModuleType:
+    """Imports make many objects and no garbage, so the collector is kept away from them."""
+    if (name := f"otio_filmgpt.{module}") not in sys.modules:
+        gc.disable()
+        try:
+            import_module(name)
+            gc.freeze()
+        finally:
+            gc.enable()
+    return sys.modules[name]
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         from otio_filmgpt.editing.catalogue import JOBS
@@ -30,14 +47,13 @@ class _Commands(click.Group):
         return [*JOBS, *_OTHERS]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        from otio_filmgpt.cli.commands import command_for
-        from otio_filmgpt.editing.catalogue import JOBS
-
-        if cmd_name not in _OTHERS:
-            return command_for(JOBS[cmd_name]) if cmd_name in JOBS else None
-        module, name = _OTHERS[cmd_name]
-        found = getattr(import_module(f"otio_filmgpt.{module}"), name)
-        return found if isinstance(found, click.Command) else command_for(found)
+        module, name = _OTHERS.get(cmd_name, (f"editing.{cmd_name}", cmd_name.capitalize()))
+        # A job is found without the catalogue, which imports them all.
+        is_job = cmd_name.islower() and name in otio_filmgpt.__all__ and find_spec(f"otio_filmgpt.{module}")
+        if not (is_job or cmd_name in _OTHERS):
+            return None
+        found = getattr(_imported(module), name)
+        return found if isinstance(found, click.Command) else _imported("cli.commands").command_for(found)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

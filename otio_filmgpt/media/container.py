@@ -43,8 +43,10 @@ def picture_stream(container: InputContainer) -> av.VideoStream:
         if Disposition.attached_pic not in stream.disposition:
             if stream.codec_context is None:
                 raise MediaError("its picture is in a format that FFmpeg cannot decode")
-            if stream.width * stream.height > MAX_PIXELS:
-                raise MediaError(f"its picture is larger than the limit of {MAX_PIXELS // 10**6} megapixels")
+            # FFmpeg forgets a size past the limit. A stream with no header may only give its size later.
+            is_unsized = not stream.width and not container.format.name.startswith(("mpeg", "flv"))
+            if is_unsized or stream.width * stream.height > MAX_PIXELS:
+                raise MediaError(f"its picture has no size, or one past {MAX_PIXELS // 10**6} megapixels")
             stream.codec_context.options["max_pixels"] = str(MAX_PIXELS)
             return stream
     raise MediaError("has no picture")

@@ -25,6 +25,7 @@ _OPENINGS = {
 }
 _ANY_OPENING = re.compile(rb"\0{0,7}[^\0]")
 _ROUNDING_S = 0.005
+_FLAG_LEAD = 2  # packets; a parser holds some back
 _EXCUSES = 2  # an oddity that decodes well this often is the camera's habit
 _MAX_GROUP_BYTES = 256 << 20
 
@@ -40,6 +41,8 @@ class DamageCheck:
         self._group_bytes = 0
         self._oddities: set[str] = set()  # in the group
         self._excused: Counter[str] = Counter()
+        self._due = math.inf  # the next packet's timestamp
+        self._since_flag = math.inf  # packets
 
     def fails(self, packet: av.Packet, decoder_is_free: bool) -> bool:
         """Give it every packet in turn, the empty last one too. Damage may show only at its group's end."""
@@ -50,6 +53,8 @@ class DamageCheck:
             self._group, self._group_bytes, self._oddities = [], 0, set()
         if not packet.size:
             return False
+        if self._skips_time(packet):
+            return True
         data = memoryview(packet)
         has_zeros = packet.size >= _SECTOR_BYTES and not _sampled(data).all()
         units = self._units(data) if self._length_bytes else None
@@ -70,6 +75,14 @@ class DamageCheck:
                 if seen and self._excused[oddity] < _EXCUSES:
                     self._oddities.add(oddity)
         return False
+
+    def _skips_time(self, packet: av.Packet) -> bool:
+        """A transport stream flags a packet just before lost data. Decoders go on without a word."""
+        is_late = bool(packet.dts and packet.duration and packet.dts - self._due > packet.duration / 2)
+        follows_flag = self._since_flag <= _FLAG_LEAD
+        self._since_flag = 0 if packet.is_corrupt else self._since_flag + 1
+        self._due = math.inf if packet.dts is None else packet.dts + (packet.duration or 0)
+        return is_late and follows_flag
 
     def _units(self, data: memoryview) -> list[tuple[int, int]] | None:
         """Where each NAL unit starts and ends, or None if their lengths do not add up to the packet's."""

@@ -12,7 +12,7 @@ import av
 from av.container import InputContainer
 
 from otio_filmgpt.errors import MediaError
-from otio_filmgpt.media.container import open_media, packets_of, picture_stream
+from otio_filmgpt.media.container import open_media, picture_stream
 from otio_filmgpt.media.damage import DamageCheck, without_holes
 from otio_filmgpt.media.rates import MAX_RATE, NTSC, is_drop_frame, nearest_standard, timecode_frames
 
@@ -124,6 +124,8 @@ def _scan(container: InputContainer, stream: av.VideoStream) -> tuple[av.VideoFr
     end = int(last) + (last_duration or max(1, (int(last) - start) // max(1, packets - 1)))
     if indexed and promised_end and (promised_end - max(end, start + covered)) * tick_s > 1:
         raise MediaError(f"is cut short: only {float(end * tick_s):.1f} s of it are there")
+    if is_mxf and end - start - covered > last_duration > 0:  # its reader passes over what it cannot parse
+        raise MediaError("is damaged: some of its pictures are missing")
     duration_s = (end - start) * tick_s
     if not 0 < duration_s <= MAX_DURATION_S:
         raise MediaError(f"has timestamps that span {float(duration_s):.0f} s; the limit is 24 hours")
@@ -142,7 +144,7 @@ def _scan(container: InputContainer, stream: av.VideoStream) -> tuple[av.VideoFr
 def _picture_packets(container: InputContainer, stream: av.VideoStream) -> Iterator[av.Packet]:
     if container.format.name.startswith("matroska"):
         return (packet for packet in without_holes(container.demux()) if packet.stream is stream)
-    return packets_of(container, [stream])
+    return container.demux(stream)  # this reads the sound too, where a damaged index may end the file
 
 
 def _editing_rate(stream: av.VideoStream, average_rate: Fraction, interlaced: bool) -> Fraction:

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from otio_filmgpt.errors import FilmGPTError, MediaError
+from otio_filmgpt.footage.discover import PREVIEW_MARK, is_preview
 from otio_filmgpt.footage.probing import media_info
-from otio_filmgpt.media.container import open_media
 from otio_filmgpt.media.encode import write_video
 from otio_filmgpt.media.frames import read_frames
 from otio_filmgpt.media.probe import MediaInfo
@@ -21,10 +21,9 @@ from otio_filmgpt.media.sound import SAMPLE_RATE_HZ
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.played import file_frames, mixed_sound
 from otio_filmgpt.timeline.read import checked_length_s, timeline_rate
-from otio_filmgpt.timeline.side_files import check_side_file
+from otio_filmgpt.timeline.side_files import check_side_file, writing
 from otio_filmgpt.timeline.view import Viewed, view
 
-_MARK = "FilmGPT preview"
 _SHORT_SIDE_PX = 360
 _REVERSED_FRAMES = 240  # held at a time, for a clip that runs backwards
 
@@ -32,7 +31,7 @@ Pixels = NDArray[np.uint8]
 
 
 def check_preview(path: Path) -> None:
-    check_side_file(path, "preview", (".mp4",), _is_preview)
+    check_side_file(path, "preview", (".mp4",), is_preview)
 
 
 def write_preview(timeline: otio.schema.Timeline, path: Path, reporter: Reporter) -> None:
@@ -59,18 +58,15 @@ def write_preview(timeline: otio.schema.Timeline, path: Path, reporter: Reporter
             advance(len(times_s))
         yield from [black] * (total - done)
 
-    with reporter.progress("Rendering the preview", total) as advance:
+    with writing(path), reporter.progress("Rendering the preview", total) as advance:
         write_video(
-            path, frames(advance), rate, sound=sound, sample_rate_hz=SAMPLE_RATE_HZ, tags={"comment": _MARK}
+            path,
+            frames(advance),
+            rate,
+            sound=sound,
+            sample_rate_hz=SAMPLE_RATE_HZ,
+            tags={"comment": PREVIEW_MARK},
         )
-
-
-def _is_preview(path: Path) -> bool:
-    try:
-        with open_media(path) as container:
-            return container.metadata.get("comment") == _MARK
-    except MediaError:
-        return False
 
 
 def _readable(parts: list[Viewed], reporter: Reporter) -> dict[Path, MediaInfo]:

@@ -27,7 +27,7 @@ from otio_filmgpt.timeline.places import Ruler
 from otio_filmgpt.timeline.played import frame_span
 from otio_filmgpt.timeline.read import checked_length_s, timeline_rate
 from otio_filmgpt.timeline.report_stretches import unused_stretches
-from otio_filmgpt.timeline.side_files import check_side_file
+from otio_filmgpt.timeline.side_files import check_side_file, writing
 from otio_filmgpt.timeline.view import Viewed, view
 
 _MARK = '<meta name="generator" content="FilmGPT report">'
@@ -128,7 +128,7 @@ def write_report(
         warnings=reporter.warnings,
         timecode=Ruler(timeline, rate).label,
     )
-    with atomic(path) as draft:
+    with writing(path), atomic(path) as draft:
         draft.write_text(page, encoding="utf-8", errors="replace")  # a file's name need not be Unicode
 
 

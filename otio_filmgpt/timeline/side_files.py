@@ -1,10 +1,20 @@
 """Reports, previews and summaries are named like people's own work, so each replaces only an earlier one."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from otio_filmgpt.errors import FilmGPTError
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """A fault of the disk, as a message that names the file and not its draft."""
+    try:
+        yield
+    except OSError as error:
+        raise FilmGPTError(f"cannot write {path}: {error.strerror or error}") from error
 
 
 def check_side_file(path: Path, kind: str, suffixes: Sequence[str], is_ours: Callable[[Path], bool]) -> None:

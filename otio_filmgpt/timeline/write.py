@@ -13,6 +13,7 @@ import opentimelineio as otio
 from otio_filmgpt.checksums import digest
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.files import atomic, cache_folder
+from otio_filmgpt.footage.discover import VIDEO_SUFFIXES
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.formats import aaf, bundle, edl_write, native, xml_write
 from otio_filmgpt.timeline.urls import media_path
@@ -30,7 +31,8 @@ _WRITERS = {
 def check_output(path: Path, inputs: Sequence[Path]) -> None:
     """Refuse, before any work, an output that could not be written or must not be."""
     if path.suffix.lower() not in _WRITERS:
-        raise FilmGPTError(f"cannot write {path}: the name must end in one of {', '.join(_WRITERS)}")
+        advice = ". For a movie, use --preview" if path.suffix.lower() in VIDEO_SUFFIXES else ""
+        raise FilmGPTError(f"cannot write {path}: the name must end in one of {', '.join(_WRITERS)}{advice}")
     try:
         if not path.exists():
             parent = next(folder for folder in path.absolute().parents if folder.exists())

@@ -27,9 +27,6 @@ _CHANNEL_TYPES = {1: "mono", 2: "stereo"}
 
 def write(timeline: otio.schema.Timeline, path: Path, reporter: Reporter) -> None:
     made = draft(timeline, reporter)
-    clips = made.timeline.find_clips()
-    for named in (made.timeline, *clips, *(clip.media_reference for clip in clips)):
-        named.name = _NOT_IN_XML.sub(" ", named.name)
     path.write_text(otio.adapters.from_name("fcp_xml").module().write_to_string(made.timeline), "utf-8")
     made.finish(path)
 
@@ -43,10 +40,14 @@ def draft(timeline: otio.schema.Timeline, reporter: Reporter) -> Draft:
     edit.lanes = edit.of_kind(VIDEO) + edit.of_kind(AUDIO)
     numbers = {event: number for number, event in enumerate(edit.events, 1)}
     tracks = [edit.track(lane, lambda event: _clip(edit, event, numbers[event])) for lane in edit.lanes]
-    result = otio.schema.Timeline(timeline.name, tracks, edit.span(edit.start, 0).start_time)
+    result = otio.schema.Timeline(_plain(timeline.name), tracks, edit.span(edit.start, 0).start_time)
     result.metadata["fcp_xml"] = {"timecode": {"displayformat": "DF" if edit.drop_frame else "NDF"}}
     result.tracks.markers.extend(_marker(edit, marker, Fraction(0)) for marker in edit.source.tracks.markers)
     return Draft(result, partial(_finish, edit))
+
+
+def _plain(text: str) -> str:
+    return _NOT_IN_XML.sub(" ", text)
 
 
 def _is_foreign_generator(event: Event) -> bool:
@@ -78,8 +79,9 @@ def _clip(edit: Conformed, event: Event, number: int) -> otio.schema.Clip:
         reference = event.clip.media_reference.deepcopy()
         reference.available_range = edit.span(0, round(media.duration_s * edit.rate))
     else:
-        reference = otio.schema.ExternalReference(media.name, edit.span(0, 1))
-    clip = otio.schema.Clip(event.clip.name, reference, edit.span(start, event.frames), {"fcp_xml": details})
+        reference = otio.schema.ExternalReference(_plain(media.name), edit.span(0, 1))
+    used = edit.span(start, event.frames)
+    clip = otio.schema.Clip(_plain(event.clip.name), reference, used, {"fcp_xml": details})
     clip.markers.extend(_marker(edit, marker, media.start_s) for marker in event.clip.markers)
     return clip
 
@@ -117,7 +119,7 @@ def _finish(edit: Conformed, path: Path) -> None:
         for item, _ in group if len(group) > 1 else ():
             item.extend(_element("link", link) for _, link in group)
     ElementTree.indent(root)
-    text = _NOT_IN_XML.sub(" ", ElementTree.tostring(root, encoding="unicode"))
+    text = _plain(ElementTree.tostring(root, encoding="unicode"))
     path.write_text(f'<?xml version="1.0" encoding="UTF-8"?>\n<!DOCTYPE xmeml>\n{text}\n', "utf-8")
 
 

@@ -1,0 +1,73 @@
+"""Probing must find damage by itself, since a large shoot is decoded only in part."""
+
+from functools import cache
+
+import av
+import numpy as np
+import pytest
+
+from benchmarks.campaign_files import MEDIA, write_media
+from otio_filmgpt.errors import MediaError
+from otio_filmgpt.media.probe import probe
+from otio_filmgpt.media.sound import sound_blocks
+from tests.footage import make_take, speech
+
+
+@pytest.fixture(scope="module")
+def media(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("codecs")
+    return cache(lambda name: write_media(folder / name, name, 0))
+
+
+def packets(path):
+    with av.open(str(path)) as container:
+        return [(each.pos, each.size, each.is_keyframe) for each in container.demux(video=0) if each.size]
+
+
+def zeroed(path, start, count, folder):
+    data = path.read_bytes()
+    (copy := folder / path.name).write_bytes(data[:start] + bytes(count) + data[start + count :])
+    return copy
+
+
+@pytest.mark.parametrize("name", MEDIA)
+def test_lost_packets_are_found_and_a_whole_file_passes(media, tmp_path, name):
+    assert probe(path := media(name)).frames == 125
+    places = packets(path)
+    with pytest.raises(MediaError, match=r"damaged|cut short"):
+        probe(zeroed(path, places[53][0], places[70][0] - places[53][0], tmp_path))
+
+
+def test_a_lost_sector_inside_an_hevc_picture_is_found(media, tmp_path):
+    at, size, _ = [each for each in packets(media("hevc.mov")) if each[2]][2]
+    assert size > 700
+    with pytest.raises(MediaError, match="damaged"):
+        probe(zeroed(media("hevc.mov"), at + 100, 520, tmp_path))
+
+
+@pytest.mark.parametrize("name", ["h264.mts", "mjpeg.avi"])
+def test_a_camera_may_pad_its_packets_with_zeros(media, tmp_path, name):
+    with av.open(str(media(name))) as source, av.open(str(tmp_path / name), "w") as padded:
+        stream = padded.add_stream_from_template(source.streams.video[0])
+        stream.time_base = source.streams.video[0].time_base
+        for old in (each for each in source.demux(video=0) if each.size):
+            new = av.Packet(bytes(old) + bytes(2048))
+            new.stream, new.time_base, new.pts, new.dts = stream, old.time_base, old.pts, old.dts
+            new.is_keyframe, new.duration = old.is_keyframe, old.duration
+            padded.mux(new)
+    assert probe(tmp_path / name).pictures == 125
+
+
+def test_no_real_file_is_called_damaged(shared_data):
+    suffixes = (".mp4", ".mov", ".mts", ".mxf", ".avi")
+    paths = [path for path in shared_data.rglob("*") if path.suffix.lower() in suffixes]
+    assert len(paths) > 50
+    assert all(probe(path).frames for path in paths)
+
+
+def test_sound_read_in_runs_equals_sound_read_a_frame_at_a_time(tmp_path, monkeypatch):
+    info = probe(make_take(tmp_path / "a.mkv", 3, rate=5, sound=speech([(0.5, 2.5)], 3)))
+    joined = np.concatenate(list(sound_blocks(info)))
+    monkeypatch.setattr("otio_filmgpt.media.sound._Run.has_room_for", lambda *_: False)
+    np.testing.assert_array_equal(joined, np.concatenate(list(sound_blocks(info))))
+    assert np.abs(joined).max() > 0.1
