@@ -7,13 +7,13 @@ from typing import Any
 import opentimelineio as otio
 
 from otio_filmgpt.editing.job import DEFAULT_TEXT_MODEL, ModelOptions, found_text_model, option
-from otio_filmgpt.editing.values import AbsolutePath
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.read import as_timeline
 from otio_filmgpt.timeline.relink import Relinker, is_offline
 from otio_filmgpt.timeline.sources import every_source, read_sources
+from otio_filmgpt.values import AbsolutePath
 from otio_filmgpt_adapters.slots import fill_slots, is_slot
 from otio_filmgpt_adapters.wishes import Wishes
 

@@ -10,9 +10,9 @@ from otio_filmgpt.cli.resolve.bridge import serve
 from otio_filmgpt.cli.resolve.channel import standard_streams
 from otio_filmgpt.cli.resolve.installation import Installation, user_fusion_folder
 from otio_filmgpt.editing.job import Options, option
-from otio_filmgpt.editing.values import AbsolutePath
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.values import AbsolutePath
 
 
 class _MenuOptions(Options):

@@ -5,10 +5,10 @@ from contextlib import contextmanager
 from typing import Literal
 
 from otio_filmgpt.editing.job import Options, option
-from otio_filmgpt.editing.values import AbsolutePath, Rate
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.model import Model
 from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.values import AbsolutePath, Rate
 
 
 @contextmanager

@@ -23,7 +23,6 @@ from otio_filmgpt.editing.moments import Played
 from otio_filmgpt.editing.music import Song, read_song
 from otio_filmgpt.editing.must import MarkColour, MustOption, steps_around, wishes, with_files
 from otio_filmgpt.editing.passage import Brief, Passage, typical
-from otio_filmgpt.editing.values import AbsolutePath, Seconds
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.shoot import Chooser
@@ -36,6 +35,7 @@ from otio_filmgpt.timeline.rate import timeline_rate
 from otio_filmgpt.timeline.read import read_timeline
 from otio_filmgpt.timeline.relink import relink
 from otio_filmgpt.timeline.view import range_s
+from otio_filmgpt.values import AbsolutePath, Seconds
 
 DEFAULT_SHOTS = 20
 MAX_SHOTS = 10_000

@@ -27,7 +27,6 @@ from otio_filmgpt.editing.cutting import CuttingJob
 from otio_filmgpt.editing.existing import Existing
 from otio_filmgpt.editing.job import Words, option
 from otio_filmgpt.editing.surroundings import Soundtrack
-from otio_filmgpt.editing.values import AbsolutePath, Seconds
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.footage.collection import Collection, merged
 from otio_filmgpt.model import Model
@@ -39,6 +38,7 @@ from otio_filmgpt.timeline.places import TIME, Ruler
 from otio_filmgpt.timeline.read import timeline_rate
 from otio_filmgpt.timeline.relink import relink
 from otio_filmgpt.timeline.view import uses
+from otio_filmgpt.values import AbsolutePath, Seconds
 
 if TYPE_CHECKING:
     from otio_filmgpt.text.matching import Matcher

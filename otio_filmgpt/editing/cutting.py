@@ -13,11 +13,11 @@ from otio_filmgpt.decoding.history import History, Seen
 from otio_filmgpt.decoding.shortlist import shortlist
 from otio_filmgpt.decoding.shot import Request, Style
 from otio_filmgpt.editing.job import FootageJob, option
-from otio_filmgpt.editing.values import Pace, Seconds
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.shoot import Chooser, load_as_needed
 from otio_filmgpt.model import Model
 from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.values import Pace, Seconds
 
 _CONTEXT_SHOTS = 64  # of an existing timeline; earlier ones are past the network's reach
 

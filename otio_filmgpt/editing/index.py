@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from otio_filmgpt.editing.job import ModelOptions, option
-from otio_filmgpt.editing.values import AbsolutePath
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.files import cache_folder
 from otio_filmgpt.footage.index import index, index_file
@@ -12,6 +11,7 @@ from otio_filmgpt.model import Model
 from otio_filmgpt.multicam.listening import index_sound, sound_files
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.sources import read_sources
+from otio_filmgpt.values import AbsolutePath
 
 
 class Index(ModelOptions):

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 import opentimelineio as otio
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, field_validator
 
-from otio_filmgpt.editing.values import AbsolutePath, Rate
 from otio_filmgpt.errors import FilmGPTError, MediaError
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.filters import Filter, filtered
@@ -25,6 +24,7 @@ from otio_filmgpt.runtime import Device, chosen_device
 from otio_filmgpt.timeline.build import commonest_rate
 from otio_filmgpt.timeline.sources import every_source, read_sources
 from otio_filmgpt.timeline.write import check_not_input, check_output, write_timeline
+from otio_filmgpt.values import AbsolutePath, Rate
 
 if TYPE_CHECKING:
     from otio_filmgpt.text.matching import Matcher

@@ -8,7 +8,6 @@ import opentimelineio as otio
 from otio_filmgpt.decoding.history import Seen
 from otio_filmgpt.decoding.ordering import Orderer
 from otio_filmgpt.editing.job import Job, option
-from otio_filmgpt.editing.values import AbsolutePath
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.model import Model
 from otio_filmgpt.reporter import Reporter
@@ -19,6 +18,7 @@ from otio_filmgpt.timeline.read import read_timeline
 from otio_filmgpt.timeline.relink import relink
 from otio_filmgpt.timeline.sources import every_source
 from otio_filmgpt.timeline.urls import anchor_urls
+from otio_filmgpt.values import AbsolutePath
 
 MAX_SHOTS, MAX_CLIPS = 3000, 12_000
 

@@ -18,7 +18,6 @@ from otio_filmgpt.editing.cutting import CuttingJob, prime
 from otio_filmgpt.editing.existing import Existing
 from otio_filmgpt.editing.job import option
 from otio_filmgpt.editing.surroundings import Soundtrack, seen_between
-from otio_filmgpt.editing.values import AbsolutePath
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.footage.cache import identify
 from otio_filmgpt.footage.take import Take
@@ -29,6 +28,7 @@ from otio_filmgpt.timeline.layers import layered
 from otio_filmgpt.timeline.places import TIME, Ruler, notes
 from otio_filmgpt.timeline.read import read_timeline, timeline_rate
 from otio_filmgpt.timeline.relink import relink
+from otio_filmgpt.values import AbsolutePath
 
 # A deleted clip leaves no trace and editors drop metadata, so what was offered is written in markers.
 _OFFER = "Suggestion {rank} offers frames {start} to {end} of {name} (file {file})"

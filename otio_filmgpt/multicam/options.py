@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from otio_filmgpt.editing.values import AbsolutePath, parse_seconds
+from otio_filmgpt.values import AbsolutePath, parse_seconds
 
 
 def _signed_seconds(value: object) -> object:
