@@ -1,5 +1,6 @@
 """Indexing on Dask workers, which see the footage, the model and the cache at the paths that we do."""
 
+import logging
 import os
 import tempfile
 import threading
@@ -63,8 +64,9 @@ def spread(
                 except FilmGPTError as error:
                     raise FilmGPTError(f"on a worker, {error}") from error
                 except Exception as error:  # Dask passes on whatever a worker or the scheduler raised
+                    said = f"{type(error).__name__}: {error}".partition("\n")[0].rstrip(".")
                     raise FilmGPTError(
-                        f"the cluster failed at {path} ({type(error).__name__}: {error}). "
+                        f"the cluster failed at {path} ({said}). "
                         "What is done stays in the cache, so run the command again"
                     ) from error
                 for warning in warnings:
@@ -85,8 +87,13 @@ def _connected(address: str) -> Iterator[tuple[Any, Any]]:
         client = distributed.Client(address, timeout=_CONNECT_S, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise FilmGPTError(f"cannot reach a Dask scheduler at {address}: {error}") from error
-    with client:
+    try:
         yield distributed, client
+    finally:
+        logger = logging.getLogger("distributed.client")
+        logger.disabled = True  # closing a client that has lost its scheduler logs a traceback
+        client.close()
+        logger.disabled = False
 
 
 @contextmanager
