@@ -147,10 +147,11 @@ class CompactTokenizer(PictureTokenizer):
 
 
 def cosines(looks: Floats, look: Floats) -> NDArray[np.float32]:
-    """[2, n]: how alike in place, and in set-up, each of `looks` is to `look`."""
-    halves = np.zeros((2 * LOOK_WIDTH, 2), np.float32)
-    halves[:LOOK_WIDTH, 0], halves[LOOK_WIDTH:, 1] = look[:LOOK_WIDTH], look[LOOK_WIDTH:]
-    return (looks.astype(np.float32, copy=False) @ halves).T
+    """[2, ..., n]: how alike in place, and in set-up, each of `looks` is to each `look` [..., width]."""
+    looks, look = looks.astype(np.float32, copy=False), look.astype(np.float32, copy=False)
+    return np.stack(
+        [look[..., half] @ looks[:, half].T for half in (slice(LOOK_WIDTH), slice(LOOK_WIDTH, None))]
+    )
 
 
 def _into_step(samples: NDArray) -> NDArray:
