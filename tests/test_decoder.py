@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from otio_filmgpt.decoding.decoder import Decoder
+from otio_filmgpt.decoding.follow import CODE_NATS, best_of_each
 from otio_filmgpt.decoding.history import seen_tokens
 from otio_filmgpt.decoding.shot import Request, Style
 from otio_filmgpt.footage.collection import Collection
@@ -92,7 +93,7 @@ def test_sampling_varies_with_the_seed_and_greedy_choice_does_not(printed, takes
 def test_terms_are_those_of_the_uncached_network_on_the_shots_that_were_cut(takes):
     model = Model()
     network, collection = load_network(model), recoded(takes, model, 3, 0)
-    style = Style(1.5, temperature=0.5, avoids_jump_cuts=False)
+    style = Style(1.5, avoids_jump_cuts=False)
     decoder, edit = Decoder(collection, Fraction(24), style, 0, Reporter()), []
     for _ in range(4):
         before = decoder.history
@@ -103,14 +104,19 @@ def test_terms_are_those_of_the_uncached_network_on_the_shots_that_were_cut(take
         odds = inflated / (1 - inflated) / model.profile.training.cut_weight
         assert shot.notes["cut_chance"] == pytest.approx(odds / (1 + odds), abs=1e-3)
 
-        anchors = np.flatnonzero(before.free)
-        offered = np.concatenate([before.openings(anchors), collection.step_tokens[anchors]], axis=1)
+        offered = np.unique(before.openings(np.flatnonzero(before.free)), axis=0)
         unheard = replace(edit[-1].first(1), sound=before.context.cursor.sound[-1:])
-        tempered = log_probs(network, [*edit[:-1], unheard], 1.5)[before.context.cursor.tokens :] / 0.5
-        follow, vocabulary = 0.0, model.sequencer.vocabulary
-        places = np.arange(vocabulary.first[0], vocabulary.unknown[0] + 1)
-        for depth, token in enumerate([*unheard.opening, *unheard.steps[0]]):
-            rivals = np.unique(offered[:, depth]) if depth else places
-            follow += tempered[depth, token] - np.logaddexp.reduce(tempered[depth, rivals])
-            offered = offered[offered[:, depth] == token]
+        chances = log_probs(network, [*edit[:-1], unheard], 1.5)[before.context.cursor.tokens :]
+        follow = 0.0
+        for slot, token in enumerate(unheard.opening):
+            rivals = offered[offered[:, 0] == unheard.opening[0]] if slot == 1 else offered
+            odds = chances[slot, token] - np.log(np.mean(rivals[:, slot] == token))
+            follow += odds if slot < 2 else np.clip(odds, *CODE_NATS)
         assert shot.terms["follow"] == pytest.approx(follow, abs=1e-2)
+
+
+def test_each_opening_is_stood_for_by_its_best_anchor():
+    rng = np.random.default_rng(0)
+    strings, prior = rng.integers(3, size=(80, 3)).repeat(3, axis=0), rng.integers(4, size=240).astype(float)
+    slow = {max(np.flatnonzero((strings == string).all(axis=1)), key=prior.__getitem__) for string in strings}
+    assert sorted(best_of_each(strings, prior)) == sorted(slow)

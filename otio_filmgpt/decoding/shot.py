@@ -33,7 +33,7 @@ class Style:
     pace_s: float
     choice: str | None = None  # greedy or sample; the profile's if None
     beam: int | None = None
-    temperature: float = 0.7  # below 1, FilmGPT's preferences count for more against the other terms
+    temperature: float = 1.0  # of a draw: below 1, the best score wins more often than its odds
     cuts_sound: bool = True  # the word rule holds only where sound is cut with the picture
     avoids_jump_cuts: bool = True
     variety: float = 1.0  # how much it costs to return to a take or a set-up

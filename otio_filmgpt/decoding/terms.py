@@ -1,6 +1,6 @@
 """The compact profile's score. Likelihood alone prefers a dead picture, so a shot is judged by named terms.
 
-All terms are in nats, and 0 is the best that most of them can be.
+All terms are in nats. 0 is the best that most can be, and for `follow` and `scene` it is indifference.
 """
 
 import math
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from otio_filmgpt.decoding.beam import search
+from otio_filmgpt.decoding.follow import against_shares, best_of_each
 from otio_filmgpt.decoding.lengths import best_cut, drawn_frames
 from otio_filmgpt.decoding.round import Candidate, Round
 from otio_filmgpt.decoding.shot import Shot, Style
@@ -50,17 +51,20 @@ def propose_by_terms(
     prior = (totals[anchors + ahead] - totals[anchors]) / ahead + variety[anchors]
     prior += _LENGTH_WEIGHT * np.log(np.minimum(rules.room[anchors] / guess, 1))
 
-    rng = round_.rng if sample else None
+    # A shot's first step only repeats its opening.
+    vocabulary = round_.scorer.sequencer.vocabulary
+    strings = round_.strings[:, : vocabulary.opening_length or None]
+    rows = best_of_each(strings, prior)
+    chance = style.temperature * round_.rng.gumbel(size=len(rows)) if sample else np.zeros(len(rows))
     beams = search(
         round_.scorer,
         history.context,
-        round_.strings,
+        strings[rows],
         width,
-        prior=prior,
-        temperature=style.temperature,
-        rng=rng,
+        prior=prior[rows] + chance,
+        worth=against_shares(strings[rows], vocabulary),
     )
-    found = {beam.row: beam for beam in beams}
+    found = {int(rows[beam.row]): beam for beam in beams}
     shots = []
     candidates = round_.score_lengths(list(found))
     cut_weight = round_.collection.model.profile.training.cut_weight
@@ -73,12 +77,12 @@ def propose_by_terms(
         length = best_cut(round_, candidate, fit + moment - dull)
         steps = slice(candidate.anchor, candidate.anchor + candidate.steps[length])
         terms = {
-            "follow": found[row].log_prob,
+            "follow": found[row].score,
             "cut": float(fit[length]),
             **({"moment": float(moment[length])} if rules.request.cut_merit else {}),
             **{name: float(values[steps].mean()) for name, values in by_step.items()},
             "variety": float(variety[candidate.anchor]),
-            "chance": found[row].noise,
+            "chance": float(chance[found[row].row]),
         }
         shots.append(
             round_.shot(
