@@ -1,10 +1,14 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import yaml
 
 from otio_filmgpt.model import Model
+from otio_filmgpt.tokens.interface import UNKNOWN
 from otio_filmgpt_export.corpus.bundled import split_tables
 from otio_filmgpt_export.corpus.tables import read_table
+from otio_filmgpt_export.evaluation.next_shot import in_tables
 from otio_filmgpt_export.evaluation.ordering import hits
 
 COLUMNS = """film start_ms end_ms FieldSize CameraAngle CameraMovementDirection ImageIntrinsicMovement
@@ -63,6 +67,18 @@ def test_evaluate_orders_a_plain_film_better_than_chance(table, filmgpt):
     assert ordering["acc@1"]["mean"] > 0.3
     assert figures["next shot size"]["filmgpt_bits"]["mean"] < np.log2(9)
     assert figures["shot length"]["log_normal_bits"]["n"] == 30
+
+
+def test_the_decoder_finds_a_tables_next_shot_and_cannot_where_shots_are_alike(table):
+    model = Model()
+    (reel,) = read_table(table, model.profile)
+    ranked = in_tables(model, [reel], table)["share ranked above it"]
+    assert ranked["filmgpt"]["n"] == ranked["uniform"]["n"] == 48
+    assert ranked["filmgpt"]["mean"] < 0.35
+    # Each shot is of a place of its own, with no labels. The true one is listed first, which must not help.
+    views = np.arange(len(reel))[:, None].repeat(2, axis=1)
+    alike = replace(reel, codes=np.full_like(reel.codes, UNKNOWN), views=views)
+    assert in_tables(model, [alike], table)["share ranked above it"]["filmgpt"]["mean"] == 0.5
 
 
 def test_ties_score_as_if_broken_at_random():

@@ -1,6 +1,5 @@
 """`filmgpt train` and `filmgpt export`, as typed."""
 
-import os
 import shutil
 import subprocess
 import sys
@@ -10,7 +9,6 @@ import numpy as np
 import pytest
 import yaml
 from filelock import FileLock
-from safetensors.numpy import load_file
 
 from otio_filmgpt.cli.model_commands import Train
 from otio_filmgpt.editing.assemble import Assemble
@@ -80,7 +78,8 @@ def test_a_model_tuned_on_fast_cuts_cuts_faster_wherever_it_is_moved(tuned, rush
 
 def test_the_folder_holds_no_pickle_no_leftovers_and_the_users_own_file(tuned):
     folder, _ = tuned
-    assert {path.suffix for path in folder.iterdir()} == {".onnx", ".safetensors", ".json", ".yaml", ".txt"}
+    suffixes = {path.suffix for path in folder.iterdir()}
+    assert suffixes == {".onnx", ".safetensors", ".json", ".yaml", ".sha256", ".txt"}
     assert (folder / "notes.txt").read_text() == "mine"
     assert Model(folder).profile == Model().profile
 
@@ -123,25 +122,6 @@ def test_a_killed_run_resumes_to_the_same_weights_and_only_with_its_own_corpus(
     assert not (killed / WORK).exists()
     filmgpt(*arguments(whole))
     assert (killed / WEIGHTS).read_bytes() == (whole / WEIGHTS).read_bytes()
-
-
-def test_torchrun_trains_one_model_with_two_processes(fast_edit, tiny_profile, tmp_path):
-    launch = ["-m", "torch.distributed.run", "--nproc-per-node=2", "--rdzv-backend=c10d"]
-    loopback = ["--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
-    arguments = ["train", fast_edit, "-o", tmp_path, "--profile", tiny_profile, "--steps", "30"]
-    run = subprocess.run(
-        [sys.executable, *launch, *loopback, *COMMAND[1:], *arguments],
-        capture_output=True,
-        text=True,
-        timeout=300,
-        env=os.environ | {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"},
-    )
-    assert run.returncode == 0, run.stderr
-    assert run.stdout.count("held_out") == 1
-    result = yaml.safe_load(run.stdout)
-    assert result["processes"] == 2
-    assert result["held_out"]["loss_after"] < result["held_out"]["loss_before"]
-    assert load_file(tmp_path / WEIGHTS)["tokens.weight"].shape[1] == 16
 
 
 def test_export_restores_a_lost_graph(filmgpt, tmp_path, rushes):

@@ -12,10 +12,11 @@ import torch
 
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.footage.index import index
+from otio_filmgpt.media.probe import probe
 from otio_filmgpt.model import Model
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.tokens.interface import UNKNOWN
-from otio_filmgpt_export.corpus.cuts import film_cuts_s
+from otio_filmgpt_export.corpus.cuts import find_cuts
 from otio_filmgpt_export.corpus.films import film_reel
 from otio_filmgpt_export.corpus.reel import BAND_SHOTS, Reel
 from otio_filmgpt_export.corpus.shelf import Shelved, read_shelf, write_shelf
@@ -24,6 +25,11 @@ from otio_filmgpt_export.corpus.split import count_shots, hold_out
 from tests.finished import RATE, write_edit, write_film
 
 FRAMES = (53, 34, 61, 42)  # no cut falls between two steps
+
+
+def film_cuts_s(path, transnet=None):
+    info = probe(path)
+    return [float(frame / info.rate) for frame in find_cuts(info, transnet).frames]
 
 
 @pytest.fixture(scope="module")

@@ -12,6 +12,7 @@ from otio_filmgpt_export.corpus.reel import Reel
 from otio_filmgpt_export.corpus.tables import read_table
 from otio_filmgpt_export.corpus.windows import Material
 
+LABELLED_TABLE = Path("annotations", "ada", "shots.tsv")
 TEST_TABLE_FILMS = ("CompanyMen", "Inside_Job")
 TEST_FILM_PREFIX = "tears-of-steel"
 TEST_LENGTHS_EVERY = 5
@@ -31,7 +32,7 @@ class Tables:
 def split_tables(data: Path, profile: Profile) -> tuple[Tables, Tables]:
     """The tables to train on, and those to test on."""
     folder = data / "annotations"
-    ada = read_table(folder / "ada" / "shots.tsv", profile)
+    ada = read_table(data / LABELLED_TABLE, profile)
     forrest = read_table(folder / "studyforrest" / "locations.tsv", profile)
     features = read_table(folder / "hollywood-shot-lengths" / "cutting.csv", profile)
     labelled = [reel for reel in ada if (reel.codes != UNKNOWN).any()]

@@ -1,6 +1,5 @@
 """Where a finished film's shots begin and end. Finding out decodes every frame, so the answer is cached."""
 
-import hashlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
@@ -9,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
-from otio_filmgpt.files import atomic, cache_folder
+from otio_filmgpt import stored
 from otio_filmgpt.footage.cache import identify
 from otio_filmgpt.media.frames import read_frames
-from otio_filmgpt.media.probe import MediaInfo, probe
+from otio_filmgpt.media.probe import MediaInfo
 
 _VERSION = 1  # raise it when a change here moves any cut
 _SHORT_SIDE_PX = 72
@@ -42,22 +41,15 @@ class Cuts:
 _CUTS = TypeAdapter(Cuts)
 
 
-def film_cuts_s(path: Path, transnet: Path | None = None) -> list[float]:
-    """The time of each cut, in seconds from the first frame."""
-    info = probe(path)
-    return [float(frame / info.rate) for frame in find_cuts(info, transnet).frames]
-
-
 def find_cuts(info: MediaInfo, transnet: Path | None = None) -> Cuts:
     """Cuts by PySceneDetect, or by TransNet V2 with the weights in the file `transnet`."""
-    key = repr((_VERSION, identify(info.path), transnet and identify(transnet).content))
-    entry = cache_folder() / "cuts" / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.json"
-    try:
-        return _CUTS.validate_json(entry.read_bytes())
-    except (OSError, ValidationError):
-        cuts = _detect(info, transnet)
-    with atomic(entry) as draft:
-        draft.write_bytes(_CUTS.dump_json(cuts))
+    entry = stored.entry_path(
+        "cuts", (_VERSION, identify(info.path), transnet and identify(transnet).content)
+    )
+    if data := stored.fetch(entry):
+        return _CUTS.validate_json(data)
+    cuts = _detect(info, transnet)
+    stored.store(entry, _CUTS.dump_json(cuts))
     return cuts
 
 

@@ -3,28 +3,28 @@
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from otio_filmgpt.profile import LayoutSpec
 from otio_filmgpt.tokens.interface import UNKNOWN
 from otio_filmgpt_export.corpus.reel import Reel
 
-_ERROR_RATES = {"size": 0.35, "content": 0.2, "camera": 0.2, "motion": 0.3, "light": 0.15}
+# About as often as the picture tokenizer errs, allowing that a code drawn at random can be the right one.
+# Camera and motion have no real labels to measure it on.
+_ERROR_RATES = {"size": 0.54, "content": 0.5, "camera": 0.2, "motion": 0.3, "light": 0.5}
 _ORDERED = ("size", "motion")  # these are misread as a neighbouring class
 _FLICKER_RATE = 0.04  # the chance at each step that an ordered feature's reading changes
-_MISSED_PLACE_RATE = 0.1
+MISSED_PLACE_RATE = 0.35
 _PACE_RANGE_S = (0.8, 9.0)
 
 
 def misread(reel: Reel, layout: LayoutSpec, rng: np.random.Generator) -> Reel:
     codes, related = reel.codes.copy(), reel.related.copy()
-    # A set-up is misread the same way each time that it returns.
-    setup = np.arange(len(reel))
-    for shot, lags in enumerate(related[..., 1] == 1):
-        if lags[1:shot].any():
-            setup[shot] = setup[shot - 2 - lags[1:shot].argmax()]
-    by_step = setup.repeat(np.diff(reel.starts))
+    places, setups = (_first_alike(reel, kind).repeat(np.diff(reel.starts)) for kind in range(2))
     for column, (name, values) in enumerate(layout.features.items()):
         count = len(values) if isinstance(values, list) else values
+        # A set-up is misread the same way each time that it returns, and so is the light of a whole place.
+        by_step = places if name == "light" else setups
         wrong = rng.random(len(reel)) < _ERROR_RATES[name]
         if name in _ORDERED:
             spell = np.cumsum(rng.random(len(codes)) < _FLICKER_RATE)
@@ -35,10 +35,19 @@ def misread(reel: Reel, layout: LayoutSpec, rng: np.random.Generator) -> Reel:
             read = np.where(wrong[by_step], rng.integers(count, size=len(reel))[by_step], codes[:, column])
         codes[:, column] = np.where(codes[:, column] == UNKNOWN, UNKNOWN, read)
     missed = (
-        (rng.random(related.shape[:2]) < _MISSED_PLACE_RATE) & (related[..., 0] == 1) & (related[..., 1] != 1)
+        (rng.random(related.shape[:2]) < MISSED_PLACE_RATE) & (related[..., 0] == 1) & (related[..., 1] != 1)
     )
     related[missed, 0] = 0
     return replace(reel, codes=codes, related=related)
+
+
+def _first_alike(reel: Reel, kind: int) -> NDArray[np.int64]:
+    """For each shot, the first of its place (kind 0) or set-up (1). Neighbours never share a set-up."""
+    first = np.arange(len(reel))
+    for shot, lags in enumerate(reel.related[..., kind] == 1):
+        if lags[kind:shot].any():
+            first[shot] = first[shot - 1 - kind - lags[kind:shot].argmax()]
+    return first
 
 
 def partly_unrelated(reel: Reel, rng: np.random.Generator) -> Reel:

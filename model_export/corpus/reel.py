@@ -18,6 +18,8 @@ class Reel:
     sound: NDArray[np.floating]  # [vectors, sound width] at the profile's rate; no rows for no sound
     related: NDArray[np.int8]  # [shots, BAND_SHOTS, 2]: same place and set-up as the shot 1, 2, ... before
     scenes: NDArray[np.int64] = field(default_factory=lambda: np.zeros(0, np.int64))  # shots that open one
+    # [shots, 2]: a number for each place and set-up, where a table names them
+    views: NDArray[np.int64] = field(default_factory=lambda: np.zeros((0, 2), np.int64))
 
     def __len__(self) -> int:
         return len(self.starts) - 1

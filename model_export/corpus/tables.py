@@ -177,17 +177,21 @@ def _reel(film: str, shots: list[TableShot], speech_s: NDArray | None, profile: 
             # The columns of `otio_filmgpt.tokens.sound`: present, speech, average loudness, no onsets.
             sound = np.zeros((len(times_s), profile.sound.width), np.float32)
             sound[:, 0], sound[:, 1] = 1, begun > ended
-    related = np.stack([_band([s.place for s in shots]), _band([s.setup for s in shots])], axis=-1)
+    views = np.column_stack([_numbered([s.place for s in shots]), _numbered([s.setup for s in shots])])
+    related = np.stack([_band(ids) for ids in views.T], axis=-1)
     scenes = [
         i for i, shot in enumerate(shots) if shot.scene and (i == 0 or shot.scene != shots[i - 1].scene)
     ]
-    return Reel(film, codes, starts, sound, related, np.array(scenes, np.int64))
+    return Reel(film, codes, starts, sound, related, np.array(scenes, np.int64), views)
 
 
-def _band(names: Sequence[Hashable]) -> NDArray[np.int8]:
-    """[shots, BAND_SHOTS]: whether each name equals the one 1, 2, ... shots before."""
+def _numbered(names: Sequence[Hashable]) -> NDArray[np.int64]:
     numbers = {name: number for number, name in enumerate(dict.fromkeys(names))} | {None: UNKNOWN}
-    ids = np.array([numbers[name] for name in names])
+    return np.array([numbers[name] for name in names], np.int64)
+
+
+def _band(ids: NDArray[np.int64]) -> NDArray[np.int8]:
+    """[shots, BAND_SHOTS]: whether each id equals the one 1, 2, ... shots before."""
     band = np.zeros((len(ids), BAND_SHOTS), np.int8)
     for lag in range(1, min(BAND_SHOTS + 1, len(ids))):
         band[lag:, lag - 1] = np.where(

@@ -16,7 +16,7 @@ from otio_filmgpt_export.loss import PADDING
 
 _PACE_DROPOUT = 0.4
 _STRETCHED_SHARE = 0.6
-_NOISY_SHARE = 0.3
+_NOISY_SHARE = 0.5
 _OFFLINE_SHARE = 0.15
 _WARM_SHOTS = (0, 15, 60, 60)
 _SCENE_START_SHARE = 0.15  # edits start from nothing, so some windows should start where scenes do

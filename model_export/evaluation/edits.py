@@ -1,7 +1,6 @@
 """What FilmGPT adds to real edits: the decoder with every constraint on, with its scores and without."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise
 from pathlib import Path
@@ -9,25 +8,19 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from otio_filmgpt.decoding.decoder import Decoder
-from otio_filmgpt.decoding.history import Seen
-from otio_filmgpt.decoding.shot import Shot, Style
+from otio_filmgpt.decoding.shot import Shot
 from otio_filmgpt.editing.stringouts import Stringouts
 from otio_filmgpt.footage.collection import Collection
-from otio_filmgpt.footage.index import index
 from otio_filmgpt.footage.source import Source
-from otio_filmgpt.footage.take import Take
 from otio_filmgpt.model import GRAPH, Model
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.scoring.scorer import Context, Scorer
 from otio_filmgpt.tokens.interface import PictureTokens
 from otio_filmgpt.tokens.sequence import Inputs
-from otio_filmgpt_export.corpus.cuts import find_cuts
 from otio_filmgpt_export.evaluation.figure import Figure, mean_of
 
 _ACTION = 0.2  # on both sides of a cut
 _GROUPS = 4
-_MIN_SHOT_S = 0.5
 
 
 class _Uniform(Scorer):
@@ -89,49 +82,3 @@ def stringouts(model: Model, places: dict[Path, str], seeds: range, reporter: Re
             [moving(a, a.frames - 1) and moving(b, 0) for g in groups for a, b in pairwise(g)], _GROUPS
         ),
     }
-
-
-def true_next_shot(model: Model, films: Sequence[Path], reporter: Reporter) -> dict[str, Figure]:
-    """After each shot of a film, where the decoder ranks the true next one among all those still to come."""
-    takes = index(films, model, reporter)
-    rate_hz = model.profile.picture.rate_hz
-    shots = [list(_film_shots(take, rate_hz)) for take in takes.values()]
-    collection = Collection([(take, [Source(take.info.path)]) for take in takes.values()], model)
-    starts = [
-        [int(collection.first_step[number] + seen.steps[0]) for seen in film]
-        for number, film in enumerate(shots)
-    ]
-    ranks = []
-    for number, film in enumerate(shots):
-        others = [
-            start for other, film_starts in enumerate(starts) if other != number for start in film_starts
-        ]
-        style = Style(model.description.pace_s, "greedy", beam=sum(map(len, starts)), cuts_sound=False)
-        decoder = Decoder(collection, Fraction(rate_hz), style, 0, reporter)
-        for at, seen in enumerate(film[:-1]):
-            history = decoder.history.following(seen)
-            # The shots share a file only because they are a film. Real takes would not, so only looks count.
-            jumps = history.same[0][1] == 1
-            decoder.history = replace(
-                history, jumps=jumps, take_uses=0 * history.take_uses, free=np.ones_like(jumps)
-            )
-            pool = [*starts[number][at + 1 :], *others]
-            only = np.isin(np.arange(len(collection)), pool)
-            scores = dict.fromkeys(pool, (-np.inf, -np.inf))  # an illegal shot ranks last
-            for shot in decoder.candidates(replace(decoder.request(_MIN_SHOT_S, _MIN_SHOT_S), only=only)):
-                own = collection.takes.index(shot.take)
-                step = collection.touching(own, shot.start_frame, shot.start_frame + 1).start
-                scores[step] = (shot.score, shot.terms.get("follow", shot.score))
-            true, *rivals = np.array(list(scores.values()))
-            ranks.append(np.mean([(rival > true) + (rival == true) / 2 for rival in rivals], axis=0))
-    whole, follow = np.transpose(ranks)
-    return {"share ranked above it": mean_of(whole, 5), "by the follow term alone": mean_of(follow, 5)}
-
-
-def _film_shots(take: Take, rate_hz: int) -> Iterator[Seen]:
-    info = take.info
-    for start, end in find_cuts(info).shots(info.frames):
-        # A step's margin keeps the cut's own flash of motion out of the shot.
-        steps = np.arange(int(start / info.rate * rate_hz) + 2, int(end / info.rate * rate_hz))
-        if len(steps) >= _MIN_SHOT_S * rate_hz:
-            yield Seen(take, steps)

@@ -7,10 +7,11 @@ from pathlib import Path
 from otio_filmgpt.model import Model
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.tokens.interface import UNKNOWN
-from otio_filmgpt_export.corpus.bundled import film_paths, film_reels, split_tables
+from otio_filmgpt_export.corpus.bundled import LABELLED_TABLE, film_paths, film_reels, split_tables
 from otio_filmgpt_export.corpus.reel import Reel
-from otio_filmgpt_export.evaluation.edits import stringouts, true_next_shot, uniform
+from otio_filmgpt_export.evaluation.edits import stringouts, uniform
 from otio_filmgpt_export.evaluation.grammar import next_size, shot_length
+from otio_filmgpt_export.evaluation.next_shot import in_films, in_tables
 from otio_filmgpt_export.evaluation.ordering import fewest_moves, ordering
 from otio_filmgpt_export.evaluation.words import clipped_words
 from otio_filmgpt_export.picture.evaluate import evaluate as evaluate_picture
@@ -50,7 +51,10 @@ def held_out(model: Model, data: Path, parts: Sequence[str], reporter: Reporter)
         "lengths": lambda: shot_length(model.scorer, test.lengths),
         "films": lambda: on_reels(model, film_reels(data, model, reporter, test=True)),
         "stringouts": lambda: against_uniform(lambda m: stringouts(m, places, _STRINGOUT_SEEDS, reporter)),
-        "next-shot": lambda: against_uniform(lambda m: true_next_shot(m, films, reporter)),
+        "next-shot": lambda: {
+            "from pixels": in_films(model, films, reporter),
+            "from tables with the tokenizer's errors": in_tables(model, test.labelled, data / LABELLED_TABLE),
+        },
         "words": lambda: clipped_words(model, reporter) if shutil.which("espeak-ng") else "needs espeak-ng",
         "picture": lambda: evaluate_picture(data, model.folder),
     }
