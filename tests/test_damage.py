@@ -32,7 +32,8 @@ def zeroed(path, start, count, folder):
 
 @pytest.mark.parametrize("name", MEDIA)
 def test_lost_packets_are_found_and_a_whole_file_passes(media, tmp_path, name):
-    assert probe(path := media(name)).frames == 125
+    path = media(name)
+    assert probe(path).frames == 125
     places = packets(path)
     with pytest.raises(MediaError, match=r"damaged|cut short"):
         probe(zeroed(path, places[53][0], places[70][0] - places[53][0], tmp_path))

@@ -12,9 +12,10 @@ from otio_filmgpt.editing.jobfile import load_job
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.model import BUNDLED
 from otio_filmgpt.runtime import open_session
+from otio_filmgpt.timeline.read import read_timeline
 from otio_filmgpt.timeline.write import write_timeline
 from tests.footage import make_take
-from tests.timelines import Quiet, clip, timeline, track
+from tests.timelines import Quiet, clip, saved, timeline, track
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +40,8 @@ def model(tmp_path):
 
 
 def edited(path, old, new):
-    assert old in (text := path.read_text())
+    text = path.read_text()
+    assert old in text
     path.write_text(text.replace(old, new, 1))
 
 
@@ -61,6 +63,17 @@ def test_a_url_in_a_timeline_is_not_followed(take, tmp_path, address, filmgpt, s
     write_timeline(theirs, path := tmp_path / f"theirs{suffix}", Quiet())
     said = filmgpt("trim", take, path, "-o", tmp_path / "cut.otio").stderr
     assert "offline" in said
+
+
+def test_notes_of_the_wrong_shape_are_dropped_and_the_others_kept(take, tmp_path, filmgpt):
+    filmgpt("assemble", take, "-o", path := tmp_path / "cut.otio", "--shots", 1)
+    (shot,) = (made := read_timeline(path, None)).find_clips()
+    assert shot.metadata["filmgpt"]["terms"] and shot.media_reference.metadata["filmgpt"]["width_px"]
+    shot.metadata["filmgpt"].update({"terms": {"cut": None}, "runners_up": [{"path": True}]})
+    shot.media_reference.metadata["filmgpt"]["sound_channels"] = [10**12]
+    filmgpt("order", saved(made, path), "-o", tmp_path / "a.xml", "--report", tmp_path / "a.html")
+    (shot,) = read_timeline(path, None).find_clips()
+    assert "opening" in shot.metadata["filmgpt"] and "terms" not in shot.metadata["filmgpt"]
 
 
 def test_xml_fetches_no_definitions(take, tmp_path, address, filmgpt):

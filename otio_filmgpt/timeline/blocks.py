@@ -28,7 +28,7 @@ class Blocks:
         self._moving = [
             number
             for number, track in enumerate(timeline.tracks)
-            if track.kind == otio.schema.TrackKind.Video or pictures & _marks(track)
+            if track.kind != otio.schema.TrackKind.Audio or pictures & _marks(track)
         ]
         tracks = [timeline.tracks[number] for number in self._moving]
         if any(is_reshaped(item) or range_s(item)[0] for item in (timeline.tracks, *tracks)):
@@ -44,7 +44,7 @@ class Blocks:
             cut for cut in cuts if cut == cuts[0] or not any(start < cut < end for start, end in held)
         ]
         if cuts:
-            self.starts_s[0] = min(cuts[0], *(max(start, Fraction(0)) for start, _ in held))
+            self.starts_s[0] = min([cuts[0], *(max(start, Fraction(0)) for start, _ in held)])
         self._end_s = max((range_s(track)[1] for track in tracks), default=Fraction(0))
 
     def block_at(self, time_s: Fraction) -> int:

@@ -11,17 +11,19 @@ from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.media.probe import MediaInfo
 from otio_filmgpt.media.rates import MAX_RATE, exact_rate, timecode_frames
 
+_LARGEST = 2.0**63  # of a count or a rate: editors keep them in 64 bits
+
 
 @lru_cache(maxsize=256)
 def clock_rate(rate: float) -> Fraction:
     """Times may also count sound samples or container ticks, far above any frame rate."""
-    if not 0 < rate < math.inf:
+    if not 1 / _LARGEST < rate < _LARGEST:
         raise FilmGPTError(f"the timeline holds a time whose rate is {rate}")
     return exact_rate(rate) if rate <= MAX_RATE else Fraction(rate)
 
 
 def seconds(time: RationalTime) -> Fraction:
-    if not math.isfinite(time.value):
+    if not abs(time.value) < _LARGEST:
         raise FilmGPTError(f"the timeline holds a time of {time.value} frames")
     if not time.value:
         return Fraction(0)

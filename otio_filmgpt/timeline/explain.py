@@ -10,7 +10,7 @@ _WORDING = {"camera": "{} camera", "motion": "{} movement"}
 _UNSAID = ("unknown", "no size")
 # A term's name, the value in nats from which it counts in the shot's favour, and how to say each case.
 _VERDICTS = (
-    ("follow", -2.5, "FilmGPT finds it a likely next shot", "FilmGPT finds it a less usual next shot"),
+    ("follow", 0.0, "FilmGPT finds it a likely next shot", "FilmGPT finds it a less usual next shot"),
     ("usable", -2.0, "the picture is clean", "the picture is only just usable"),
     ("action", -1.0, "it is among the take's livelier moments", "it is a quiet moment of the take"),
     ("cut", -0.5, "its length suits the rhythm", "the footage or a limit set its length"),

@@ -3,6 +3,7 @@
 import filecmp
 import os
 import shutil
+import struct
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -70,10 +71,18 @@ def write_timeline(timeline: otio.schema.Timeline, path: Path, reporter: Reporte
         raise FilmGPTError(f"cannot write {path}: {error.strerror or error}") from error
     except (FilmGPTError, otio.exceptions.OTIOError) as error:
         raise FilmGPTError(f"cannot write {path}: {error}. An .otio file can hold any timeline") from error
-    except (AttributeError, KeyError, TypeError, ValueError, ExpatError) as error:
+    except (
+        AttributeError,
+        KeyError,
+        TypeError,
+        ValueError,
+        ArithmeticError,
+        struct.error,
+        ExpatError,
+    ) as error:
         # Clips from other people's files bring names and metadata of any shape, and the adapters trust them.
         raise FilmGPTError(
-            f"cannot write {path}: a clip's name or metadata is damaged ({error!r})"
+            f"cannot write {path}: a clip's name, times or metadata are damaged ({error!r})"
         ) from error
 
 

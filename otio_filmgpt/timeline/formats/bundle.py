@@ -61,10 +61,15 @@ def _unpack(bundle: zipfile.ZipFile, member: zipfile.ZipInfo, file: Path, modifi
         status = file.stat()
         if status.st_size == member.file_size and abs(status.st_mtime_ns - modified_ns) < _DATE_STEP_NS:
             return
-    with atomic(file) as draft:
-        with bundle.open(member) as packed, draft.open("wb") as unpacked:
-            shutil.copyfileobj(packed, unpacked)
-        os.utime(draft, ns=(modified_ns, modified_ns))
+    try:
+        with atomic(file) as draft:
+            with bundle.open(member) as packed, draft.open("wb") as unpacked:
+                shutil.copyfileobj(packed, unpacked)
+            os.utime(draft, ns=(modified_ns, modified_ns))
+    except OSError as error:
+        raise FilmGPTError(
+            f"its media cannot be unpacked into {cache_folder()} ({error.strerror})"
+        ) from error
 
 
 def _is_media(file: Path) -> bool:
