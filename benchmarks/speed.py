@@ -26,6 +26,7 @@ _HEAVY = {
 def long(root: Path, minutes: int) -> Iterator[Row]:
     event, desk = built(root / "event", stage_event, minutes * 20), Desk(root / "desk")
     cameras, peer = event / "cameras", desk.peer(event / "cameras")
+    by_movement = ("multicam", cameras, "--follow", "picture")
 
     def cold(run: Callable[[], Run]) -> Run:
         desk.forget()
@@ -38,6 +39,7 @@ def long(root: Path, minutes: int) -> Iterator[Row]:
         ("The same with another seed", lambda: desk.job(*ASSEMBLE, cameras, "--seed", 7), 0.02),
         ("`multicam`, empty cache", lambda: cold(lambda: desk.job("multicam", cameras)), 0.5),
         ("The same again", lambda: desk.job("multicam", cameras), 0.02),
+        ("`multicam --follow picture`, empty cache", lambda: cold(lambda: desk.job(*by_movement)), 0.5),
         (
             "`index` with 720p proxies",
             lambda: cold(lambda: desk.filmgpt("index", event / "with_proxies")),
@@ -53,7 +55,7 @@ def long(root: Path, minutes: int) -> Iterator[Row]:
         ("Then `stringouts`", lambda: desk.job("stringouts", cameras), 0.02),
         (
             "Then `multicam --follow picture`",
-            lambda: desk.job("multicam", cameras, "--follow", "picture"),
+            lambda: desk.job(*by_movement),
             0.02,
         ),
     ]

@@ -69,7 +69,8 @@ class Desk:
 
     def python(self, *arguments: object) -> Run:
         command = [sys.executable, "-S", "-c", _MEASURE, sys.executable, *map(str, arguments)]
-        environment = os.environ | {"FILMGPT_CACHE": str(self.cache)}
+        # An installed package is compiled once, so an editable one must be allowed to be.
+        environment = os.environ | {"FILMGPT_CACHE": str(self.cache), "PYTHONDONTWRITEBYTECODE": ""}
         done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
         if done.returncode:
             raise click.ClickException(f"{arguments} failed:\n{done.stderr[-2000:]}")

@@ -46,11 +46,11 @@ class Multicam(MulticamOptions):
         return timeline
 
     def _entries(self, reporter: Reporter) -> list[Path]:
-        """A single folder is the whole event. The preview of an earlier run is not one of its cameras."""
+        """A single folder is the whole event."""
         if len(self.cameras) > 1 or not self.cameras[0].is_dir():
             return self.cameras
         files = [*video_files(self.cameras[0], reporter), *sound_files(self.cameras[0])]
-        names = {file.relative_to(self.cameras[0]).parts[0] for file in files if file != self.preview}
+        names = {file.relative_to(self.cameras[0]).parts[0] for file in files}
         return [self.cameras[0] / name for name in sorted(names)]
 
 

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from otio_filmgpt.decoding.stretches import runs
 from otio_filmgpt.multicam.event import Event
 from otio_filmgpt.multicam.soundscape import Soundscape, distance, smoothed
-from otio_filmgpt.multicam.voices import bridged, find_voices
-from otio_filmgpt.tokens.speech import TICK_HZ
+from otio_filmgpt.multicam.voices import find_voices
+from otio_filmgpt.tokens.speech import TICK_HZ, bridged
 
 # Nats for each second of showing a camera.
 _WRONG_PERSON = 10.0

@@ -23,7 +23,7 @@ from otio_filmgpt.tokens.speech import TICK_HZ, measure, words
 
 BANDS = 24
 WAVE_HZ = 2000
-_VERSION = 1  # raise it when anything here, or the finding of words or beats, changes its results
+_VERSION = 2  # raise it when anything here, or the finding of words or beats, changes its results
 _HOP, _FRAME = SAMPLE_RATE_HZ // TICK_HZ, 512
 _WINDOW = np.hanning(_FRAME).astype(np.float32)
 # 125 Hz to 5 kHz: what a phone, a lapel microphone and a mixing desk all pass.

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from otio_filmgpt.decoding.stretches import runs
 from otio_filmgpt.multicam.soundscape import Soundscape, smoothed
-from otio_filmgpt.tokens.speech import TICK_HZ
+from otio_filmgpt.tokens.speech import TICK_HZ, bridged
 
 _AUDIBLE_DB = 9.0  # above a microphone's own noise
 _QUIETEST_DB = -28.0  # below the peaks of the mix
@@ -56,14 +56,6 @@ def find_voices(sound: Soundscape) -> Voices:
     sounding = bridged(audible.any(axis=0), _PHRASE_GAP_S) | sound.in_word
     phrases = np.array([_phrases(*rows) for rows in zip(lead, audible, fresh, strict=True)], bool)
     return Voices(sounding, *_turns(sound, phrases.reshape(lead.shape), audible & (lead > 0)))
-
-
-def bridged(mask: NDArray[np.bool_], gap_s: float) -> NDArray[np.bool_]:
-    """With shorter gaps than this filled in."""
-    filled = mask.copy()
-    for start, end in runs(~mask):
-        filled[start:end] = start > 0 and end < len(mask) and end - start < gap_s * TICK_HZ
-    return filled
 
 
 def _balance_db(apart_db: NDArray[np.float32], floors_apart_db: float) -> tuple[float, float] | None:
