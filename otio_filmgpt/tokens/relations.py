@@ -31,5 +31,5 @@ def compare_shot(
     tokenizer: PictureTokenizer, looks: NDArray, shot_looks: NDArray
 ) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
     """Which `looks` share a place, and which a set-up, with the middle or the end of a shot."""
-    middle, end = (tokenizer.compare(looks, shot_looks[at]) for at in (len(shot_looks) // 2, -1))
-    return middle[0] | end[0], middle[1] | end[1]
+    place, setup = tokenizer.compare(looks, shot_looks[[len(shot_looks) // 2, -1]])
+    return np.logical_or(*place), np.logical_or(*setup)
