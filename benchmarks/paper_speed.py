@@ -40,7 +40,7 @@ from tests.footage import make_take
 T = TypeVar("T")
 Row = tuple[str, float, float]
 
-_PACE_S, _SHOTS, _TAKES, _TAKE_S = 3.0, 8, 6, 20
+_PACE_S, _SHOTS, _TAKES, _TAKE_S = 3.0, 20, 6, 20  # `assemble` makes 20 shots by default
 _CANDIDATES, _CANDIDATE_FRAMES = 2, 24
 _TORCH_RUN_TOKENS = 512
 

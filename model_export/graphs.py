@@ -37,6 +37,7 @@ class Layered(torch.nn.Module):
         """A batch and its past [heads, tokens, head width] to log-probabilities and the next past."""
         tokens, cues, clocks, sound_at, sound, *past = inputs
         network, window, dtype = self.network, self.network.profile.network.window, past[0].dtype
+        past = [part[:, -window:] for part in past]  # trimming the outputs would keep two copies of each
         (rows, length), earlier = tokens.shape, past[0].shape[1]
         x, angle, sound = network.embed(tokens, cues := cues.to(dtype), clocks, sound.to(dtype))
         at, row = torch.arange(length).repeat(rows), torch.arange(rows)[:, None].expand(-1, length).flatten()
@@ -47,7 +48,7 @@ class Layered(torch.nn.Module):
         def attend(q: Tensor, k: Tensor, v: Tensor, layer: int) -> Tensor:
             q, k, v = (part.transpose(0, 1).flatten(1, 2) for part in (q, k, v))  # [H, B * T, D]
             k, v = torch.cat([past[2 * layer], k], dim=1), torch.cat([past[2 * layer + 1], v], dim=1)
-            present.extend((k[:, -window:], v[:, -window:]))
+            present.extend((k, v))
             return self._attention(q, k, v, bias).unflatten(1, (rows, length)).transpose(0, 1)
 
         for index, layer in enumerate(network.layers):

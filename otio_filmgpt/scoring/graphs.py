@@ -123,6 +123,6 @@ def _shapes(sequencer: Sequencer) -> ShapeProfile:
 
     return (
         shapes(1, 1, 1, 0),
-        shapes(1, longest, sound.window, spec.window),
-        shapes(LayeredGraph.run_rows, longest, sound.window + longest, spec.window),
+        shapes(1, longest, sound.window, spec.window + longest),
+        shapes(LayeredGraph.run_rows, longest, sound.window + longest, spec.window + longest),
     )
