@@ -43,7 +43,7 @@ KINDS = {
     "song": ("music",),
     "model": ("model",),
 }
-ONLY_PARSED = re.compile(r"--(data|scheduler|transnet|target|profile paper|device (cuda|tensorrt|coreml))\b")
+ONLY_PARSED = re.compile(r"--(data|scheduler|transnet|profile paper|device (cuda|tensorrt|coreml))\b")
 _done = set()
 
 
@@ -123,7 +123,7 @@ class Desk:
         except click.MissingParameter:  # a sentence may name a command without what it works on
             assert self.inline, words
             return self.run(*words, "--help")
-        if command.name == "evaluate" and not rest:
+        if command.name in ("evaluate", "export") and self.inline and not rest:
             return self.run(*words, "--help")
         if not run or ONLY_PARSED.search(" ".join(words)):
             return self.parse_only(words)
