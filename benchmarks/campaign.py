@@ -14,8 +14,10 @@ import click
 from benchmarks.campaign_cases import Campaign, Case
 from benchmarks.campaign_runs import Failure
 
-# Of every ten damaged copies.
+# Of every twenty damaged copies.
 _DAMAGED: list[Case] = [
+    *(Campaign.media, Campaign.timeline, Campaign.job_file, Campaign.model, Campaign.cache_entry),
+    *(Campaign.media, Campaign.timeline, Campaign.media, Campaign.song, Campaign.media),
     *(Campaign.media, Campaign.timeline, Campaign.job_file, Campaign.model, Campaign.cache_entry),
     *(Campaign.media, Campaign.timeline, Campaign.media, Campaign.timeline, Campaign.media),
 ]

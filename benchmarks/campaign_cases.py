@@ -10,10 +10,11 @@ from pathlib import Path
 
 import opentimelineio as otio
 
-from benchmarks.campaign_files import MEDIA, damaged, write_media
+from benchmarks.campaign_files import MEDIA, SONGS, damaged, write_media, write_song
 from benchmarks.campaign_oracle import check_playable, decoded
 from benchmarks.campaign_runs import Ending, Failure, Work, command, run, signalled_at_write, warm
 from otio_filmgpt.checksums import write_checksums
+from otio_filmgpt.decoding import shortlist
 from otio_filmgpt.footage import index
 from otio_filmgpt.model import BUNDLED, Model
 from otio_filmgpt.timeline.token_file import read_token_file
@@ -45,6 +46,7 @@ def _in_part(work: Work) -> Work:
 
     def changed() -> None:
         index.SMALL_COST_S = 0
+        shortlist._RATIO, shortlist._LEAST_S, shortlist._WINDOW_S = 0, 5, 3
         work()
 
     return changed
@@ -124,7 +126,7 @@ class Campaign:
             outputs = self._outputs()
             if f"skipped {path}" in ending.said:
                 self._same(job, ending)
-            check_playable(self.folder / _EDIT, self._known)
+            shown = check_playable(self.folder / _EDIT, self._known)
             if rng.random() < 0.25:
                 run(_JOBS[job], self.folder).check(0)
                 if self._outputs() != outputs:
@@ -133,7 +135,19 @@ class Campaign:
             path.unlink()
         if f"skipped {path}" in ending.said:
             return "named and skipped"
-        return "used, and its frames decode" if path.name.encode() in outputs["edit.otio"] else "not chosen"
+        if not any(clip.media_reference.target_url == str(path) for clip in self._edit().find_clips()):
+            return "not chosen"
+        whole = [*self._known.values(), decoded(self.folder / "made" / name)]
+        if shown <= {checksum for media in whole for _, checksum in media.pictures}:
+            return "used, on unharmed pictures"
+        return "used, on changed pictures that FFmpeg decodes without complaint"
+
+    def song(self, rng: random.Random) -> str:
+        name = rng.choice(list(SONGS))
+        data = self._damaged(name, rng)
+        self._reset(warmed_by="assemble")
+        (self.folder / name).write_bytes(data)
+        return self._judged(command("assemble", "footage", "-o", _EDIT, "--music", name, "--duration", 4))
 
     def timeline(self, rng: random.Random) -> str:
         name = rng.choice([*TIMELINES, "cut.fgtokens"])
@@ -202,6 +216,9 @@ class Campaign:
         if self._outputs() != self._clean(job)[0]:
             raise Failure(f"its output differs from a clean run's: {ending.said[-500:]}")
 
+    def _edit(self) -> otio.schema.Timeline:
+        return otio.core.deserialize_json_from_file(str(self.folder / _EDIT))
+
     def _outputs(self) -> Outputs:
         return {path.name: path.read_bytes() for path in sorted(self.folder.glob("out/[!.]*"))}
 
@@ -230,6 +247,8 @@ class Campaign:
         path = self.folder / "made" / name
         if name in MEDIA:
             return write_media(path, name, 2).read_bytes()
+        if name in SONGS:
+            return write_song(path).read_bytes()
         if name == "job.filmgpt":
             return _JOB.encode()
         self._reset(warmed_by="assemble")

@@ -23,6 +23,7 @@ MEDIA: dict[str, tuple[str, str, dict[str, str], str]] = {
     "mjpeg.avi": ("mjpeg", "yuvj420p", {}, ""),
     "vp9.webm": ("libvpx-vp9", "yuv420p", {"deadline": "realtime"}, ""),
 }
+SONGS = {"song.wav": "pcm_s16le", "song.m4a": "aac", "song.mp3": "libmp3lame", "song.flac": "flac"}
 _ODD_VALUES = b"0 -1 0.5 99999 1e308 1e-300 99999999999999999999 NaN null [] {} true x".split()
 
 
@@ -49,6 +50,19 @@ def write_media(path: Path, like: str, place: int, **options: str) -> Path:
         container.mux(video.encode())
         if isinstance(audio, av.AudioStream):
             container.mux(audio.encode())
+    return path
+
+
+def write_song(path: Path) -> Path:
+    """Eight seconds of drum beats, two a second."""
+    times_s = np.arange(8 * _SOUND_HZ) / _SOUND_HZ
+    drum = np.random.default_rng(0).normal(0, 0.2, len(times_s)) * np.exp(-30 * (times_s % 0.5))
+    with av.open(str(path), "w", container_options={"fflags": "+bitexact"}) as container:
+        audio = container.add_stream(SONGS[path.name], _SOUND_HZ, layout="mono")
+        assert isinstance(audio, av.AudioStream)
+        block = av.AudioFrame.from_ndarray(drum[None].astype(np.float32), "fltp", "mono")
+        block.sample_rate, block.pts = _SOUND_HZ, 0
+        container.mux(audio.encode(block) + audio.encode())
     return path
 
 

@@ -1,6 +1,7 @@
 """Whether an edit can be played, judged with plain PyAV and OpenTimelineIO and none of the product."""
 
 import math
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,10 +17,11 @@ class Decoded:
 
     length_s: float
     faults_s: list[float]  # pictures that FFmpeg refuses, or says are corrupt
+    pictures: list[tuple[float, int]]  # each one's time and checksum
 
 
 def decoded(path: Path) -> Decoded:
-    times_s, faults_s, shown_s = [], [], 0.0
+    times_s, faults_s, checksums, shown_s = [], [], [], 0.0
     with av.open(str(path), metadata_errors="replace") as container:
         stream = container.streams.video[0]
         stream.thread_count = 1
@@ -27,18 +29,21 @@ def decoded(path: Path) -> Decoded:
             try:
                 for frame in stream.codec_context.decode(packet):
                     times_s.append(float((frame.best_effort_timestamp or 0) * (stream.time_base or 1)))
+                    checksums.append(zlib.crc32(frame.to_ndarray(format="rgb24").tobytes()))
                     faults_s += times_s[-1:] * frame.is_corrupt
                     if times_s[-1] >= max(times_s):
                         shown_s = float(frame.duration * (stream.time_base or 1))
             except av.FFmpegError:
                 faults_s.append(float((packet.pts or packet.dts or 0) * (stream.time_base or 1)))
     if not times_s:
-        return Decoded(0, [])
-    return Decoded(max(times_s) + shown_s - times_s[0], [time_s - times_s[0] for time_s in faults_s])
+        return Decoded(0, [], [])
+    faults_s, times_s = ([time_s - times_s[0] for time_s in each] for each in (faults_s, times_s))
+    return Decoded(max(times_s) + shown_s, faults_s, list(zip(times_s, checksums, strict=True)))
 
 
-def check_playable(output: Path, known: dict[Path, Decoded], chosen: slice = slice(None)) -> None:
-    """Each `chosen` shot must lie in its file, on pictures that decode. No file has timecode."""
+def check_playable(output: Path, known: dict[Path, Decoded], chosen: slice = slice(None)) -> set[int]:
+    """Each `chosen` shot must lie in its file, on pictures that decode. Gives their checksums."""
+    shown: set[int] = set()
     timeline = otio.core.deserialize_json_from_file(str(output))
     if not math.isfinite(timeline.duration().to_seconds()):
         raise Failure("the edit has no finite length")
@@ -53,3 +58,5 @@ def check_playable(output: Path, known: dict[Path, Decoded], chosen: slice = sli
             )
         if faults_s := [time_s for time_s in media.faults_s if start_s <= time_s + 1e-3 < end_s]:
             raise Failure(f"the edit uses {path.name} at {faults_s[0]:.2f} s, which does not decode")
+        shown |= {checksum for time_s, checksum in media.pictures if start_s <= time_s + 1e-3 < end_s}
+    return shown

@@ -127,8 +127,9 @@ class _Run:
 
     def has_room_for(self, frame: av.AudioFrame) -> bool:
         held_s = self._fifo.samples / frame.sample_rate
-        is_timed = frame.time is not None and self._time_s is not None
-        follows = not is_timed or abs(frame.time - self._time_s - held_s) < _JITTER_S
+        follows = (
+            frame.time is None or self._time_s is None or abs(frame.time - self._time_s - held_s) < _JITTER_S
+        )
         return held_s < 1 and follows and _form(frame) == self._form
 
     def trails(self, other: "_Run | None") -> bool:
