@@ -181,6 +181,13 @@ def test_real_takes_of_one_set_up_match_at_every_step(tokenizer, shared_data):
     assert named(takes[-1], "size") <= {"close-up", "shoulder close-up"}
 
 
+@pytest.mark.parametrize(("name", "size"), [("kit_02", "close-up"), ("gopro_walk_01", "long")])
+def test_shots_without_people_have_a_size(tokenizer, shared_data, name, size):
+    frames = sample_frames(probe(shared_data / "rushes" / f"{name}.mp4"), SAMPLE_RATE_HZ, HEIGHT)
+    sizes = tokenizer.encode(islice(frames, 24)).codes[:, 0]
+    assert np.abs(sizes - FEATURES["size"].index(size)).max() <= 1
+
+
 def test_threads_agree_with_each_other(tokenizer):
     takes = [take(12, seed) for seed in (0, 2)] * 2
     with ThreadPoolExecutor(4) as pool:

@@ -5,7 +5,9 @@ import pytest
 
 pytest.importorskip("cv2", reason="needs the train extra")
 
+from otio_filmgpt.tokens.picture_codes import SIZES
 from otio_filmgpt_export.picture import trials
+from otio_filmgpt_export.picture.backbone import indices
 from otio_filmgpt_export.picture.cards import TRAINING_PATTERNS
 from otio_filmgpt_export.picture.clips import make_clip
 from otio_filmgpt_export.picture.drawings import animation
@@ -23,6 +25,12 @@ def test_nothing_that_is_measured_is_trained_on(shared_data):
     assert not trained & measured and not set(TRAINING_PATTERNS) & set(trials.PATTERNS)
     assert {row["file"] for row in read_table(LABELS / "training_frames.tsv")} <= trained
     assert {row["file"] for row in read_table(LABELS / "test_frames.tsv")} <= measured
+
+
+def test_each_imagenet_class_has_one_shot_size():
+    rows = read_table(LABELS / "class_sizes.tsv")
+    assert tuple(row["size"] for row in rows) == SIZES[:-1]
+    assert sorted(index for row in rows for index in indices(row["classes"])) == list(range(1000))
 
 
 def test_made_takes_repeat_with_their_seed():

@@ -1,4 +1,4 @@
-"""Whether `trim` decides alike however a take is stored: `python -m otio_filmgpt_export.picture.agreement DATA`."""
+"""How alike `trim` judges one take in many encodings: `python -m otio_filmgpt_export.picture.agreement DATA`."""
 
 import tempfile
 from collections.abc import Iterator, Sequence

@@ -66,6 +66,7 @@ class Features(NamedTuple):
     middle: Tensor  # [batch, 48, height / 16, width / 16]
     wide: Tensor  # [batch, 576, height / 32, width / 32]
     summary: Tensor  # [batch, 15] the mean logit of each group in concepts.tsv, and the log of each colour
+    sizes: Tensor  # [batch, 8] the mean logit of each group in class_sizes.tsv
 
 
 class Backbone(nn.Module):
@@ -84,8 +85,8 @@ class Backbone(nn.Module):
         self.wide = nn.Sequential(*stages[4], widen, nn.Hardswish())
         self.head = nn.Sequential(_convolution(weights, "conv_head", None), nn.Hardswish(), nn.Flatten())
         # ImageNet's classes know of many more things and places than the training footage shows.
-        groups = [_indices(row["classes"]) for row in read_table(LABELS / "concepts.tsv")]
-        self.concepts = nn.Buffer(torch.stack([weights["classifier.weight"][g].mean(0) for g in groups], 1))
+        self.concepts = _group_logits(weights, "concepts.tsv")
+        self.sizes = _group_logits(weights, "class_sizes.tsv")
         self.mean = nn.Buffer(255 * torch.tensor([0.485, 0.456, 0.406])[:, None, None])
         self.spread = nn.Buffer(255 * torch.tensor([0.229, 0.224, 0.225])[:, None, None])
         self.requires_grad_(False)
@@ -95,10 +96,24 @@ class Backbone(nn.Module):
         early = self.early((pixels - self.mean) / self.spread)
         middle = self.middle(early)
         wide = self.wide(middle)
-        concepts = self.head(wide.mean((2, 3), keepdim=True)) @ self.concepts
-        return Features(early, middle, wide, torch.cat([concepts, (pixels.mean((2, 3)) + 4).log()], 1))
+        top = self.head(wide.mean((2, 3), keepdim=True))
+        summary = torch.cat([self.concepts(top), (pixels.mean((2, 3)) + 4).log()], 1)
+        return Features(early, middle, wide, summary, self.sizes(top))
 
 
-def _indices(text: str) -> list[int]:
+def _group_logits(weights: Weights, table: str) -> nn.Linear:
+    """ImageNet's classifier, with the classes in each row of `table` averaged into one output."""
+    groups = [indices(row["classes"]) for row in read_table(LABELS / table)]
+    layer = nn.Linear(weights["classifier.weight"].shape[1], len(groups))
+    layer.load_state_dict(
+        {
+            name: torch.stack([weights[f"classifier.{name}"][g].mean(0) for g in groups])
+            for name in ("weight", "bias")
+        }
+    )
+    return layer
+
+
+def indices(text: str) -> list[int]:
     spans = [span.split("-") for span in text.split()]
     return [index for span in spans for index in range(int(span[0]), int(span[-1]) + 1)]

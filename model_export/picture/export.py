@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from otio_filmgpt.files import atomic
 from otio_filmgpt.tokens.compact import FRAME_GRAPH, USABLE_GRAPH
 from otio_filmgpt_export.picture.backbone import Backbone
-from otio_filmgpt_export.picture.framing import FramingHeads
+from otio_filmgpt_export.picture.framing import FramingHeads, log_head_share
 from otio_filmgpt_export.picture.look import Projection, describe
 from otio_filmgpt_export.picture.usable import UsableHead
 
@@ -26,8 +26,8 @@ class FrameNetwork(nn.Module):
         maps = self.backbone(frame)
         read = self.framing(maps.middle, maps.wide, maps.summary)
         what, where = describe(frame, maps)
-        log_head_share = read.log_head_px - torch.ones_like(frame[0, :, 0, 0]).float().sum().log()
-        framing = [log_head_share[:, None], read.content, read.light, read.card[:, None]]
+        size = log_head_share(read, maps.sizes, torch.ones_like(frame[0, :, 0, 0]).float().sum().log())
+        framing = [size[:, None], read.content, read.light, read.card[:, None]]
         return torch.cat([*framing, self.place(what), self.setup(where)], 1)
 
 

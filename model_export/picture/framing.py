@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from otio_filmgpt.tokens.picture_codes import CONTENTS, LIGHTS
+from otio_filmgpt.tokens.picture_codes import CONTENTS, HEAD_SHARES, LIGHTS
 from otio_filmgpt_export.picture.backbone import Backbone
 from otio_filmgpt_export.picture.chance import Rng, pick
 from otio_filmgpt_export.picture.stills import Still, StillMaker
@@ -18,20 +18,20 @@ CELL_PX = 16
 BATCH_SIZES = ((228, 128),) * 4 + ((170, 128), (170, 128), (128, 128), (128, 228), (228, 96), (306, 128))
 IGNORED = -100
 TYPICAL_HEAD_PX = 40
-OBJECT_AND_PLACE_HEAD_PX = (100, 10)
-SCENE_OUTPUTS = [len(LIGHTS), len(CONTENTS), 2]  # the last two: the shot size of an object, and of a place
+SCENE_OUTPUTS = [len(LIGHTS), len(CONTENTS)]
 SCENE_GAIN = 0.04  # the wide features could memorise every training scene, so they learn slowly
+# Chosen on training shoots that the heads had not seen. Hands and furniture pass for people more often than
+# people are missed, so the head detector is believed only beyond `PEOPLE_LOG_ODDS`.
+PEOPLE_LOG_ODDS, SIZE_GAIN, SIZE_SHARPNESS = 1.0, 3, 8
 
 
 class Reading(NamedTuple):
-    log_head_px: Tensor  # [batch]
     content: Tensor  # [batch, contents] logits
     light: Tensor  # [batch, lights] logits
     card: Tensor  # [batch] log-odds of a slate or a test pattern
     heads: Tensor  # [batch, rows, columns] log-odds of a head in each cell
     cell_log_head_px: Tensor  # [batch, rows, columns] the size of the person in each cell
     person_log_head_px: Tensor  # [batch]
-    other_log_head_px: Tensor  # [batch, 2] the shot size if it shows an object, and if it shows a place
 
 
 class FramingHeads(nn.Module):
@@ -60,18 +60,28 @@ class FramingHeads(nn.Module):
         person_size = (main * sizes.flatten(1)).sum(1)
 
         pooled = self.pooled(torch.cat([wide.mean((2, 3)), wide.amax((2, 3))], 1))
-        light, content, other_size = (self.gist(summary) + SCENE_GAIN * self.scene(pooled)).split(
-            SCENE_OUTPUTS, 1
-        )
-        other_size = other_size + torch.tensor(OBJECT_AND_PLACE_HEAD_PX).log()
+        light, content = (self.gist(summary) + SCENE_GAIN * self.scene(pooled)).split(SCENE_OUTPUTS, 1)
         found = heads.detach().flatten(1)
         counts = torch.stack(
             [found.amax(1), (found.sigmoid().sum(1) + 0.1).log(), person_size.detach() - 3], 1
         )
         content = content + self.people(counts)
-        kinds = torch.cat([content[:, :2].logsumexp(1, keepdim=True), content[:, 2:4]], 1)
-        size = ((3 * kinds).softmax(1) * torch.cat([person_size[:, None], other_size], 1)).sum(1)
-        return Reading(size, content, light, self.card(pooled)[:, 0], heads, sizes, person_size, other_size)
+        return Reading(content, light, self.card(pooled)[:, 0], heads, sizes, person_size)
+
+
+def log_head_share(read: Reading, size_logits: Tensor, log_height_px: Tensor) -> Tensor:
+    """[batch] shot size: from the main head, or else from the sizes at which such things are photographed.
+
+    The second needs no training, which suits footage that has so few scenes without people. It leans to
+    the size that is likeliest to be right within one class.
+    """
+    codes = torch.arange(size_logits.shape[1])
+    near = (SIZE_GAIN * size_logits).softmax(1) @ ((codes[:, None] - codes).abs() <= 1).float()
+    middles = torch.tensor(np.log(HEAD_SHARES[1:] * HEAD_SHARES[:-1]) / 2).float()
+    things = ((SIZE_SHARPNESS * (near + 1e-6).log()).softmax(1) * middles).sum(1)
+    people_log_odds = read.content[:, :2].logsumexp(1) - read.content[:, 2:4].logsumexp(1)
+    people = (3 * (people_log_odds - PEOPLE_LOG_ODDS)).sigmoid()
+    return people * (read.person_log_head_px - log_height_px) + (1 - people) * things
 
 
 @dataclass(frozen=True)
@@ -89,7 +99,7 @@ def make_batch(rng: Rng, maker: StillMaker, backbone: Backbone) -> Batch:
     stills = [maker.make(rng, size) for _ in range(BATCH)]
     pictures = torch.from_numpy(np.stack([still.picture for still in stills]))
     maps = [backbone(some) for some in pictures.split(8)]
-    _, middle, wide, summary = (torch.cat(outputs).half() for outputs in zip(*maps, strict=True))
+    _, middle, wide, summary, _ = (torch.cat(outputs).half() for outputs in zip(*maps, strict=True))
     targets = torch.tensor(np.array([_cell_targets(still, middle.shape[2:]) for still in stills])).float()
     for still in stills:
         still.picture = still.picture[:0].copy()  # only the labels are needed from here on
@@ -132,12 +142,10 @@ def loss(heads: FramingHeads, batch: Batch) -> Tensor:
     read, stills = heads(batch.middle.float(), batch.wide.float(), batch.summary.float()), batch.labels
     size = torch.tensor([still.head_px for still in stills]).float().log()
     peopled = torch.tensor([len(still.heads) > 0 for still in stills])
-    shows = torch.tensor([[still.content == "object", still.content == "place"] for still in stills])
     return (
         8 * _odds_loss(read.heads, batch.heads)
         + _size_loss(read.cell_log_head_px, batch.cell_log_head_px, batch.cell_log_head_px.isfinite())
         + _size_loss(read.person_log_head_px, size, peopled)
-        + _size_loss(read.other_log_head_px, size[:, None].expand(-1, 2), shows & size.isfinite()[:, None])
         + _class_loss(read.content, [still.content for still in stills], CONTENTS)
         + _class_loss(read.light, [still.light for still in stills], LIGHTS)
         + _odds_loss(read.card, torch.tensor([still.card for still in stills]).float())

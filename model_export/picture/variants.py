@@ -1,4 +1,4 @@
-"""One take, encoded in the ways that cameras store pictures, each with the tags that a camera would give it."""
+"""One take, encoded in the ways that cameras store pictures, each with the tags that a camera gives it."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
