@@ -43,7 +43,7 @@ KINDS = {
     "song": ("music",),
     "model": ("model",),
 }
-ONLY_PARSED = re.compile(r"--(data|scheduler|transnet|profile paper|device (cuda|tensorrt|coreml))\b")
+ONLY_PARSED = re.compile(r"--(data|scheduler|transnet|target|profile paper|device (cuda|tensorrt|coreml))\b")
 _done = set()
 
 
