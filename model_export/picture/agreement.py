@@ -1,4 +1,4 @@
-"""How alike `trim` judges one take in many encodings: `python -m otio_filmgpt_export.picture.agreement DATA`."""
+"""How alike `trim` judges one take in each of the ways that cameras store it."""
 
 import tempfile
 from collections.abc import Iterator, Sequence

@@ -12,7 +12,7 @@ from otio_filmgpt.media import pq
 from otio_filmgpt.media.probe import MediaInfo
 
 _MAX_ASPECT = 8
-_ROWS_AVERAGED = 4  # the fewest rows of a large picture that go into each row of the result
+_LARGE = 8  # rows of a picture for each row of the result
 
 
 def converter(
@@ -20,21 +20,22 @@ def converter(
 ) -> Callable[[av.VideoFrame], NDArray[np.uint8]]:
     """A function for the frames of one file, which gives square pixels and full-range levels.
 
-    Scaling costs by the row, so rows of a large picture are passed over, unless `every_row` is set.
+    Scaling costs by the row, so every second row of a large picture is passed over, unless `every_row` is
+    set. Passing over more makes fine patterns shimmer.
     """
     scale = short_side_px / max(1, min(info.display_size_px))
     width, height = (min(round(side * scale), _MAX_ASPECT * short_side_px) for side in info.display_size_px)
     turns = info.rotation_deg // 90
     if turns % 2:
         width, height = height, width
-    scaler, thinner = VideoReformatter(), _Thinner()
+    scaler, top_field = VideoReformatter(), _TopField()
     mirrored: bool | None = None
 
     def convert(frame: av.VideoFrame) -> NDArray[np.uint8]:
         nonlocal mirrored
-        spare = 0 if every_row else (frame.height // (_ROWS_AVERAGED * height)).bit_length() - 1
-        # One field only: the scaler would keep the two apart, as a comb on everything that moves.
-        frame = thinner(frame, max(spare, info.interlaced or frame.interlaced_frame))
+        # The scaler would keep two fields apart, as a comb on everything that moves.
+        if info.interlaced or frame.interlaced_frame or (frame.height >= _LARGE * height and not every_row):
+            frame = top_field(frame)
         # HLG is made to pass on a standard display, and phones expose it too brightly to be mapped by rule.
         high_range = frame.color_trc == ColorTrc.SMPTE2084
         layout = "rgb48le" if high_range else "rgb24"
@@ -49,23 +50,20 @@ def converter(
     return convert
 
 
-class _Thinner:
-    """Keeps every second row of a frame, any number of times over. No pixels are copied."""
+class _TopField:
+    """Keeps every second row of a frame. No pixels are copied."""
 
     def __init__(self) -> None:
-        self._shape: tuple[int, int, str, int] | None = None
+        self._shape: tuple[int, int, str] | None = None
 
-    def __call__(self, frame: av.VideoFrame, halvings: int) -> av.VideoFrame:
-        if not halvings:
-            return frame
-        shape = frame.width, frame.height, frame.format.name, halvings
+    def __call__(self, frame: av.VideoFrame) -> av.VideoFrame:
+        shape = frame.width, frame.height, frame.format.name
         if shape != self._shape:  # a stream may change size part-way
-            self._shape, self._graph = shape, av.filter.Graph()
-            graph = self._graph
+            graph = av.filter.Graph()
             graph.threads = 1
-            source = graph.add_buffer(None, *shape[:3], time_base=Fraction(1))
-            fields = [graph.add("field", "top") for _ in range(halvings)]
-            graph.link_nodes(source, *fields, graph.add("buffersink")).configure()
+            source = graph.add_buffer(None, *shape, time_base=Fraction(1))
+            graph.link_nodes(source, graph.add("field", "top"), graph.add("buffersink")).configure()
+            self._shape, self._graph = shape, graph
         self._graph.vpush(frame)
         return self._graph.vpull()
 
