@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from otio_filmgpt.tokens.picture_measures import Frame
 
-Floats = NDArray[np.float32]  # [height, width, RGB]
+Floats = NDArray[np.floating]  # [height, width, RGB]
 _MATRIX_TAGS = {Colorspace.ITU709: 1, Colorspace.ITU601: 6, Colorspace.BT2020: 9}
 _TO_2020 = np.array([[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.088, 0.8956]], np.float32)
 _LIGHT = ((np.arange(256) / 255) ** 2.4).astype(np.float32)
