@@ -59,6 +59,18 @@ def test_a_camera_may_pad_its_packets_with_zeros(media, tmp_path, name):
     assert probe(tmp_path / name).pictures == 125
 
 
+@pytest.mark.parametrize("name", ["mjpeg.avi", "prores.mov"])
+def test_a_picture_whose_own_tables_are_wrong_is_found(media, tmp_path, name):
+    data, (at, _, _) = bytearray(media(name).read_bytes()), packets(media(name))[61]
+    if name == "mjpeg.avi":
+        data[data.index(b"\xff\xc4", at) + 20] = 200  # a count of Huffman codes
+    else:
+        data[at + 8 + int.from_bytes(data[at + 8 : at + 10]) + 8] = 200  # the first slice's size
+    (tmp_path / name).write_bytes(data)
+    with pytest.raises(MediaError, match="damaged"):
+        probe(tmp_path / name)
+
+
 def test_no_real_file_is_called_damaged(shared_data):
     suffixes = (".mp4", ".mov", ".mts", ".mxf", ".avi")
     paths = [path for path in shared_data.rglob("*") if path.suffix.lower() in suffixes]

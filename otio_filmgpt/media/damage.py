@@ -9,24 +9,14 @@ import av
 import numpy as np
 
 from otio_filmgpt.errors import MediaError
+from otio_filmgpt.media.framing import is_well_formed, length_bytes, nal_units
 
 _SECTOR_BYTES = 512  # the least that a card or a disk loses
 _STRIDE_WORDS = _SECTOR_BYTES // 16  # of eight bytes: two looks at each sector
 _HOLE = re.compile(rb"\0{256}[^\0]")
-_START_CODE = re.compile(rb"\0{2,}\x01")
-_OPENINGS = {
-    "h264": _START_CODE,
-    "hevc": _START_CODE,
-    "mpeg2video": _START_CODE,
-    "mpeg4": _START_CODE,
-    "mjpeg": re.compile(rb"\xff\xd8"),
-    "prores": re.compile(rb"....icpf", re.DOTALL),
-    "dnxhd": re.compile(rb"\0\0[\x02\x03]"),
-}
-_ANY_OPENING = re.compile(rb"\0{0,7}[^\0]")
 _ROUNDING_S = 0.005
 _FLAG_LEAD = 2  # packets; a parser holds some back
-_EXCUSES = 2  # an oddity that decodes well this often is the camera's habit
+_EXCUSES = {"flag": 2, "zeros": 2, "shape": 16}  # one that decodes well so often is the camera's habit
 _MAX_GROUP_BYTES = 256 << 20
 
 
@@ -36,7 +26,7 @@ class DamageCheck:
     def __init__(self, stream: av.VideoStream) -> None:
         self._decoder = stream.codec_context
         self._codec = self._decoder.codec.canonical_name
-        self._length_bytes = _length_bytes(self._codec, self._decoder.extradata or b"")
+        self._length_bytes = length_bytes(self._codec, self._decoder.extradata or b"")
         self._group: list[av.Packet] = []  # since the last keyframe
         self._group_bytes = 0
         self._oddities: set[str] = set()  # in the group
@@ -57,22 +47,20 @@ class DamageCheck:
             return True
         data = memoryview(packet)
         has_zeros = packet.size >= _SECTOR_BYTES and not _sampled(data).all()
-        units = self._units(data) if self._length_bytes else None
+        units = nal_units(data, self._length_bytes) if self._length_bytes else []
         # No slice may hold a run of zeros, and HEVC's decoder draws nonsense from one without a word.
-        if has_zeros and any(
-            self._is_slice(data[at]) and _HOLE.search(data, at, end) for at, end in units or ()
-        ):
+        if has_zeros and any(self._is_slice(data[at]) and _HOLE.search(data, at, end) for at, end in units):
             return True
         self._group_bytes += packet.size
         if self._group_bytes <= _MAX_GROUP_BYTES and (self._group or packet.is_keyframe):
             self._group.append(packet)
-            opens_well = units if self._length_bytes else _OPENINGS.get(self._codec, _ANY_OPENING).match(data)
+            is_formed = units if self._length_bytes else is_well_formed(self._codec, data)
             for oddity, seen in (
                 ("flag", packet.is_corrupt),
-                ("shape", not opens_well),
+                ("shape", not is_formed),
                 ("zeros", has_zeros),
             ):
-                if seen and self._excused[oddity] < _EXCUSES:
+                if seen and self._excused[oddity] < _EXCUSES[oddity]:
                     self._oddities.add(oddity)
         return False
 
@@ -83,16 +71,6 @@ class DamageCheck:
         self._since_flag = 0 if packet.is_corrupt else self._since_flag + 1
         self._due = math.inf if packet.dts is None else packet.dts + (packet.duration or 0)
         return is_late and follows_flag
-
-    def _units(self, data: memoryview) -> list[tuple[int, int]] | None:
-        """Where each NAL unit starts and ends, or None if their lengths do not add up to the packet's."""
-        units, end = [], 0
-        while (at := end + self._length_bytes) < len(data):
-            end = at + int.from_bytes(data[end:at])
-            if not at < end <= len(data) or data[at] & 0x80:
-                return None
-            units.append((at, end))
-        return units
 
     def _is_slice(self, header: int) -> bool:
         return header >> 1 < 32 if self._codec == "hevc" else 1 <= header & 31 <= 5
@@ -125,9 +103,3 @@ def without_holes(packets: Iterator[av.Packet]) -> Iterator[av.Packet]:
 
 def _sampled(data: memoryview) -> np.ndarray:
     return np.frombuffer(data, np.uint64, len(data) // 8)[::_STRIDE_WORDS]
-
-
-def _length_bytes(codec: str, extradata: bytes) -> int:
-    """The size of the length before each NAL unit, from avcC or hvcC. 0 for start codes, or another codec."""
-    at = {"h264": 4, "hevc": 21}.get(codec, len(extradata))
-    return (extradata[at] & 3) + 1 if at < len(extradata) and extradata[0] == 1 else 0
