@@ -101,7 +101,9 @@ class Desk:
 
         installation, state = Installation(self.folder / "Fusion"), self.folder / "resolve.pickle"
         installation.install(Reporter())
-        state.write_bytes(pickle.dumps(project_with(files)[0], 4))
+        app = project_with(files)[0]
+        app.editor.answers = [{}]  # Run, with the defaults
+        state.write_bytes(pickle.dumps(app, 4))
         run = self.python("-S", fuscript.__file__, state, installation.menu / f"{label}.py")
         if not pickle.loads(state.read_bytes()).project.timelines:
             raise click.ClickException(f"the menu's {label} made no timeline")

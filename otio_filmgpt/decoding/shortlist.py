@@ -14,8 +14,9 @@ from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.reader import GLANCE_S
 
 _WINDOW_S = 12.0
-_RATIO = 8  # seconds looked at for each second of the edit
-_LEAST_S = 240
+_RATIO, _LEAST_S = 8, 240  # seconds looked at for each second of the edit, and for the shortest edit
+_MOST_SHARE = 0.4  # of minutes of footage, where more would save no time. The ratio may halve for it
+_NEARLY_ALL = 1.25
 _LARGE_SHARE, _LARGE_S = 0.1, 1800  # of hours of footage: enough for one seed's cut to differ from another's
 _LEAST_YIELD = 0.6  # of the budget must turn out to be usable
 _NEAR_S = 60  # a cut within this much of one take would jump
@@ -23,6 +24,11 @@ _NEAR_S = 60  # a cut within this much of one take would jump
 _SAME_SETUP, _SAME_TAKE, _SAME_GROUP, _NEAR = 1.5, 0.7, 4.0, 1.5
 _OTHER_ANGLE = 1.5
 _MOST_FAULT = 12.0  # one bad glance must not hide the good stretch beside it for ever
+
+
+def needs_all_s(edit_s: float) -> float:
+    """Footage up to this long would all be on the list, so there is no use in glancing at it."""
+    return _NEARLY_ALL * _RATIO / 2 * edit_s
 
 
 def shortlist(
@@ -38,7 +44,8 @@ def shortlist(
     """
     rate_hz, open_steps = collection.rate_hz, collection.within_marks & collection.unread
     marked_s = collection.within_marks.sum() / rate_hz
-    budget_s = max(_RATIO * edit_s, _LEAST_S, min(_LARGE_SHARE * marked_s, _LARGE_S))
+    ample_s = max(_RATIO * edit_s, _LEAST_S, min(_LARGE_SHARE * marked_s, _LARGE_S))
+    budget_s = min(ample_s, max(_MOST_SHARE * marked_s, _RATIO / 2 * edit_s))
     window_s, offered = max(_WINDOW_S, 3 * pace_s, 2.5 * shortest_s), offered_steps(collection)
     lengths_s = np.array([end - start for start, end in runs(offered)]) / rate_hz
     usable_s, wanted = lengths_s[lengths_s >= shortest_s].sum(), np.zeros(len(collection), bool)
@@ -48,7 +55,7 @@ def shortlist(
         wanted = _windows(collection, open_steps & bare, window_s, 0, groups)
     if usable_s >= _LEAST_YIELD * budget_s:
         return wanted
-    if open_steps.sum() / rate_hz <= 1.25 * (budget_s - usable_s):
+    if open_steps.sum() / rate_hz <= _NEARLY_ALL * (budget_s - usable_s):
         return open_steps
     return wanted | _windows(collection, open_steps & ~wanted, window_s, budget_s - usable_s, groups)
 

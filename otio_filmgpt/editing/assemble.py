@@ -25,7 +25,6 @@ from otio_filmgpt.editing.must import MarkColour, MustOption, steps_around, wish
 from otio_filmgpt.editing.passage import Brief, Passage, typical
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.footage.collection import Collection
-from otio_filmgpt.footage.shoot import Chooser
 from otio_filmgpt.model import Model
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.append import continued
@@ -131,33 +130,28 @@ class Assemble(ShortlistJob):
             return added
         return (overlaid if self.keep else continued)(existing.timeline, existing.folder, added)
 
-    def chooser(self, model: Model, reporter: Reporter) -> Chooser:
-        edit_s = self.duration or (float(read_song(self.music).duration_s) if self.music else 0)
-        if not edit_s and not self.keep:
-            edit_s = self.shots_s(self.shots or (2 * self.takes if self.takes else DEFAULT_SHOTS), model)
+    def edit_s(self, model: Model) -> float:
+        if self.duration:
+            return self.duration
+        if self.music:
+            return float(read_song(self.music).duration_s)
+        shots = self.shots or (2 * self.takes if self.takes else DEFAULT_SHOTS)
+        return 0 if self.keep else self.shots_s(shots, model)
 
-        def choose(collection: Collection) -> NDArray[np.bool_]:
-            # What a timeline already shows is spent, and was probably on the list.
-            path, spent_s = self.after or self.keep, 0.0
-            if path:
-                timeline = self._read(path)
-                timeline = (
-                    read_timeline(path, self.timeline_rate(collection)) if timeline is None else timeline
-                )
-                spent_s = float(range_s(timeline.tracks)[1])
-            groups = None
-            if self.chronological:
-                groups = capture_times(collection, self.clock, reporter).events(self.event_gap)[
-                    collection.take_of
-                ]
-            wanted = self.shortlisted(
-                collection, max(edit_s, spent_s) if self.keep else edit_s + spent_s, groups
-            )
-            joined = with_files(collection, self.must, reporter)
-            wished = wishes(joined, self.must, self.must_colour, reporter)
-            return wanted | steps_around(joined, wished)[: len(collection)]
-
-        return choose
+    def wanted(self, collection: Collection, edit_s: float, reporter: Reporter) -> NDArray[np.bool_]:
+        if path := self.after or self.keep:  # what it shows is spent, and was probably on the list
+            if (timeline := self._read(path)) is None:
+                timeline = read_timeline(path, self.timeline_rate(collection))
+            spent_s = float(range_s(timeline.tracks)[1])
+            edit_s = max(edit_s, spent_s) if self.keep else edit_s + spent_s
+        events = None
+        if self.chronological:
+            events = capture_times(collection, self.clock, reporter).events(self.event_gap)[
+                collection.take_of
+            ]
+        joined = with_files(collection, self.must, reporter)
+        moments = steps_around(joined, wishes(joined, self.must, self.must_colour, reporter))
+        return self.shortlisted(collection, edit_s, events) | moments[: len(collection)]
 
     def _read(self, path: Path) -> otio.schema.Timeline | None:
         """Before the footage is indexed, so that a fault shows at once. None for an EDL that needs a rate."""

@@ -10,11 +10,11 @@ from pydantic import model_validator
 
 from otio_filmgpt.decoding.decoder import Decoder
 from otio_filmgpt.decoding.history import History, Seen
-from otio_filmgpt.decoding.shortlist import shortlist
+from otio_filmgpt.decoding.shortlist import needs_all_s, shortlist
 from otio_filmgpt.decoding.shot import Request, Style
 from otio_filmgpt.editing.job import FootageJob, option
 from otio_filmgpt.footage.collection import Collection
-from otio_filmgpt.footage.shoot import Chooser, load_as_needed
+from otio_filmgpt.footage.shoot import load_as_needed
 from otio_filmgpt.model import Model
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.values import Pace, Seconds
@@ -81,13 +81,20 @@ class ShortlistJob(CuttingJob):
     def collection(self, model: Model, reporter: Reporter) -> Collection:
         if self.thorough or self.query:
             return super().collection(model, reporter)
-        choose = self.chooser(model, reporter)
-        return load_as_needed(
-            self.chosen_sources(self.rate, reporter), model, reporter, choose, with_sound=True
-        )
+        edit_s, sources = self.edit_s(model), self.chosen_sources(self.rate, reporter)
 
-    def chooser(self, model: Model, reporter: Reporter) -> Chooser:
+        def choose(collection: Collection) -> NDArray[np.bool_]:
+            return self.wanted(collection, edit_s, reporter)
+
+        return load_as_needed(sources, model, reporter, choose, with_sound=True, whole_s=needs_all_s(edit_s))
+
+    def edit_s(self, model: Model) -> float:
+        """About how much it will cut."""
         raise NotImplementedError
+
+    def wanted(self, collection: Collection, edit_s: float, reporter: Reporter) -> NDArray[np.bool_]:
+        """The [steps] to decode next."""
+        return self.shortlisted(collection, edit_s)
 
     def shots_s(self, shots: int, model: Model) -> float:
         """About how long so many shots last."""

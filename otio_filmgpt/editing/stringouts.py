@@ -12,7 +12,6 @@ from otio_filmgpt.editing.cutting import ShortlistJob
 from otio_filmgpt.editing.job import option
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.footage.collection import Collection
-from otio_filmgpt.footage.shoot import Chooser
 from otio_filmgpt.model import Model
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.build import build_timeline
@@ -33,8 +32,8 @@ class Stringouts(ShortlistJob):
     temperature = 0.35  # a group is too short to recover from an unlikely cut
     count: int = option(8, "How many groups.", "N", ge=1, le=1000)
 
-    def chooser(self, model: Model, reporter: Reporter) -> Chooser:
-        return lambda collection: self.shortlisted(collection, self.shots_s(self.count * max(_SIZES), model))
+    def edit_s(self, model: Model) -> float:
+        return self.shots_s(self.count * max(_SIZES), model)
 
     def edit(self, model: Model, reporter: Reporter) -> otio.schema.Timeline:
         collection = self.collection(model, reporter)

@@ -18,14 +18,23 @@ Chooser = Callable[[Collection], NDArray[np.bool_]]  # gives the [steps] that it
 
 
 def load_as_needed(
-    sources: Sequence[Source], model: Model, reporter: Reporter, choose: Chooser, *, with_sound: bool
+    sources: Sequence[Source],
+    model: Model,
+    reporter: Reporter,
+    choose: Chooser,
+    *,
+    with_sound: bool,
+    whole_s: float = 0,
 ) -> Collection:
     """Glance at everything, then decode what `choose` asks for until it asks for nothing new.
 
-    Small footage is read whole. A file that turns out to be damaged is left out, and the choice starts again.
+    Footage that is small, or no longer than `whole_s`, is read whole. A file that turns out to be damaged is
+    left out, and the choice starts again.
     """
     readers = open_readers((source.path for source in sources), model, reporter)
-    while not is_small(readers.values(), model):
+    while (
+        not is_small(readers.values(), model) and sum(r.info.duration_s for r in readers.values()) > whole_s
+    ):
         found = _as_needed(sources, readers, model, reporter, choose, with_sound)
         if isinstance(found, Collection):
             return found

@@ -1,7 +1,6 @@
 """One self-contained page that shows a cut, and what was made of each take."""
 
 import base64
-import io
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -9,17 +8,16 @@ from fractions import Fraction
 from pathlib import Path
 
 import jinja2
-import numpy as np
 import opentimelineio as otio
-from PIL import Image
 
 from otio_filmgpt.errors import MediaError
 from otio_filmgpt.files import atomic
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.conform import recorded
 from otio_filmgpt.footage.index import index_where
+from otio_filmgpt.footage.readings import Advance
 from otio_filmgpt.footage.take import Take
-from otio_filmgpt.media.frames import read_frames
+from otio_filmgpt.footage.workers import for_each
 from otio_filmgpt.model import Model
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.explain import explain
@@ -28,12 +26,10 @@ from otio_filmgpt.timeline.played import frame_span
 from otio_filmgpt.timeline.read import checked_length_s, timeline_rate
 from otio_filmgpt.timeline.report_stretches import unused_stretches
 from otio_filmgpt.timeline.side_files import check_side_file, writing
+from otio_filmgpt.timeline.thumbnails import filmstrip, thumbnails
 from otio_filmgpt.timeline.view import Viewed, view
 
 _MARK = '<meta name="generator" content="FilmGPT report">'
-_THUMBNAIL_PX = 72  # the short side
-_SEEKABLE, _FAR_APART_S = (".mov", ".mp4", ".m4v", ".mkv", ".webm"), 8
-_STRIP_ASPECT = 18  # a filmstrip's width in heights, which its frames fill
 
 
 @dataclass
@@ -44,27 +40,20 @@ class _Strip:
     label: str
     marks: list[tuple[int, int]] | None  # None for a file that was not among the job's footage
     pictures: dict[int, str] = field(default_factory=dict)  # by frame number, as data URLs
-
-    def __post_init__(self) -> None:
-        width, height = self.take.info.display_size_px
-        count = max(1, round(_STRIP_ASPECT * height / width))
-        self.frames = self.want(*((np.arange(count) + 0.5) / count * self.take.info.frames))
+    frames: list[int] = field(default_factory=list)  # of its filmstrip
 
     def want(self, *frames: float) -> list[int]:
         numbers = [min(max(int(frame), 0), self.take.info.frames - 1) for frame in frames]
         self.pictures |= dict.fromkeys(numbers, "")
         return numbers
 
-    def decode(self) -> None:
-        numbers = sorted(self.pictures)
-        info, groups = self.take.info, [numbers]
-        if info.path.suffix.lower() in _SEEKABLE:  # then it is quicker to jump than to decode a long way
-            breaks = np.flatnonzero(np.diff(numbers) > float(_FAR_APART_S * info.rate)) + 1
-            groups = [group.tolist() for group in np.split(numbers, breaks)]
-        frames = (pixels for group in groups for pixels in read_frames(info, group, _THUMBNAIL_PX))
-        for number, pixels in zip(numbers, frames, strict=True):
-            Image.fromarray(pixels).save(jpeg := io.BytesIO(), "JPEG", quality=70)
-            self.pictures[number] = f"data:image/jpeg;base64,{base64.b64encode(jpeg.getvalue()).decode()}"
+    def decode(self, advance: Advance) -> None:
+        strip = filmstrip(self.take.info, advance)
+        self.frames = list(strip)
+        for number, jpeg in (
+            strip | thumbnails(self.take.info, sorted(self.pictures.keys() - strip.keys()), advance)
+        ).items():
+            self.pictures[number] = f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
 
 
 @dataclass(frozen=True)
@@ -102,13 +91,14 @@ def write_report(
     parts = _parts(timeline)
     strips = _strips([part.path for _, part, _ in parts if part.path], offered, model, reporter)
     rows = [_row(number, *placed, strips) for number, placed in enumerate(parts, 1)]
-    with reporter.progress("Drawing the report", len(strips)) as advance:
-        for strip in strips.values():
-            try:
-                strip.decode()
-            except MediaError as error:
-                reporter.warn(f"the report has no pictures of {strip.take.info.path}: {error}")
-            advance(1)
+
+    def decode(file: Path, advance: Advance) -> None:
+        try:
+            strips[file].decode(advance)
+        except MediaError as error:
+            reporter.warn(f"the report has no pictures of {file}: {error}")
+
+    for_each("Drawing the report of", dict.fromkeys(strips, 1.0), decode, reporter)
     rate = timeline_rate(timeline) or Fraction(24)
     takes = []
     for strip in strips.values():
