@@ -186,7 +186,7 @@ class Desk:
         else:
             self.fixture("monkeypatch").syspath_prepend((ROOT / words[0]).parent)
             script, rest = runpy.run_path(ROOT / words[0])["main"], words[1:]
-        for word in filter(str.isupper, rest):
+        for word in (word for word in rest if word.split("/")[0].isupper()):  # a placeholder, like DATA
             Path(word).mkdir(parents=True, exist_ok=True)
         assert isinstance(script, click.Command), f"cannot parse {words}: its `main` is not a click command"
         return script.make_context(words[0], rest)
@@ -272,6 +272,11 @@ def test_the_demo_draws_footage_and_cuts_round_its_junk(demo):
     assert "lens_cap.mp4" not in shots
     assert all(clip.source_range.start_time.value >= 24 for clip in clips if "pan" in clip.name)
     assert_sound_edit(clips)
+
+
+def test_the_page_of_figures_names_every_benchmark():
+    scripts = {path.stem for path in ROOT.glob("benchmarks/*.py") if "\ndef main(" in path.read_text("utf-8")}
+    assert scripts == set(re.findall(r"-m benchmarks\.(\w+)", (ROOT / "docs/figures.md").read_text("utf-8")))
 
 
 def test_the_page_of_options_is_current():
