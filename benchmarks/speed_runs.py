@@ -10,6 +10,7 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from multiprocessing import get_context
 from pathlib import Path
+from unittest.mock import patch
 
 import click
 
@@ -100,7 +101,8 @@ class Desk:
         from tests.fake_resolve_desk import project_with
 
         installation, state = Installation(self.folder / "Fusion"), self.folder / "resolve.pickle"
-        installation.install(Reporter())
+        with patch.dict(os.environ, FILMGPT_CACHE=str(self.cache)):  # the menu keeps the installer's
+            installation.install(Reporter())
         app = project_with(files)[0]
         app.editor.answers = [{}]  # Run, with the defaults
         state.write_bytes(pickle.dumps(app, 4))
