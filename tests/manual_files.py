@@ -12,7 +12,7 @@ from otio_filmgpt.model import BUNDLED
 from otio_filmgpt.timeline.write import write_timeline
 from tests.footage import make_take, speech
 from tests.songs import play
-from tests.timelines import Quiet, gap
+from tests.timelines import Quiet, clip, gap, timeline, track
 
 _TALK_S = [(0.3, 1.2), (1.5, 1.9), (2.6, 4.1), (4.4, 4.7), (5.2, 5.8)]
 
@@ -30,8 +30,8 @@ class Props:
             self._takes / "drone/DJI_0001.MP4", 3, place=4, tags={"creation_time": "2025-06-01T10:00:00"}
         )
         self._edit = Assemble(sources=[self._takes], duration=13, pace=1.5, seed=5).run(Quiet()).timeline
-        for track in self._edit.tracks:
-            track[1] = gap(track[1].duration().value)
+        for each in self._edit.tracks:
+            each[1] = gap(each[1].duration().value)
 
     def make(self, kind, path):
         if not (path := Path(path)).exists():
@@ -48,6 +48,12 @@ class Props:
 
     def timeline(self, path):
         write_timeline(self._edit, path.absolute(), Quiet())
+
+    def interview(self, path):
+        """Of a file of its own, since B-roll never comes from the A-roll's files."""
+        self.make("camera", movie := path.with_suffix(".mov").absolute())
+        if path.suffix != ".mov":
+            write_timeline(timeline(track(clip("talk", 0, 144, movie, rate=24))), path.absolute(), Quiet())
 
     def film(self, path):
         self.timeline(path if path.suffix else path / "cut.otio")

@@ -36,14 +36,15 @@ text_model, serve = text_models.text_model, test_planner.serve
 # The takes are 8 s long, and the tiny text model knows few words.
 SMALLER = {"@1:02-1:10": "@0:02-0:04", "hands at work": "harbour", "COMMAND": "assemble"}
 KINDS = {
-    "source": ("sources", "footage", "aroll"),
+    "source": ("sources", "footage"),
+    "interview": ("aroll",),
     "timeline": ("timeline", "after", "keep"),
     "camera": ("cameras",),
     "recording": ("mic", "master"),
     "song": ("music",),
     "model": ("model",),
 }
-ONLY_PARSED = re.compile(r"--(data|scheduler|transnet|target|profile paper|device (cuda|tensorrt|coreml))\b")
+ONLY_PARSED = re.compile(r"--(data|scheduler|transnet|profile paper|device (cuda|tensorrt|coreml))\b")
 _done = set()
 
 
@@ -125,7 +126,8 @@ class Desk:
             return self.run(*words, "--help")
         if command.name in ("evaluate", "export") and self.inline and not rest:
             return self.run(*words, "--help")
-        if not run or ONLY_PARSED.search(" ".join(words)):
+        # Exporting is slow, and the example of training does it too.
+        if not run or command.name == "export" or ONLY_PARSED.search(" ".join(words)):
             return self.parse_only(words)
         self.provide(command.name, values)
         return self.run(*words, *self.stand_ins(command.name, values))

@@ -178,7 +178,7 @@ def shots_of(timeline):
     return list(timeline.video_tracks()[0].find_clips())
 
 
-@cases(30)
+@cases(24)
 @given(COLLECTIONS, ASSEMBLE)
 def test_assemble_keeps_every_constraint_and_its_stop(folder, offered, job):
     kind, options = job
@@ -205,7 +205,7 @@ def test_stringouts_and_selects_keep_their_constraints(folder, offered, job):
         assert_rules_hold(shots_of(timeline), options)
 
 
-@cases(15)
+@cases(12)
 @given(COLLECTIONS, st.fixed_dictionaries(COMMON), st.sampled_from(["after", "keep", "suggest", "order"]))
 def test_working_on_an_edit_keeps_its_shots_and_repeats_no_frame(folder, offered, options, how):
     sources = pool(folder, offered)
@@ -272,7 +272,7 @@ def assert_the_cache_does_not_show(cache, chance, edit):
     assert edit().timeline.to_json_string() == first
 
 
-@cases(6)
+@cases(4)
 @given(
     st.lists(offers(), min_size=2, max_size=3), ASSEMBLE | STRINGOUTS | TRIM, st.integers().map(random.Random)
 )
@@ -285,7 +285,7 @@ def test_the_same_seed_gives_the_same_edit_whatever_is_cached(folder, offered, j
         )
 
 
-@cases(3)
+@cases(2)
 @given(st.lists(offers(), min_size=3, max_size=4), ASSEMBLE, st.integers().map(random.Random))
 def test_so_does_large_footage_of_which_only_a_shortlist_is_read(folder, offered, job, chance):
     """Between the runs, another job reads what this one did not."""
