@@ -50,8 +50,8 @@ class Props:
         write_timeline(self._edit, path.absolute(), Quiet())
 
     def interview(self, path):
-        """Of a file of its own, since B-roll never comes from the A-roll's files."""
-        self.make("camera", movie := path.with_suffix(".mov").absolute())
+        """In a place of its own, since B-roll never repeats the set-up of the A-roll."""
+        movie = make_take(path.with_suffix(".mov").absolute(), 6, 24, place=5, sound=speech(_TALK_S, 6))
         if path.suffix != ".mov":
             write_timeline(timeline(track(clip("talk", 0, 144, movie, rate=24))), path.absolute(), Quiet())
 
