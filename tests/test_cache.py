@@ -7,7 +7,12 @@ import pytest
 import yaml
 
 from otio_filmgpt import stored
+from otio_filmgpt.text.converted import TEXT_GRAPH, converted
+from tests import text_models
 from tests.footage import make_take
+from tests.timelines import Quiet
+
+text_model = text_models.text_model
 
 
 @pytest.fixture(autouse=True)
@@ -82,6 +87,12 @@ def test_any_changed_byte_of_an_entry_makes_it_missing():
         for data in (whole[:at], whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :]):
             entry.write_bytes(data)
             assert stored.fetch(entry) is None
+
+
+def test_a_damaged_search_model_is_converted_again(text_model):
+    whole = (graph := converted(str(text_model), Quiet()) / TEXT_GRAPH).read_bytes()
+    graph.write_bytes(whole[:-8] + bytes(8))
+    assert (converted(str(text_model), Quiet()) / TEXT_GRAPH).read_bytes() == whole
 
 
 def test_a_converted_model_is_intact_once_copied_but_not_once_changed(root):
