@@ -1,4 +1,4 @@
-"""Sync and dead cameras, with every picture indexed: `python -m benchmarks.multicam_faults FOLDER EVENTS`.
+"""Sync and dead cameras: `python -m benchmarks.multicam_faults FOLDER EVENTS`.
 
 EVENTS is a folder of real events, each a folder of silent cameras that start together. Their heads are cut,
 staged talk is laid under them, and faults are put into them. One drawn event is added.
@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable
 from fractions import Fraction
 from pathlib import Path
+from unittest.mock import patch
 
 import av
 import click
@@ -70,11 +71,16 @@ def main(root: Path, events: Path) -> None:
     drawn = root / "drawn"
     framings = list(enumerate([CLOSE, CLOSE, WIDE]))
     kept(drawn, lambda: [film(drawn / f"{n}.mp4", 0, 38, place=6 + n, framing=own) for n, own in framings])
-    errors_s, shown = [], {"planted": Counter[str](), "FilmGPT": Counter[str](), "loudest": Counter[str]()}
+    errors_s, shown = (
+        [],
+        {name: Counter[str]() for name in ("planted", "FilmGPT", "decoded in part", "loudest")},
+    )
     for number, event in enumerate([drawn, *sorted(filter(Path.is_dir, events.iterdir()))]):
         folder, cameras = root / f"faults_{event.name}", sorted(event.glob("*.mp4"))
         starts_s, faults = kept(folder, lambda: stage(folder, cameras, SEED + 40 + number))  # noqa: B023
         timeline = cut(folder)
+        with patch("otio_filmgpt.footage.index.SMALL_COST_S", 0):  # as a long event would be
+            in_part = cut(folder)
         errors_s += [row["offset_s"] - starts_s[row["name"]] for row in timeline.metadata["filmgpt"]["sync"]][
             1:
         ]
@@ -83,6 +89,7 @@ def main(root: Path, events: Path) -> None:
         cuts = [
             [(c, a, b) for c, _, a, b in faults],
             shots_of(timeline),
+            shots_of(in_part),
             loudest_microphone(folder, timeline, True),
         ]
         for count, shots in zip(shown.values(), cuts, strict=True):

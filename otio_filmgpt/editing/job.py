@@ -222,10 +222,10 @@ class FootageJob(FootageOptions, Job):
         """The preview of an earlier run is not footage, though it may lie among it."""
         return [source for source in super().all_sources(rate, reporter) if source.path != self.preview]
 
-    def all_files(self, reporter: Reporter) -> list[Path]:
+    def all_files(self, reporter: Reporter) -> Iterator[Path]:
         """For relinking a timeline, whose clips a filter or a query must not put offline."""
         paths = (source.path for source in every_source(self.sources, self.rate, reporter))
-        return [path for path in paths if path != self.preview]
+        yield from (path for path in paths if path != self.preview)
 
     def collection(self, model: Model, reporter: Reporter) -> Collection:
         collection = Collection.load(self.chosen_sources(self.rate, reporter), model, reporter)

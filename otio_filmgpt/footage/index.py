@@ -88,7 +88,7 @@ def steps_within(reader: Reader, ranges: Iterable[tuple[float, float]]) -> NDArr
     """[steps] that show any of these ranges of frames, whose ends are exclusive."""
     starts, wanted = reader.step_frames, np.zeros(len(reader.step_frames), bool)
     for start, end in ranges:
-        first = starts.searchsorted(starts[max(0, starts.searchsorted(start, "right") - 1)])
+        first = starts.searchsorted(starts[max(0, int(starts.searchsorted(start, "right")) - 1)])
         wanted[first : starts.searchsorted(end)] = True
     return wanted
 

@@ -84,14 +84,10 @@ class _Listing:
 
 def _proxy_folders(folder: Path) -> list[_Listing]:
     """Its own, those inside and beside it, and those that mirror it, as Proxies/day1 does Footage/day1."""
-    own = _listing(folder)
-    near = [*own.proxy_folders, *_listing(folder.parent).proxy_folders]
+    own, *above = _listing(folder), _listing(parent := folder.parent), _listing(parent.parent)
+    near = [*own.proxy_folders, *above[0].proxy_folders]
     near += [inner for outer in near for inner in _listing(outer).proxy_folders]
-    near += [
-        outer / folder.name
-        for above in (folder.parent, folder.parent.parent)
-        for outer in _listing(above).proxy_folders
-    ]
+    near += [outer / folder.name for listing in above for outer in listing.proxy_folders]
     return [own, *(_listing(other) for other in dict.fromkeys(near) if other != folder)]
 
 

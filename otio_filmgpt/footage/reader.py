@@ -128,7 +128,7 @@ class Reader:
         steps = np.unique(steps.clip(max=count - 2))  # the last step may lack a sample
         chosen = steps.tolist()
         lone = [readings[s] for s in chosen] if readings else list(self._readings.decode(chosen, advance))
-        arrays = {"steps": steps, "readings": np.frombuffer(b"".join(lone), np.uint8)}
+        arrays: Arrays = {"steps": steps, "readings": np.frombuffer(b"".join(lone), np.uint8)}
         return vars(tokenizer.glance(lone)) | arrays
 
     def _sound(self, advance: Advance) -> Arrays:

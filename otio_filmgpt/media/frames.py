@@ -4,7 +4,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
-from itertools import chain, pairwise
+from itertools import pairwise
 
 import av
 import numpy as np
@@ -93,7 +93,7 @@ def _pictures(
             yield from _on_screen(frames, _slots(stream, info, numbers), len(numbers))
             return
         seeks = container.format.name.startswith(("mov", "matroska", "mxf"))
-        gaps = np.flatnonzero(np.diff(numbers) > float(_SEEK_GAP_S * info.rate)) + 1 if seeks else []
+        gaps = np.flatnonzero(seeks & (np.diff(numbers) > float(_SEEK_GAP_S * info.rate))) + 1
         try:
             for first, end in pairwise([0, *gaps, len(numbers)]):
                 if seeks and numbers[first] > _SEEK_GAP_S * info.rate:
@@ -114,9 +114,10 @@ def _skipping(
 
     def frames(plan: Iterable[Planned]) -> Iterator[av.VideoFrame]:
         nonlocal start
-        for before, each in pairwise(chain([None], plan)):
+        is_settled = False  # no picture waits in the decoder to be reordered or referred to
+        for each in plan:
             packet = each.packet
-            if each.after_gap and not (before and before.packet.is_keyframe and not codec.has_b_frames):
+            if each.after_gap and not is_settled:
                 yield from codec.decode(None)
                 codec.flush_buffers()
             if each.after_gap and not stream.codec.intra_only:
@@ -125,6 +126,7 @@ def _skipping(
                 shown.add(packet.pts)
             codec.skip_frame = "NONREF" if drops_unreferenced and not each.shown else "DEFAULT"
             yield from codec.decode(packet)
+            is_settled = packet.is_keyframe and not codec.has_b_frames
         yield from codec.decode(None)
         codec.flush_buffers()
 

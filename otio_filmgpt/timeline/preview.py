@@ -66,6 +66,7 @@ def write_preview(timeline: otio.schema.Timeline, path: Path, reporter: Reporter
             sound=sound,
             sample_rate_hz=SAMPLE_RATE_HZ,
             tags={"comment": PREVIEW_MARK},
+            preset="ultrafast",
         )
 
 

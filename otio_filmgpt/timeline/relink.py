@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
@@ -26,11 +26,11 @@ _REEL_LENGTH = 8
 SLACK_FRAMES = 2  # readers may count a file's frames this differently
 
 
-def relink(timeline: otio.schema.Timeline, files: Sequence[Path], reporter: Reporter) -> None:
-    """Give each offline clip its file from among `files`, or report it."""
-    relinker = Relinker(files, reporter)
-    for clip in timeline.find_clips():
-        if is_offline(clip):
+def relink(timeline: otio.schema.Timeline, files: Iterable[Path], reporter: Reporter) -> None:
+    """Give each offline clip its file from among `files`, or report it. With none, `files` is not read."""
+    if offline := [clip for clip in timeline.find_clips() if is_offline(clip)]:
+        relinker = Relinker(list(files), reporter)
+        for clip in offline:
             relinker.link(clip)
 
 
