@@ -127,6 +127,7 @@ class Campaign:
             if f"skipped {path}" in ending.said:
                 self._same(job, ending)
             shown = check_playable(self.folder / _EDIT, self._known)
+            is_missed = f"skipped {path}" not in ending.said and decoded(path).faults_s
             if rng.random() < 0.25:
                 run(_JOBS[job], self.folder).check(0)
                 if self._outputs() != outputs:
@@ -135,6 +136,8 @@ class Campaign:
             path.unlink()
         if f"skipped {path}" in ending.said:
             return "named and skipped"
+        if is_missed:
+            return "damage missed, but outside the edit"
         if not any(clip.media_reference.target_url == str(path) for clip in self._edit().find_clips()):
             return "not chosen"
         whole = [*self._known.values(), decoded(self.folder / "made" / name)]

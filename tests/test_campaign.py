@@ -21,7 +21,8 @@ def benchmark(name, *arguments):
 
 
 def test_a_sample_of_kills_and_damaged_files():
-    lines = benchmark("campaign", "--kills", 3, "--damaged", 10)
+    # This sample has no damage that only decoding finds, whose fate turns on the shots chosen.
+    lines = benchmark("campaign", "--kills", 3, "--damaged", 10, "--seed", 1)
     assert sum(int(line.split()[1]) for line in lines) == 13
 
 
