@@ -1,6 +1,5 @@
 """The terms that belong to the footage alone, whatever the edit so far. They are in nats, by step."""
 
-
 import numpy as np
 from numpy.typing import NDArray
 
