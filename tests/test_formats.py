@@ -296,7 +296,7 @@ def test_a_failed_write_leaves_the_old_file_and_no_other(tmp_path):
         written(timeline(track(gap(10))), path)
     damaged = clip("a", 0, 10)
     damaged.metadata["cmx_3600"] = 7
-    with pytest.raises(FilmGPTError, match="metadata is damaged"):
+    with pytest.raises(FilmGPTError, match="metadata are damaged"):
         written(timeline(track(damaged)), path)
     assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [("cut.edl", "old")]
 

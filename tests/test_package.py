@@ -26,7 +26,7 @@ LAYERS = (
 # Runs the command with the optional libraries hidden and every way to the network shut.
 OFFLINE = """
 import runpy, sys
-sys.modules.update(dict.fromkeys(["torch", "onnx", "scipy", "cv2", "transformers", "safetensors"]))
+sys.modules.update(dict.fromkeys(["torch", "onnx", "scipy", "cv2", "transformers", "distributed"]))
 def refuse(event, arguments):
     assert event not in ("socket.connect", "socket.getaddrinfo"), event
 sys.addaudithook(refuse)
