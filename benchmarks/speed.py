@@ -26,6 +26,7 @@ _HEAVY = {
 def long(root: Path, minutes: int) -> Iterator[Row]:
     event, desk = built(root / "event", stage_event, minutes * 20), Desk(root / "desk")
     cameras, peer = event / "cameras", desk.peer(event / "cameras")
+    to_music = ("multicam", cameras, "--content", "music")
     by_movement = ("multicam", cameras, "--follow", "picture")
 
     def cold(run: Callable[[], Run]) -> Run:
@@ -39,6 +40,7 @@ def long(root: Path, minutes: int) -> Iterator[Row]:
         ("The same with another seed", lambda: desk.job(*ASSEMBLE, cameras, "--seed", 7), 0.02),
         ("`multicam`, empty cache", lambda: cold(lambda: desk.job("multicam", cameras)), 0.5),
         ("The same again", lambda: desk.job("multicam", cameras), 0.02),
+        ("`multicam --content music`, empty cache", lambda: cold(lambda: desk.job(*to_music)), 0.5),
         ("`multicam --follow picture`, empty cache", lambda: cold(lambda: desk.job(*by_movement)), 0.5),
         (
             "`index` with 720p proxies",
@@ -94,6 +96,9 @@ def interfaces(root: Path, _minutes: int) -> Iterator[Row]:
         "`order`": lambda: desk.job("order", desk.cut, output=other),
         "`multicam --sync start`": lambda: desk.job("multicam", folder, "--sync", "start", output=other),
         "The media linker": lambda: desk.otioconvert("-i", desk.cut, *link, "-o", other),
+        "`search`, converting the model": lambda: desk.filmgpt("search", "a drawing", folder),
+        "`search` again": lambda: desk.filmgpt("search", "a cartoon", folder),
+        "`broll`": lambda: desk.job("broll", files[0], *files[1:], "--brief", "a cartoon", output=other),
     }
     yield Row(f"**{PEER} on four 1080p takes of 8 s**", peer, peer.seconds)
     yield from (Row(work, run(), peer.seconds) for work, run in rows.items())

@@ -62,7 +62,7 @@ class Director:
         sound = Soundscape(event, self._heard)
         evidence = Evidence(event, sound, Habits(*(getattr(job, item.name) for item in fields(Habits))))
         wide = evidence.detect_wide() if job.wide.lower() == "auto" else self._wide
-        needed = to_plan(event, evidence.watched(wide)) | (self._drafts >= _MOST_DRAFTS)
+        needed = to_plan(event, evidence.watched_closely(wide)) | (self._drafts >= _MOST_DRAFTS)
         if (needed & collection.unread).any():
             self.plan = None
             return needed

@@ -61,7 +61,8 @@ def _side_by_side(
     stopped = threading.Event()
     with ExitStack() as stack:
         advance = stack.enter_context(reporter.progress(label, sum(weights.values())))
-        pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_WORKERS))
+        # One more than the cores, or the last of three long files would have two cores to itself and use one.
+        pool = ThreadPoolExecutor(min((os.cpu_count() or 1) + 1, _MAX_WORKERS))
         stack.callback(pool.shutdown, cancel_futures=True)
         stack.callback(stopped.set)
 

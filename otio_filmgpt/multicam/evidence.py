@@ -119,6 +119,10 @@ class Evidence:
         is_close = (np.arange(len(self._event.rig.cameras)) != wide)[:, None]
         return is_close & ~(~self.music & self.follows_voices) & (self._habits.follow != "sound")
 
+    def watched_closely(self, wide: int | None) -> NDArray[np.bool_]:
+        """The part of `watched` that glances cannot serve: lips, or all under `follow: picture`."""
+        return self.watched(wide) & (self._voiced | (self._habits.follow == "picture"))
+
     def terms(self, wide: int | None, intro_frames: int) -> dict[str, NDArray[np.float32]]:
         """Named merits [cameras, frames] of showing each camera for one frame."""
         event, habits = self._event, self._habits

@@ -11,7 +11,7 @@ _CONTEXT_S = 0.5  # decoded on either side, since the usable head judges a step 
 
 
 def to_plan(event: Event, watched: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """[steps] to decode before choosing: where movement counts, and where a glance may show a fault.
+    """[steps] to decode before choosing: where movement must be followed, or a glance may show a fault.
 
     `watched` is [cameras, frames]. What stays unread is then taken to be usable.
     """
