@@ -98,7 +98,9 @@ def interfaces(root: Path, _minutes: int) -> Iterator[Row]:
         "The media linker": lambda: desk.otioconvert("-i", desk.cut, *link, "-o", other),
         "`search`, converting the model": lambda: desk.filmgpt("search", "a drawing", folder),
         "`search` again": lambda: desk.filmgpt("search", "a cartoon", folder),
-        "`broll`": lambda: desk.job("broll", files[0], *files[1:], "--brief", "a cartoon", output=other),
+        "`broll`": lambda: desk.job(
+            "broll", files[0], *files[1:], "--brief", "coloured shapes", output=other
+        ),
     }
     yield Row(f"**{PEER} on four 1080p takes of 8 s**", peer, peer.seconds)
     yield from (Row(work, run(), peer.seconds) for work, run in rows.items())
