@@ -18,7 +18,7 @@ from tests.edits import assert_sound_edit, picture_clips
 ROOT = Path(__file__).parents[1]
 FOLDERS = ("otio_filmgpt", "adapters", "resolve_scripts", "model_export")
 LAYERS = (
-    *("errors", "files", "checksums", "yaml_limits", "reporter", "stored", "runtime", "profile"),
+    *("arrays", "errors", "files", "checksums", "yaml_limits", "reporter", "stored", "runtime", "profile"),
     *("bundled", "profiles", "media", "values", "tokens", "scoring", "model", "footage", "decoding"),
     *("timeline", "text", "multicam", "editing", "__init__", "cli", "__main__"),
 )

@@ -16,7 +16,7 @@ from otio_filmgpt.tokens.interface import UNKNOWN
 from otio_filmgpt.tokens.relations import MEMORY_SHOTS, compare_shot, relation_codes
 from otio_filmgpt.tokens.sequence import ShotTokens
 
-_SAME_SETUP_S = 60  # within one take and this close, a cut jumps however the picture has moved
+SAME_SETUP_S = 60  # within one take and this close, a cut jumps however the picture has moved
 
 
 @dataclass(frozen=True)
@@ -138,5 +138,5 @@ class History:
             steps = collection.steps_of(number)
             own[steps] = True
             apart = np.abs(np.arange(steps.stop - steps.start) - shot.steps[-1])
-            jumps[steps] |= place[steps] | (apart < _SAME_SETUP_S * collection.rate_hz)
+            jumps[steps] |= place[steps] | (apart < SAME_SETUP_S * collection.rate_hz)
         return np.stack([place, setup]).astype(np.int8), jumps, own

@@ -7,9 +7,10 @@ no say and a longer edit only adds to the list, so later cuts find it in the cac
 import numpy as np
 from numpy.typing import NDArray
 
+from otio_filmgpt.arrays import runs
+from otio_filmgpt.decoding.history import SAME_SETUP_S
 from otio_filmgpt.decoding.rules import offered_steps
 from otio_filmgpt.decoding.step_terms import footage_terms
-from otio_filmgpt.decoding.stretches import runs
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.reader import GLANCE_S
 
@@ -19,7 +20,6 @@ _MOST_SHARE = 0.4  # of minutes of footage, where more would save no time. The r
 _NEARLY_ALL = 1.25
 _LARGE_SHARE, _LARGE_S = 0.1, 1800  # of hours of footage: enough for one seed's cut to differ from another's
 _LEAST_YIELD = 0.6  # of the budget must turn out to be usable
-_NEAR_S = 60  # a cut within this much of one take would jump
 # Nats for each window that is already on the list.
 _SAME_SETUP, _SAME_TAKE, _SAME_GROUP, _NEAR = 1.5, 0.7, 4.0, 1.5
 _OTHER_ANGLE = 1.5
@@ -88,7 +88,7 @@ def _windows(
         spent += ends[best] - starts[best]
         place, setup = collection.model.picture.compare(looks, looks[best])
         has_partner, seen, own = has_partner | place, seen | setup, takes == takes[best]
-        near = own & (np.abs(middles - middles[best]) < _NEAR_S * rate_hz)
+        near = own & (np.abs(middles - middles[best]) < SAME_SETUP_S * rate_hz)
         merit -= _SAME_SETUP * setup + _SAME_TAKE * own + _NEAR * near
         merit[(starts < ends[best]) & (ends > starts[best])] = -np.inf
         if groups is not None:

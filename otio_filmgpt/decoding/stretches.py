@@ -3,13 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from otio_filmgpt.arrays import runs
+
 MIN_STRETCH_S = 1.0
-
-
-def runs(mask: NDArray[np.bool_]) -> list[tuple[int, int]]:
-    """The start and exclusive end of each run of True."""
-    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
-    return list(zip(edges[::2], edges[1::2], strict=True))
 
 
 def usable_stretches(usable: NDArray[np.floating], rate_hz: int) -> list[tuple[int, int]]:

@@ -10,8 +10,8 @@ from statistics import median
 import numpy as np
 import opentimelineio as otio
 
+from otio_filmgpt.arrays import runs
 from otio_filmgpt.decoding.history import History
-from otio_filmgpt.decoding.stretches import runs
 from otio_filmgpt.editing.moments import Played
 from otio_filmgpt.errors import MediaError
 from otio_filmgpt.footage.cache import identify

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from otio_filmgpt.decoding.stretches import runs
+from otio_filmgpt.arrays import runs
 from otio_filmgpt.footage.collection import merged
 from otio_filmgpt.footage.take import Take
 from otio_filmgpt.tokens.speech import TICK_HZ

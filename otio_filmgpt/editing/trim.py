@@ -11,10 +11,11 @@ from typing import cast
 import numpy as np
 import opentimelineio as otio
 
+from otio_filmgpt.arrays import runs
 from otio_filmgpt.decoding.decoder import Decoder
 from otio_filmgpt.decoding.shot import Shot, Style
 from otio_filmgpt.decoding.step_terms import usable_term
-from otio_filmgpt.decoding.stretches import runs, usable_stretches
+from otio_filmgpt.decoding.stretches import usable_stretches
 from otio_filmgpt.editing.capture import ClockOption, clock_option
 from otio_filmgpt.editing.cutting import slow_motion_option, slowed
 from otio_filmgpt.editing.job import FootageJob, option

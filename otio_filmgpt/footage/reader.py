@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from otio_filmgpt import stored
+from otio_filmgpt.arrays import nearest, runs
 from otio_filmgpt.errors import MediaError
 from otio_filmgpt.footage.discover import RAW_SUFFIXES
 from otio_filmgpt.footage.probing import media_info
@@ -91,13 +92,12 @@ class Reader:
 
     def _in_part(self, wanted: NDArray[np.bool_], advance: Advance, with_sound: bool) -> Take:
         glances = self._kept("glances", lambda: self._glances(advance))
-        between = (glances["steps"][1:] + glances["steps"][:-1]) / 2
-        picture = _tokens(glances)[np.searchsorted(between, np.arange(len(wanted)))]
+        picture = _tokens(glances)[nearest(glances["steps"], np.arange(len(wanted)))]
 
         def read() -> Arrays:
             readings, among = self._readings.of(steps, advance), glances["readings"].tobytes()
-            runs = np.split(steps, np.flatnonzero(np.diff(steps) > 1) + 1)
-            parts = [self._model.picture.tokens(b"".join(readings[s] for s in run), among) for run in runs]
+            joined = (b"".join(readings[step] for step in range(*run)) for run in runs(wanted))
+            parts = [self._model.picture.tokens(each, among) for each in joined]
             return {name: np.concatenate([getattr(part, name) for part in parts]) for name in vars(picture)}
 
         if len(steps := np.flatnonzero(wanted)):
@@ -121,7 +121,7 @@ class Reader:
             steps = middles
         else:
             cheap = np.searchsorted(self.step_frames, keys)
-            steps = cheap[np.searchsorted((cheap[1:] + cheap[:-1]) / 2, middles)]
+            steps = cheap[nearest(cheap, middles)]
         if readings and count == 1:
             tokens = tokenizer.tokens(readings[0])
             return vars(tokens) | {"steps": steps, "readings": np.zeros(0, np.uint8)}

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from otio_filmgpt.arrays import runs
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.index import is_small, open_readers, read_in_part, read_whole, steps_within
 from otio_filmgpt.footage.reader import Reader
@@ -63,8 +64,8 @@ def _as_needed(
         for number in np.unique(collection.take_of[more]).tolist():
             path, steps = collection.takes[number].info.path, collection.steps_of(number)
             # By frames, since a take that plays at another rate has other steps than its file.
-            edges = np.flatnonzero(np.diff(more[steps], prepend=False, append=False)) + steps.start
-            ranges = zip(collection.frame[edges[::2]], collection.end_frame[edges[1::2] - 1], strict=True)
+            starts, ends = collection.frame[steps], collection.end_frame[steps]
+            ranges = ((starts[first], ends[end - 1]) for first, end in runs(more[steps]))
             wanted[path] = ~takes[path].unread | steps_within(readers[path], ranges)
         if not wanted:
             return collection

@@ -9,7 +9,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from otio_filmgpt.decoding.stretches import runs, usable_stretches
+from otio_filmgpt.arrays import runs
+from otio_filmgpt.decoding.stretches import usable_stretches
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.source import Source
 from otio_filmgpt.footage.take import Take

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from otio_filmgpt.decoding.stretches import runs
+from otio_filmgpt.arrays import runs
 from otio_filmgpt.multicam.event import Event
 from otio_filmgpt.multicam.soundscape import Soundscape, distance, smoothed
 from otio_filmgpt.multicam.voices import find_voices

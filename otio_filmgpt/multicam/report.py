@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from otio_filmgpt.decoding.stretches import runs
+from otio_filmgpt.arrays import runs
 from otio_filmgpt.multicam.event import Event
 from otio_filmgpt.multicam.rig import Device
 from otio_filmgpt.multicam.switching import Switch

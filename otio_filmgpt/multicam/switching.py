@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from otio_filmgpt.arrays import runs
 from otio_filmgpt.decoding.decoder import Decoder
 from otio_filmgpt.decoding.history import History
 from otio_filmgpt.decoding.shot import Request, Style
-from otio_filmgpt.decoding.stretches import runs
 from otio_filmgpt.multicam.event import Event
 from otio_filmgpt.multicam.lookahead import Lookahead
 from otio_filmgpt.reporter import Reporter

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from otio_filmgpt.decoding.stretches import runs
+from otio_filmgpt.arrays import runs
 from otio_filmgpt.multicam.soundscape import Soundscape, smoothed
 from otio_filmgpt.tokens.speech import TICK_HZ, bridged
 

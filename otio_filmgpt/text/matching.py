@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from otio_filmgpt.arrays import runs
 from otio_filmgpt.decoding.rules import offered_steps
-from otio_filmgpt.decoding.stretches import runs
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.conform import recorded
 from otio_filmgpt.footage.take import Take

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from otio_filmgpt.decoding.stretches import runs, usable_stretches
+from otio_filmgpt.arrays import runs
+from otio_filmgpt.decoding.stretches import usable_stretches
 from otio_filmgpt.footage.take import Take
 from otio_filmgpt.media.frames import sample_numbers
 

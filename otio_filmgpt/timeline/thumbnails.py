@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image
 
 from otio_filmgpt import stored
+from otio_filmgpt.arrays import nearest
 from otio_filmgpt.footage.cache import identify
 from otio_filmgpt.footage.readings import Advance
 from otio_filmgpt.media.frames import keyframe_numbers, read_frames
@@ -26,8 +27,8 @@ def filmstrip(info: MediaInfo, advance: Advance) -> dict[int, bytes]:
     width, height = info.display_size_px
     count = min(max(1, round(_STRIP_ASPECT * height / width)), info.frames)
     middles, keys = (np.arange(count) + 0.5) / count * info.frames, np.array(keyframe_numbers(info) or [0])
-    nearest = keys[np.searchsorted((keys[1:] + keys[:-1]) / 2, middles)]
-    numbers = np.where(np.abs(nearest - middles) < info.frames / count / 2, nearest, middles).astype(int)
+    cheap = keys[nearest(keys, middles)]
+    numbers = np.where(np.abs(cheap - middles) < info.frames / count / 2, cheap, middles).astype(int)
     found = thumbnails(info, numbers.tolist(), advance)
     stored.store_arrays(entry, {str(n): np.frombuffer(jpeg, np.uint8) for n, jpeg in found.items()})
     return found
