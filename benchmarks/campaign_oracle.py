@@ -24,7 +24,9 @@ def decoded(path: Path) -> Decoded:
     times_s, faults_s, checksums, shown_s = [], [], [], 0.0
     with av.open(str(path), metadata_errors="replace") as container:
         stream = container.streams.video[0]
-        stream.thread_count = 1
+        stream.thread_count = 1  # with more, FFmpeg and PyAV lose some complaints
+        if stream.codec_context.name in ("hevc", "mjpeg"):  # these would only log theirs
+            stream.codec_context.options["err_detect"] = "explode"
         for packet in container.demux(stream):
             try:
                 for frame in stream.codec_context.decode(packet):

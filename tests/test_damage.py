@@ -39,6 +39,24 @@ def test_lost_packets_are_found_and_a_whole_file_passes(media, tmp_path, name):
         probe(zeroed(path, places[53][0], places[70][0] - places[53][0], tmp_path))
 
 
+@pytest.mark.parametrize("name", ["h264_indexed_first.mov", "h264.mkv", "vp9.webm", "mjpeg.avi", "mpeg2.mxf"])
+def test_a_file_whose_header_promises_more_is_cut_short(media, tmp_path, name):
+    (tmp_path / name).write_bytes(media(name).read_bytes()[: packets(media(name))[75][0]])
+    with pytest.raises(MediaError, match="cut short"):
+        probe(tmp_path / name)
+
+
+def test_a_recording_that_was_never_closed_is_used(media, tmp_path):
+    path, eager = tmp_path / "a.mkv", {"flush_packets": "1", "cluster_time_limit": "500"}
+    with av.open(str(media("h264.mkv"))) as old, av.open(str(path), "w", container_options=eager) as new:
+        stream = new.add_stream_from_template(old.streams.video[0])
+        for packet in (each for each in old.demux(video=0) if each.size):
+            packet.stream = stream
+            new.mux(packet)
+        (left := tmp_path / "left.mkv").write_bytes(path.read_bytes())
+    assert 25 <= probe(left).frames < 125
+
+
 def test_a_lost_sector_inside_an_hevc_picture_is_found(media, tmp_path):
     at, size, _ = [each for each in packets(media("hevc.mov")) if each[2]][2]
     assert size > 700

@@ -37,18 +37,19 @@ def drawn(tmp_path_factory):
 def passes(monkeypatch):
     """Whether each pass over a file skipped. Gaps and groups are shrunk to the size of these files."""
     made, pictures = [], frames._pictures
-    monkeypatch.setattr(frames, "_pictures", lambda *given: made.append(given[2]) or pictures(*given))
+    monkeypatch.setattr(frames, "_pictures", lambda *given: made.append(given[2].skips) or pictures(*given))
     monkeypatch.setattr(frames, "_SEEK_GAP_S", 2)
     monkeypatch.setattr("otio_filmgpt.media.packets._LONGEST_GROUP", 40)
     return made
 
 
-def assert_agrees(info, rng):
-    slow = list(frames.read_frames(info, range(info.frames), SIZE_PX[1], skip_unused=False))
+def assert_agrees(info, rng, rough=False):
+    slow = list(frames.read_frames(info, range(info.frames), SIZE_PX[1], rough=rough, skip_unused=False))
     assert [stamp_of(frame) for frame in slow] == list(range(info.frames))
     for count in (1, 1, 2, 3, 5, 9, 20, 60):
         numbers = np.sort(rng.integers(0, info.frames, count)).tolist()
-        fast = list(frames.read_frames(info, numbers, SIZE_PX[1]))
+        among = np.union1d(numbers, rng.integers(0, info.frames, 30)).tolist() if count % 3 == 0 else None
+        fast = list(frames.read_frames(info, numbers, SIZE_PX[1], among=among, rough=rough))
         assert len(fast) == count
         assert all(np.array_equal(picture, slow[n]) for n, picture in zip(numbers, fast, strict=True)), (
             numbers
@@ -59,6 +60,16 @@ def assert_agrees(info, rng):
 def test_any_frames_are_those_of_a_whole_decode(drawn, tmp_path, passes, name):
     assert_agrees(probe(transcode(drawn, tmp_path / name, *FORMS[name])), np.random.default_rng(0))
     assert all(passes[1:]) or name in MAY_START_AGAIN
+
+
+@pytest.mark.parametrize("name", ["open.mp4", "hevc.mp4"])
+def test_rough_pictures_are_near_the_true_ones_however_they_are_reached(drawn, tmp_path, passes, name):
+    info = probe(transcode(drawn, tmp_path / name, *FORMS[name]))
+    assert_agrees(info, np.random.default_rng(0), rough=True)
+    true, rough = (
+        np.array(list(frames.read_frames(info, range(50), 72, rough=r)), int) for r in (False, True)
+    )
+    assert 0 < np.abs(true - rough).mean() < 3
 
 
 def test_false_keyframe_flags_cost_only_time(drawn, tmp_path, passes):

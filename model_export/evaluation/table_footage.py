@@ -77,6 +77,8 @@ def table_shots(reel: Reel, table: Path, model: Model, rng: np.random.Generator)
         sound_channels=(),
         created=None,
         location_deg=None,
+        all_intra=True,
+        checksum=0,
     )
     take = Take(info, picture, reel.sound.astype(np.float32), np.zeros(0, bool))
     return [Seen(take, np.arange(*span)) for span in pairwise(reel.starts)]

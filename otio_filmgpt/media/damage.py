@@ -15,6 +15,7 @@ _SECTOR_BYTES = 512  # the least that a card or a disk loses
 _STRIDE_WORDS = _SECTOR_BYTES // 16  # of eight bytes: two looks at each sector
 _HOLE = re.compile(rb"\0{256}[^\0]")
 _ROUNDING_S = 0.005
+_SHORTFALL_S = 1  # a whole file's header may be this far out
 _FLAG_LEAD = 2  # packets; a parser holds some back
 _EXCUSES = {"flag": 2, "zeros": 2, "shape": 16}  # one that decodes well so often is the camera's habit
 _MAX_GROUP_BYTES = 256 << 20
@@ -65,12 +66,14 @@ class DamageCheck:
         return False
 
     def _skips_time(self, packet: av.Packet) -> bool:
-        """A transport stream flags a packet just before lost data. Decoders go on without a word."""
-        is_late = bool(packet.dts and packet.duration and packet.dts - self._due > packet.duration / 2)
+        """A transport stream flags a packet just before lost or repeated data. Decoders say nothing."""
+        is_off = bool(
+            packet.dts and packet.duration and packet.duration / 2 < abs(packet.dts - self._due) < math.inf
+        )
         follows_flag = self._since_flag <= _FLAG_LEAD
         self._since_flag = 0 if packet.is_corrupt else self._since_flag + 1
         self._due = math.inf if packet.dts is None else packet.dts + (packet.duration or 0)
-        return is_late and follows_flag
+        return is_off and follows_flag
 
     def _is_slice(self, header: int) -> bool:
         return header >> 1 < 32 if self._codec == "hevc" else 1 <= header & 31 <= 5
@@ -86,7 +89,7 @@ class DamageCheck:
             self._decoder.flush_buffers()
 
 
-def without_holes(packets: Iterator[av.Packet]) -> Iterator[av.Packet]:
+def without_holes(packets: Iterator[av.Packet], promised_s: float) -> Iterator[av.Packet]:
     """For all of a Matroska file's packets. Its reader passes over damage in silence, to the next cluster."""
     end_byte, end_s = math.inf, 0.0
     for packet in packets:
@@ -99,6 +102,12 @@ def without_holes(packets: Iterator[av.Packet]) -> Iterator[av.Packet]:
             end_byte += sum(extra.data_size for extra in packet.iter_sidedata())  # such as an alpha channel
             end_s = max(end_s, time_s + float((packet.duration or 0) * packet.time_base))
         yield packet
+    check_length(end_s, promised_s)
+
+
+def check_length(found_s: float, promised_s: float) -> None:
+    if promised_s - found_s > _SHORTFALL_S:
+        raise MediaError(f"is cut short: only {found_s:.1f} s of it are there")
 
 
 def _sampled(data: memoryview) -> np.ndarray:

@@ -1,10 +1,12 @@
 """Decoding chosen frames, by timestamp, as small upright RGB arrays."""
 
 import math
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
-from itertools import pairwise
+from itertools import chain, islice, pairwise
+from typing import NamedTuple
 
 import av
 import numpy as np
@@ -15,8 +17,9 @@ from numpy.typing import NDArray
 from otio_filmgpt.errors import MediaError
 from otio_filmgpt.media.container import open_media, packets_of, picture_stream
 from otio_filmgpt.media.convert import converter
+from otio_filmgpt.media.decoder import QUIET_CODECS, PictureDecoder, always_complains, from_first_keyframe
 from otio_filmgpt.media.hardware import hardware_decoder
-from otio_filmgpt.media.packets import Planned, mark_shown, without_unused_groups
+from otio_filmgpt.media.packets import REORDER_PACKETS, Planned, mark_shown, without_unused_groups
 from otio_filmgpt.media.probe import MediaInfo
 from otio_filmgpt.runtime import Device
 
@@ -28,6 +31,13 @@ _HARDWARE_FRAMES = 64  # fewer are decoded sooner than a GPU decoder opens
 
 class _MissedError(Exception):
     """A stream's keyframes or timestamps are not what its container says."""
+
+
+class _Way(NamedTuple):
+    skips: bool
+    device: Device
+    rough: bool
+    strict: bool
 
 
 def sample_numbers(info: MediaInfo, rate_hz: int) -> NDArray[np.int64]:
@@ -60,37 +70,59 @@ def read_frames(
     numbers: Sequence[int],
     short_side_px: int,
     *,
+    among: Sequence[int] | None = None,
+    rough: bool = False,
     skip_unused: bool = True,
     device: Device = "cpu",
 ) -> Iterator[NDArray[np.uint8]]:
     """Yield one [height, width, 3] array for each of the ascending frame `numbers`.
 
-    With `skip_unused`, pictures that are neither asked for nor needed by others are not decoded.
-    The result is the same.
+    `among` holds those and others, which are decoded only so that damage to them shows. `rough` leaves out
+    the deblocking of H.264 and HEVC. With `skip_unused`, pictures that are neither asked for nor needed by
+    others are not decoded, and the result is the same.
     """
-    convert, done = converter(info, short_side_px), 0
+    convert, among, done = converter(info, short_side_px), numbers if among is None else among, 0
     device = device if len(numbers) >= _HARDWARE_FRAMES else "cpu"
-    try:
-        for frame, times in _pictures(info, numbers, skip_unused, device):
+    for frame, last in _reached(info, among, _Way(skip_unused, device, rough, info.codec in QUIET_CODECS)):
+        if times := bisect_right(numbers, last) - done:
             yield from [convert(frame)] * times
             done += times
-    except _MissedError:
-        for frame, times in _pictures(info, numbers[done:], False, device):
-            yield from [convert(frame)] * times
 
 
-def _pictures(
-    info: MediaInfo, numbers: Sequence[int], skip: bool, device: Device
-) -> Iterator[tuple[av.VideoFrame, int]]:
+def checked_frames(info: MediaInfo, numbers: Sequence[int]) -> Iterator[int]:
+    """Decode the ascending `numbers` on the CPU, which reports damage. Yields the one that it has reached."""
+    way = _Way(skips=True, device="cpu", rough=True, strict=info.codec in QUIET_CODECS)
+    return (last for _, last in _reached(info, numbers, way))
+
+
+def _reached(info: MediaInfo, numbers: Sequence[int], way: _Way) -> Iterator[tuple[av.VideoFrame, int]]:
+    """Each picture that shows, and the last of `numbers` that it shows for."""
+    done = 0
+    while done < len(numbers):
+        try:
+            for frame, times in _pictures(info, numbers[done:], way):
+                done += times
+                yield frame, numbers[done - 1]
+        except (_MissedError, MediaError) as error:
+            if way.strict and always_complains(info.path):
+                way = way._replace(strict=False)
+            elif isinstance(error, _MissedError):
+                way = way._replace(skips=False)
+            else:
+                raise
+
+
+def _pictures(info: MediaInfo, numbers: Sequence[int], way: _Way) -> Iterator[tuple[av.VideoFrame, int]]:
     """Each picture that shows, and for how many of `numbers`."""
-    if not len(numbers):
-        return
-    with open_media(info.path, hardware_decoder(device, info.codec)) as container:
+    with open_media(info.path, hardware_decoder(way.device, info.codec)) as container:
         stream = picture_stream(container)
-        stream.thread_type = "AUTO"
-        if not (skip and _can_skip(container, stream, info)):
-            frames = (frame for packet in _packets(container, stream, info) for frame in _decoded(packet))
+        decoder = PictureDecoder(stream, rough=way.rough, strict=way.strict)
+        if not (way.skips and _can_skip(container, stream, info)):
+            packets = _packets(container, stream, info)
+            frames = _decoded(decoder, from_first_keyframe(packets) if way.strict else packets)
             yield from _on_screen(frames, _slots(stream, info, numbers), len(numbers))
+            if stream.codec_context.has_b_frames:  # the last may have been drawn from a later one
+                deque(islice(frames, REORDER_PACKETS), maxlen=0)
             return
         seeks = container.format.name.startswith(("mov", "matroska", "mxf"))
         gaps = np.flatnonzero(seeks & (np.diff(numbers) > float(_SEEK_GAP_S * info.rate))) + 1
@@ -99,13 +131,17 @@ def _pictures(
                 if seeks and numbers[first] > _SEEK_GAP_S * info.rate:
                     early_s = info.start_s + numbers[first] / info.rate - _SEEK_MARGIN_S
                     container.seek(int(early_s / (stream.time_base or 1)), stream=stream)
-                yield from _skipping(container, stream, info, numbers[first:end])
+                yield from _skipping(container, stream, decoder, info, numbers[first:end])
         except (av.FFmpegError, MediaError) as error:  # decoding it all will tell whether it is damaged
             raise _MissedError from error
 
 
 def _skipping(
-    container: InputContainer, stream: av.VideoStream, info: MediaInfo, numbers: Sequence[int]
+    container: InputContainer,
+    stream: av.VideoStream,
+    decoder: PictureDecoder,
+    info: MediaInfo,
+    numbers: Sequence[int],
 ) -> Iterator[tuple[av.VideoFrame, int]]:
     """Each picture is checked to be the very one that the packets said would show."""
     slot, codec, drops_unreferenced = _slots(stream, info, numbers), stream.codec_context, _is_flat(stream)
@@ -118,17 +154,14 @@ def _skipping(
         for each in plan:
             packet = each.packet
             if each.after_gap and not is_settled:
-                yield from codec.decode(None)
-                codec.flush_buffers()
+                yield from decoder.drain()
             if each.after_gap and not stream.codec.intra_only:
                 start = packet.pts
             if each.shown:
                 shown.add(packet.pts)
-            codec.skip_frame = "NONREF" if drops_unreferenced and not each.shown else "DEFAULT"
-            yield from codec.decode(packet)
+            yield from decoder.decode(packet, only_if_referenced=drops_unreferenced and not each.shown)
             is_settled = packet.is_keyframe and not codec.has_b_frames
-        yield from codec.decode(None)
-        codec.flush_buffers()
+        yield from decoder.drain()
 
     def checked(decoded: Iterable[av.VideoFrame]) -> Iterator[av.VideoFrame]:
         for frame in decoded:
@@ -143,7 +176,7 @@ def _skipping(
         if shown:
             raise _MissedError
 
-    marked = mark_shown((p for p in _packets(container, stream, info) if p.size), slot, len(numbers))
+    marked = mark_shown(_packets(container, stream, info), slot, len(numbers))
     done = 0
     for frame, times in _on_screen(checked(frames(without_unused_groups(marked))), slot, len(numbers)):
         if slot(frame.pts or 0) > done and numbers[done]:  # a seek landed late
@@ -168,9 +201,8 @@ def _on_screen(
     yield last, slots - done
 
 
-def _decoded(packet: av.Packet) -> Iterator[av.VideoFrame]:
-    for frame in packet.decode():
-        assert isinstance(frame, av.VideoFrame)
+def _decoded(decoder: PictureDecoder, packets: Iterable[av.Packet]) -> Iterator[av.VideoFrame]:
+    for frame in chain(chain.from_iterable(map(decoder.decode, packets)), decoder.drain()):
         if frame.is_corrupt:
             raise MediaError(f"is damaged at {frame.time or 0:.1f} s")
         yield frame
@@ -179,7 +211,7 @@ def _decoded(packet: av.Packet) -> Iterator[av.VideoFrame]:
 def _packets(container: InputContainer, stream: av.VideoStream, info: MediaInfo) -> Iterator[av.Packet]:
     """Avid pads intra-only essence with a packet that is no picture."""
     end = (info.start_s + info.duration_s) / (stream.time_base or 1) if stream.codec.intra_only else math.inf
-    return (packet for packet in packets_of(container, [stream]) if packet.pts is None or packet.pts < end)
+    return (p for p in packets_of(container, [stream]) if p.size and (p.pts is None or p.pts < end))
 
 
 def _can_skip(container: InputContainer, stream: av.VideoStream, info: MediaInfo) -> bool:

@@ -2,18 +2,21 @@
 
 import math
 import re
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from fractions import Fraction
 from pathlib import Path
+from typing import NamedTuple
 
 import av
+import numpy as np
 from av.container import InputContainer
 
 from otio_filmgpt.errors import MediaError
 from otio_filmgpt.media.container import open_media, picture_stream
-from otio_filmgpt.media.damage import DamageCheck, without_holes
+from otio_filmgpt.media.damage import DamageCheck, check_length, without_holes
 from otio_filmgpt.media.rates import MAX_RATE, NTSC, is_drop_frame, nearest_standard, timecode_frames
 
 MAX_DURATION_S = 24 * 3600
@@ -42,6 +45,8 @@ class MediaInfo:
     sound_channels: tuple[int, ...]  # for each sound stream
     created: datetime | None
     location_deg: tuple[float, float] | None  # latitude, longitude
+    all_intra: bool  # each picture can be decoded alone
+    checksum: int  # of the picture's packets
 
     @property
     def duration_s(self) -> Fraction:
@@ -63,10 +68,19 @@ class MediaInfo:
         return (size[1], size[0]) if self.rotation_deg % 180 else size
 
 
+class _Scan(NamedTuple):
+    first: av.VideoFrame
+    pictures: int
+    start_s: Fraction
+    duration_s: Fraction
+    all_intra: bool
+    checksum: int
+
+
 def probe(path: Path) -> MediaInfo:
     with open_media(path) as container:
         stream = picture_stream(container)
-        first, pictures, start_s, duration_s = _scan(container, stream)
+        first, pictures, start_s, duration_s, all_intra, checksum = _scan(container, stream)
         timecode = _timecode(container)
         average_rate = pictures / duration_s
         rate = _editing_rate(stream, average_rate, first.interlaced_frame)
@@ -94,16 +108,19 @@ def probe(path: Path) -> MediaInfo:
             sound_channels=tuple(s.channels for s in container.streams.audio if s.codec_context),
             created=_created(container.metadata),
             location_deg=_location(container.metadata),
+            all_intra=all_intra,
+            checksum=checksum,
         )
 
 
-def _scan(container: InputContainer, stream: av.VideoStream) -> tuple[av.VideoFrame, int, Fraction, Fraction]:
-    """Read every packet and decode one: the first picture, the count, the start and the duration."""
+def _scan(container: InputContainer, stream: av.VideoStream) -> _Scan:
+    """Read every packet and decode one."""
     tick_s = stream.time_base or Fraction(1)
     promised_end = (stream.start_time or 0) + stream.duration if stream.duration else None
     indexed = container.format.name.startswith(("mov", "mxf"))  # others only estimate their length
     decoded: list[av.VideoFrame] = []
     packets, last, last_duration, covered = 0, -math.inf, 0, 0
+    all_intra, checksum = True, 0
     damage, is_mxf = DamageCheck(stream), container.format.name == "mxf"
     for packet in _picture_packets(container, stream):
         time = packet.dts if packet.pts is None else packet.pts
@@ -112,9 +129,11 @@ def _scan(container: InputContainer, stream: av.VideoStream) -> tuple[av.VideoFr
         decoded = decoded or stream.codec_context.decode(packet)
         if damage.fails(packet, decoder_is_free=bool(decoded)):
             raise MediaError(f"is damaged near {float(covered * tick_s):.1f} s")
+        checksum = _checksum(packet, checksum)
         if time is None or not packet.size or packet.is_discard:
             continue
         packets += 1
+        all_intra &= packet.is_keyframe
         covered += packet.duration or 0
         if time > last:
             last, last_duration = time, packet.duration or 0
@@ -122,8 +141,10 @@ def _scan(container: InputContainer, stream: av.VideoStream) -> tuple[av.VideoFr
         raise MediaError("has no picture that can be decoded")
     start = decoded[0].best_effort_timestamp
     end = int(last) + (last_duration or max(1, (int(last) - start) // max(1, packets - 1)))
-    if indexed and promised_end and (promised_end - max(end, start + covered)) * tick_s > 1:
-        raise MediaError(f"is cut short: only {float(end * tick_s):.1f} s of it are there")
+    if indexed and promised_end:
+        check_length(float(max(end, start + covered) * tick_s), float(promised_end * tick_s))
+    if container.format.name == "avi" and stream.duration:  # FFmpeg scales it by the share of bytes found
+        check_length(float(stream.duration * tick_s), float(stream.frames * tick_s))
     if is_mxf and end - start - covered > last_duration > 0:  # its reader passes over what it cannot parse
         raise MediaError("is damaged: some of its pictures are missing")
     duration_s = (end - start) * tick_s
@@ -138,12 +159,22 @@ def _scan(container: InputContainer, stream: av.VideoStream) -> tuple[av.VideoFr
     two_fields = decoded[0].interlaced_frame and packets > 1.5 * duration_s * (
         stream.guessed_rate or math.inf
     )
-    return decoded[0], packets // 2 if two_fields else packets, start * tick_s, duration_s
+    pictures = packets // 2 if two_fields else packets
+    return _Scan(decoded[0], pictures, start * tick_s, duration_s, all_intra, checksum)
+
+
+def _checksum(packet: av.Packet, before: int) -> int:
+    """Words are summed, which is ten times as fast as a CRC of them all."""
+    data = memoryview(packet)
+    total = np.frombuffer(data, np.uint64, packet.size // 8).sum()
+    return zlib.crc32(total.tobytes() + data[-8:] + str(packet.pts).encode(), before)
 
 
 def _picture_packets(container: InputContainer, stream: av.VideoStream) -> Iterator[av.Packet]:
     if container.format.name.startswith("matroska"):
-        return (packet for packet in without_holes(container.demux()) if packet.stream is stream)
+        # A recording that was never closed has no such tag, and its length is only a guess.
+        promised_s = (container.duration or 0) / av.time_base if "DURATION" in stream.metadata else 0
+        return (packet for packet in without_holes(container.demux(), promised_s) if packet.stream is stream)
     return container.demux(stream)  # this reads the sound too, where a damaged index may end the file
 
 
