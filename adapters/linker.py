@@ -1,7 +1,7 @@
 """FilmGPT: relinks offline clips by name, and fills slots with the shots that suit their neighbours.
 
-Arguments: `footage` (a folder, or a collection of footage), and optionally `model`, `device`, `text_model`
-and `seed`.
+Arguments: `footage` (a folder, or a collection of footage), and optionally `model`, `device`, `text_model`,
+`seed` and `verify`.
 A slot is a clip without media that is named `filmgpt` or `filmgpt: some words`, or marked in its metadata.
 """
 

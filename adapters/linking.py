@@ -1,12 +1,13 @@
 """The media linker's work over one read."""
 
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 import opentimelineio as otio
 
-from otio_filmgpt.editing.job import DEFAULT_TEXT_MODEL, ModelOptions, found_text_model, option
+from otio_filmgpt.editing.job import DEFAULT_TEXT_MODEL, ModelOptions, VerifyOptions, found_text_model, option
+from otio_filmgpt.editing.verifying import until_verified
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.reporter import Reporter
@@ -18,7 +19,7 @@ from otio_filmgpt_adapters.slots import fill_slots, is_slot
 from otio_filmgpt_adapters.wishes import Wishes
 
 
-class Link(ModelOptions):
+class Link(VerifyOptions, ModelOptions):
     footage: AbsolutePath | None = option(None, "A folder, or an OTIO collection or timeline.", "FOLDER")
     text_model: str = option(DEFAULT_TEXT_MODEL, "The model that matches a slot's words.", "NAME")
     seed: int = option(0, "The same seed gives the same shots; another gives others.", "N", ge=0)
@@ -32,6 +33,7 @@ class Linking:
         self._options = Link.parse({name: str(value) for name, value in arguments.items()})
         self._reporter = Reporter()
         self._done: set[otio.core.Item] = set()
+        self._offer = cache(self._read_offer)
 
     def link_around(self, clip: otio.schema.Clip) -> None:
         """Link every clip that shares a timeline with this one, unless that is done."""
@@ -46,9 +48,7 @@ class Linking:
             if is_offline(each) and not is_slot(each):
                 self._relinker.link(each)
         if any(map(is_slot, clips)):
-            # The linker is never shown the Timeline, so it works on a copy inside one of its own.
-            timeline = as_timeline(root.deepcopy())
-            fill_slots(timeline, self._collection, self._wishes, self._options.seed, self._reporter)
+            timeline = until_verified(lambda: self._filled(root), self._reporter)
             for own, filled in zip(clips, timeline.find_clips(), strict=True):
                 if is_slot(own):
                     own.name, own.source_range = filled.name, filled.source_range
@@ -56,6 +56,18 @@ class Linking:
                     own.markers[:] = list(filled.markers)
                     own.metadata.clear()
                     own.metadata.update(filled.metadata)
+
+    def _filled(self, root: otio.core.Item) -> otio.schema.Timeline:
+        """The linker is never shown the Timeline, so it works on a copy inside one of its own."""
+        timeline, options, reporter = as_timeline(root.deepcopy()), self._options, self._reporter
+        collection, wishes = self._offer(frozenset(reporter.damaged))
+        options.verify_shots(*fill_slots(timeline, collection, wishes, options.seed, reporter), reporter)
+        return timeline
+
+    def _read_offer(self, _without: frozenset[Path]) -> tuple[Collection, Wishes]:
+        sources = read_sources(self._footage, None, self._reporter)
+        collection = Collection.load(sources, self._options.open_model(), self._reporter)
+        return collection, Wishes(collection, found_text_model(self._options.text_model), self._reporter)
 
     @property
     def _footage(self) -> list[Path]:
@@ -67,12 +79,3 @@ class Linking:
     def _relinker(self) -> Relinker:
         sources = every_source(self._footage, None, self._reporter)  # a timeline may be cut from proxies
         return Relinker([source.path for source in sources], self._reporter)
-
-    @cached_property
-    def _collection(self) -> Collection:
-        sources = read_sources(self._footage, None, self._reporter)
-        return Collection.load(sources, self._options.open_model(), self._reporter)
-
-    @cached_property
-    def _wishes(self) -> Wishes:
-        return Wishes(self._collection, found_text_model(self._options.text_model), self._reporter)

@@ -33,8 +33,11 @@ def is_slot(clip: otio.schema.Clip) -> bool:
 
 def fill_slots(
     timeline: otio.schema.Timeline, collection: Collection, wishes: Wishes, seed: int, reporter: Reporter
-) -> None:
-    """In the order that they play. A sound slot gets the sound of the picture slot that it lies under."""
+) -> tuple[list[Shot], Fraction]:
+    """In the order that they play. Gives the shots, and the rate that their lengths count in.
+
+    A sound slot gets the sound of the picture slot that it lies under.
+    """
     folder, model = Path.cwd(), collection.model
     rate = timeline_rate(timeline) or _FALLBACK_RATE
     heard = {clip for track in timeline.audio_tracks() for clip in track.find_clips()}
@@ -45,6 +48,7 @@ def fill_slots(
         collection, rate, Style(model.description.pace_s, cuts_sound=bool(sounds)), seed, reporter
     )
     decoder.history, told = spend_timeline(decoder.history, timeline, folder), 0
+    shots = []
     for slot in sorted(pictures, key=lambda use: use.record_s):
         own = [number for number, (part, _) in enumerate(context) if part.clip is slot.clip]
         hidden = sum(part.record_s < slot.record_s for part, _ in context)
@@ -69,6 +73,7 @@ def fill_slots(
                 reporter.warn(f"no other shot was legal, so the rule was relaxed: a {fault} at {where}")
         for use in [slot, *under] if shot.take.info.sound_channels else [slot]:
             _put(shot, use, collection)
+        shots.append(shot)
         number = collection.takes.index(shot.take)
         decoder.history = decoder.history.spending(number, shot.start_frame, shot.end_frame(rate) + 1)
         parts = [part for part in view(timeline, folder) if part.clip is not None] if own else []
@@ -78,6 +83,7 @@ def fill_slots(
         reporter.warn(
             "a sound slot stays empty unless it lies exactly under a picture slot whose shot has sound"
         )
+    return shots, rate
 
 
 def _best(decoder: Decoder, request: Request, following: Seen | None) -> Shot | None:

@@ -57,6 +57,7 @@ _JOBS: dict[str, Work] = {
     "assemble in part": _in_part(_assemble()),
     "side files": _assemble("--report", "out/edit.html", "--preview", "out/edit.mp4"),
     "trim": command("trim", "footage", "-o", "out/edit.edl"),
+    "selects": command("trim", "footage", "-o", _EDIT),
     "bundle out": command("assemble", "footage", "-o", "out/edit.otioz", "--shots", 2),
     "bundle in": command("trim", "made/cut.otioz", "-o", "out/edit.xml"),
     "multicam": command("multicam", "footage/a.mp4", "footage/b.mp4", "--sync", "start", "-o", _EDIT),
@@ -85,7 +86,7 @@ class Campaign:
         self._made("cut.otioz")
 
     def kill(self, rng: random.Random) -> str:
-        job = rng.choices(list(_JOBS), [4, 4, 4, 2, 2, 2, 2, 1])[0]
+        job = rng.choices(list(_JOBS), [4, 4, 4, 2, 0, 2, 2, 2, 1])[0]
         sent = rng.choice([signal.SIGKILL, signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
         right, clean = self._clean(job)
         earlier = min(right)
@@ -116,7 +117,7 @@ class Campaign:
         return "some output, and right" if set(left.values()) - {_EARLIER} else "no output"
 
     def media(self, rng: random.Random) -> str:
-        name, job = rng.choice(list(MEDIA)), rng.choice(["assemble", "assemble in part"])
+        name, job = rng.choice(list(MEDIA)), rng.choice(["assemble", "assemble in part", "selects"])
         self._clean(job)
         data = self._damaged(name, rng)
         self._reset(warmed_by=job)

@@ -3,8 +3,13 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from tqdm import tqdm
+
+from otio_filmgpt.errors import MediaError
+
+Advance = Callable[[float], object]  # takes each share of a piece of work as it is done
 
 
 class Reporter:
@@ -12,17 +17,21 @@ class Reporter:
 
     def __init__(self) -> None:
         self.warnings: list[str] = []
+        self.damaged: dict[Path, MediaError] = {}  # found so in a cut, and left out for the rest of the job
+        self._shown: set[str] = set()
 
     def warn(self, message: str) -> None:
         if message not in self.warnings:
             self.warnings.append(message)
+        if message not in self._shown:  # a job that starts again withdraws its warnings
+            self._shown.add(message)
             self.show(message)
 
     def show(self, warning: str) -> None:
         tqdm.write(f"warning: {warning}", file=sys.stderr)
 
     @contextmanager
-    def progress(self, label: str, total: float) -> Iterator[Callable[[float], object]]:
+    def progress(self, label: str, total: float) -> Iterator[Advance]:
         """Yield a function that any thread may call with the amount of work just done."""
         shape = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
         interval_s = 0.1 if sys.stderr.isatty() else 10  # keeps logs short

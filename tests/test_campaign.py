@@ -21,8 +21,7 @@ def benchmark(name, *arguments):
 
 
 def test_a_sample_of_kills_and_damaged_files():
-    # This sample has no damage that only decoding finds, whose fate turns on the shots chosen.
-    lines = benchmark("campaign", "--kills", 3, "--damaged", 10, "--seed", 1)
+    lines = benchmark("campaign", "--kills", 3, "--damaged", 10)
     assert sum(int(line.split()[1]) for line in lines) == 13
 
 

@@ -39,8 +39,8 @@ def decoded(monkeypatch, tmp_path):
     monkeypatch.setattr("otio_filmgpt.decoding.shortlist._RATIO", 3)
     steps, decode = [], Readings.decode
 
-    def watched(self, wanted, advance):
-        for step, reading in zip(wanted, decode(self, wanted, advance), strict=True):
+    def watched(self, wanted, *more):
+        for step, reading in zip(wanted, decode(self, wanted, *more), strict=True):
             steps.append((self.pictures.path, step))
             yield reading
 

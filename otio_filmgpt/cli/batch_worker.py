@@ -6,7 +6,7 @@ import signal
 import tempfile
 import threading
 import traceback
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +16,7 @@ from otio_filmgpt.cli.batch_paths import PathMap, map_media, outgoing
 from otio_filmgpt.cli.batch_record import QuietReporter, digest, recalled, remember
 from otio_filmgpt.editing.job import Job
 from otio_filmgpt.errors import FilmGPTError
+from otio_filmgpt.reporter import Advance
 from otio_filmgpt.timeline.write import check_output, write_timeline
 
 Outcome = dict[str, Any]
@@ -83,7 +84,7 @@ class _BatchReporter(QuietReporter):
     """Several jobs share standard error, so none of them draws on it."""
 
     @contextmanager
-    def progress(self, label: str, total: float) -> Iterator[Callable[[float], object]]:
+    def progress(self, label: str, total: float) -> Iterator[Advance]:
         yield lambda _: None
 
 

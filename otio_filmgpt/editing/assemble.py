@@ -123,6 +123,7 @@ class Assemble(ShortlistJob):
 
         frames = self._frames(rate, song, existing)
         items = self._cut(decoder, song, day, existing, frames)
+        self.verify_shots(items, rate, reporter)
         added = build_timeline(self.timeline_name, items, rate, collection.details, camera_sound=not song)
         if song and frames and not laid:
             song.lay(added, frames)

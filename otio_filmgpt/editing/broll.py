@@ -109,6 +109,7 @@ class Broll(CuttingJob):
             raise FilmGPTError(
                 "there is no B-roll to lay: no match is long enough, or the A-roll is too short"
             )
+        self.verify_shots((each.shot for each in cutaways.placed), rate, reporter)
         _report_shortfalls(cutaways.placed, visuals, given or blanks, cuts, ruler, reporter)
         return self._laid(aroll, cutaways.placed, collection, rate)
 

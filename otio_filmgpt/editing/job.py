@@ -2,7 +2,7 @@
 
 import difflib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 import opentimelineio as otio
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, field_validator
 
+from otio_filmgpt.decoding.shot import Shot
+from otio_filmgpt.editing.verifying import until_verified, verify_shots
 from otio_filmgpt.errors import FilmGPTError, MediaError
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.filters import Filter, filtered
@@ -87,6 +89,17 @@ class ModelOptions(Options):
         return Model(self.model, device=self.device)
 
 
+class VerifyOptions(Options):
+    """For whatever chooses shots."""
+
+    verify: bool = option(True, "Decode each frame of the cut once, and cut again without any damaged file.")
+
+    def verify_shots(self, shots: Iterable[Shot | int], rate: Fraction, reporter: Reporter) -> None:
+        """An int is a gap."""
+        if self.verify:
+            verify_shots((shot for shot in shots if isinstance(shot, Shot)), rate, reporter)
+
+
 class Job(ModelOptions):
     """A job that makes a timeline."""
 
@@ -117,7 +130,7 @@ class Job(ModelOptions):
             if self.preview:
                 preview.check_preview(self.preview)
         model = self.open_model()
-        timeline = self.edit(model, reporter)
+        timeline = until_verified(lambda: self.edit(model, reporter), reporter)
         if self.output:
             write_timeline(timeline, self.output, reporter)
         if self.report:
@@ -212,7 +225,7 @@ def found_text_model(name: str) -> str:
     return str(Path(folder).absolute()) if os.path.isdir(folder) else name  # noqa: PTH112 (and on a long name)
 
 
-class FootageJob(FootageOptions, Job):
+class FootageJob(VerifyOptions, FootageOptions, Job):
     """A job that cuts from a pool of footage."""
 
     arguments: ClassVar[tuple[str, ...]] = ("sources",)

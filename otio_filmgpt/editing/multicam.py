@@ -15,7 +15,7 @@ from otio_filmgpt.multicam.listening import sound_files
 from otio_filmgpt.multicam.report import sync_report, warn_of_compromises
 from otio_filmgpt.multicam.rig import Device, Rig, sort_out
 from otio_filmgpt.multicam.soundscape import Soundscape
-from otio_filmgpt.multicam.tracks import picture_timeline, sound_tracks
+from otio_filmgpt.multicam.tracks import picture_items, picture_timeline, sound_tracks
 from otio_filmgpt.reporter import Reporter
 
 
@@ -34,6 +34,7 @@ class Multicam(MulticamOptions):
             director.look(collection)
         assert director.plan
         event, sound, evidence, wide, brief, switches = director.plan
+        self.verify_shots(picture_items(event, switches), event.rate, reporter)
 
         timeline = picture_timeline(self.timeline_name, event, switches, self.angles)
         played = _played(event.rig, sound, evidence)

@@ -4,13 +4,13 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
-from otio_filmgpt.editing.job import Job, option
+from otio_filmgpt.editing.job import Job, VerifyOptions, option
 from otio_filmgpt.multicam.options import Mic, Offset, Pin, SoundFile, Time
 from otio_filmgpt.multicam.sync import Method
 from otio_filmgpt.values import AbsolutePath, Pace, Seconds
 
 
-class MulticamOptions(Job):
+class MulticamOptions(VerifyOptions, Job):
     arguments = ("cameras",)
     cameras: list[AbsolutePath] = option(
         ...,

@@ -41,9 +41,11 @@ class Stringouts(ShortlistJob):
         groups = self.groups(decoder)
         if not groups:
             raise FilmGPTError("a stringout needs two usable shots, and the footage has fewer")
+        shots = [shot for group in groups for shot in group]
+        self.verify_shots(shots, decoder.rate, reporter)
         if len(groups) < self.count:
             reporter.warn(f"the footage ran out after {len(groups)} of {self.count} stringouts")
-        report_faults((shot for group in groups for shot in group), reporter)
+        report_faults(shots, reporter)
         items: list[Shot | int] = []
         for number, group in enumerate(groups, 1):
             for shot in group:

@@ -87,6 +87,7 @@ class Suggest(CuttingJob):
             raise FilmGPTError(
                 "there is nothing to suggest: all the usable footage is in the edit or was rejected"
             )
+        self.verify_shots((shot for shots in alternatives for shot in shots), rate, reporter)
         if len(alternatives) < self.count:
             reporter.warn(
                 f"the footage has only {len(alternatives)} of {self.count} clearly different suggestions"

@@ -56,6 +56,8 @@ class Trim(FootageJob):
                 reels[name] = shots
         if not reels:
             raise FilmGPTError("no take has a usable stretch")
+        kept = (shot for shots in reels.values() for shot in shots if not shot.notes.get("rejected"))
+        self.verify_shots(kept, rate, reporter)
         items: list[Shot | int] = []
         for name, shots in reels.items():
             if self.reels:

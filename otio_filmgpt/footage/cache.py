@@ -2,7 +2,7 @@
 
 import hashlib
 import stat
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
@@ -19,6 +19,8 @@ class Identity:
     content: str  # a digest of its size, head, middle and tail
     size_bytes: int
     modified_ticks: int
+    # Tells one copy from another, though it may also change with a move. No entry is named by it.
+    copy: str = field(repr=False, compare=False)
 
 
 def identify(path: Path) -> Identity:
@@ -29,7 +31,9 @@ def identify(path: Path) -> Identity:
         content = _digest(path, status.st_size, (status.st_ino, status.st_mtime_ns, status.st_ctime_ns))
     except OSError as error:
         raise MediaError(f"cannot be read ({error.strerror})") from error
-    return Identity(content, status.st_size, status.st_mtime_ns // _TICK_NS)
+    return Identity(
+        content, status.st_size, status.st_mtime_ns // _TICK_NS, f"{status.st_ino}@{status.st_ctime_ns}"
+    )
 
 
 @lru_cache(maxsize=1 << 16)

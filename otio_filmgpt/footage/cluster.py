@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 from otio_filmgpt.errors import FilmGPTError, MediaError
 from otio_filmgpt.files import cache_folder
 from otio_filmgpt.model import Model
-from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.reporter import Advance, Reporter
 from otio_filmgpt.runtime import Device, chosen_device
 
 T = TypeVar("T")
@@ -121,7 +121,7 @@ class _Unseen(Reporter):
         pass
 
     @contextmanager
-    def progress(self, label: str, total: float) -> Iterator[Callable[[float], object]]:
+    def progress(self, label: str, total: float) -> Iterator[Advance]:
         yield lambda _: None
 
 

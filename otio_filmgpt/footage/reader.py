@@ -18,13 +18,13 @@ from otio_filmgpt.errors import MediaError
 from otio_filmgpt.footage.discover import RAW_SUFFIXES
 from otio_filmgpt.footage.probing import media_info
 from otio_filmgpt.footage.proxies import proxy_for
-from otio_filmgpt.footage.readings import Advance, Readings
+from otio_filmgpt.footage.readings import Readings
 from otio_filmgpt.footage.take import Take
 from otio_filmgpt.media.frames import keyframe_numbers, sample_numbers
 from otio_filmgpt.media.probe import MediaInfo
 from otio_filmgpt.media.sound import sound_blocks
 from otio_filmgpt.model import Model
-from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.reporter import Advance, Reporter
 from otio_filmgpt.tokens.compact import CompactTokenizer
 from otio_filmgpt.tokens.interface import PictureTokens
 from otio_filmgpt.tokens.speech import measure, words
@@ -111,12 +111,10 @@ class Reader:
         tokenizer, count = self._model.picture, len(self.step_frames)
         assert isinstance(tokenizer, CompactTokenizer)
         advance(0)
-        keys, stride = (
-            keyframe_numbers(self._readings.pictures),
-            GLANCE_S * self._model.profile.picture.rate_hz,
-        )
+        stride = GLANCE_S * self._model.profile.picture.rate_hz
+        keys = keyframe_numbers(self._readings.pictures) if count >= stride else None
         middles = np.arange(min(stride, count) // 2, count, stride)
-        if count < stride or not keys or len(keys) * _SPARSE_KEYFRAMES_S < self.info.duration_s:
+        if not keys or len(keys) * _SPARSE_KEYFRAMES_S < self.info.duration_s:
             readings = readings or self._readings.of(np.arange(count), advance)
             steps = middles
         else:

@@ -1,7 +1,7 @@
 """The tokenizer's reading of any step of a file. Each is decoded once, and is the same whenever it is."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 
@@ -11,15 +11,16 @@ from numpy.typing import NDArray
 from otio_filmgpt import stored
 from otio_filmgpt.errors import MediaError
 from otio_filmgpt.footage.cache import identify
+from otio_filmgpt.footage.verified import Verified
 from otio_filmgpt.media.frames import read_frames, sample_numbers
+from otio_filmgpt.media.hardware import hardware_decoder
 from otio_filmgpt.media.probe import MediaInfo
 from otio_filmgpt.model import Model
-from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.reporter import Advance, Reporter
 
-Advance = Callable[[float], object]  # takes each share of a piece of work as it is done
-
-_VERSION = 2  # raise it when decoding changes its results
+_VERSION = 3  # raise it when decoding changes its results
 _BLOCK_STEPS = 480  # to an entry, which is all that a kill can lose
+_ROUGH_SCALE = 5  # shrunk this far, a picture shows no edges of blocks
 
 
 class Readings:
@@ -32,27 +33,24 @@ class Readings:
     def of(self, steps: NDArray[np.integer], advance: Advance) -> dict[int, bytes]:
         """For these ascending steps."""
         blocks = {block: self._fetch(block) for block in np.unique(steps // _BLOCK_STEPS).tolist()}
-        missing = {step for step in steps.tolist() if step not in blocks[step // _BLOCK_STEPS]}
-        # A step's first movement is measured from the step before it.
-        led = sorted(missing | {step - 1 for step in missing if step})
-        fresh = (pair for pair in zip(led, self.decode(led, advance), strict=True) if pair[0] in missing)
-        for block, found in groupby(fresh, lambda pair: pair[0] // _BLOCK_STEPS):
-            blocks[block].update(found)
-            self.check_unchanged()
-            self._store(block, blocks[block])
+        if missing := {step for step in steps.tolist() if step not in blocks[step // _BLOCK_STEPS]}:
+            self._fill(blocks, missing, advance)
         return {step: blocks[step // _BLOCK_STEPS][step] for step in steps.tolist()}
 
-    def decode(self, steps: list[int], advance: Advance) -> Iterator[bytes]:
+    def decode(
+        self, steps: list[int], advance: Advance, among: NDArray[np.int64] | None = None
+    ) -> Iterator[bytes]:
         """The readings of these steps as if each followed the one before it. Nothing is stored."""
-        if not steps:
-            return
         advance(0)
-        tokenizer, per_step = self._model.picture, self._model.picture.samples_per_step
-        numbers = sample_numbers(self.info, self._model.profile.picture.rate_hz * per_step)
-        samples = (np.array(steps)[:, None] * per_step + np.arange(per_step)).ravel()
-        wanted = numbers[samples[samples < len(numbers)]].clip(max=self.pictures.frames - 1)
+        tokenizer = self._model.picture
         frames = read_frames(
-            self.pictures, wanted.tolist(), tokenizer.short_side_px, device=self._model.device
+            self.pictures,
+            self._samples(steps).tolist(),
+            tokenizer.short_side_px,
+            among=None if among is None else among.tolist(),
+            rough=min(self.pictures.display_size_px) >= _ROUGH_SCALE * tokenizer.short_side_px
+            and self._on_cpu(),
+            device=self._model.device,
         )
         for reading in tokenizer.read(frames):
             advance(1 / len(steps))
@@ -63,7 +61,45 @@ class Readings:
             raise MediaError("changed while it was being read. Is it still being copied?")
 
     def entries(self, steps: int) -> list[Path]:
-        return [self._entry(block) for block in range(math.ceil(steps / _BLOCK_STEPS))]
+        blocks = [self._entry(block) for block in range(math.ceil(steps / _BLOCK_STEPS))]
+        return [*blocks, Verified(self.info, self._reporter, lambda _: None).entry]
+
+    def _fill(self, blocks: dict[int, dict[int, bytes]], missing: set[int], advance: Advance) -> None:
+        advance(0)
+        # A step's first movement is measured from the step before it.
+        led = sorted(missing | {step - 1 for step in missing if step})
+        verifies = self.pictures is self.info and self._on_cpu()
+        verified = Verified(self.info, self._reporter, advance) if verifies else None
+        among = self._worth_verifying(led) if verified else self._samples(led)
+        fresh = (
+            pair for pair in zip(led, self.decode(led, advance, among), strict=True) if pair[0] in missing
+        )
+        for block, found in groupby(fresh, lambda pair: pair[0] // _BLOCK_STEPS):
+            blocks[block].update(found)
+            self.check_unchanged()
+            if verified:
+                following = (block + 1) * _BLOCK_STEPS
+                verified.add(among, self._samples([following])[0] if following <= led[-1] else None)
+            self._store(block, blocks[block])
+
+    def _on_cpu(self) -> bool:
+        """A GPU always deblocks, and may draw a damaged picture without a word."""
+        return not hardware_decoder(self._model.device, self.pictures.codec)
+
+    def _samples(self, steps: list[int]) -> NDArray[np.int64]:
+        """The frames that the tokenizer reads."""
+        per_step = self._model.picture.samples_per_step
+        numbers = sample_numbers(self.info, self._model.profile.picture.rate_hz * per_step)
+        samples = (np.array(steps)[:, None] * per_step + np.arange(per_step)).ravel()
+        return numbers[samples[samples < len(numbers)]].clip(max=self.pictures.frames - 1)
+
+    def _worth_verifying(self, steps: list[int]) -> NDArray[np.int64]:
+        """Where pictures refer to others, most must be decoded anyway, and the rest cost least now."""
+        if self.info.all_intra:
+            return self._samples(steps)
+        starts = sample_numbers(self.info, self._model.profile.picture.rate_hz)
+        covered = np.isin(np.arange(len(starts)), steps).repeat(np.diff(starts, append=self.info.frames))
+        return np.union1d(np.flatnonzero(covered), self._samples(steps))
 
     def _entry(self, block: int) -> Path:
         return stored.entry_path("takes", (self.key, block))

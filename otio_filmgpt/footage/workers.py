@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from otio_filmgpt.errors import MediaError
-from otio_filmgpt.footage.readings import Advance
-from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.reporter import Advance, Reporter
 
+K = TypeVar("K")
 T = TypeVar("T")
 
 _MAX_WORKERS = 8  # each decoder has threads and buffers of its own
@@ -24,29 +24,9 @@ class _NotCachedError(Exception):
 def for_each(
     verb: str, weights: Mapping[Path, float], work: Callable[[Path, Advance], T], reporter: Reporter
 ) -> dict[Path, T]:
-    """The results in the order of `weights`. A file that cannot be read is named and left out.
-
-    `work` must report progress before it does much. It is tried first on this thread, and stopped there if
-    it does, since threads only slow the reading of what is cached.
-    """
-
-    def refuse(_share: float) -> None:
-        raise _NotCachedError
-
-    results: dict[Path, T | MediaError] = {}
-    missing: dict[Path, float] = {}
-    for path, weight in weights.items():
-        try:
-            results[path] = work(path, refuse)
-        except MediaError as error:
-            results[path] = error
-        except _NotCachedError:
-            missing[path] = weight
-    if missing:
-        results |= _side_by_side(
-            f"{verb} {len(missing)} file{'s' * (len(missing) != 1)}", missing, work, reporter
-        )
-    found = {}
+    """The results in the order of `weights`. A file that cannot be read is named and left out."""
+    sound = {path: weight for path, weight in weights.items() if path not in reporter.damaged}
+    results, found = outcomes(verb, sound, work, reporter) | reporter.damaged, {}
     for path in weights:
         if isinstance(result := results[path], MediaError):
             reporter.warn(f"skipped {path}: {result}")
@@ -55,9 +35,37 @@ def for_each(
     return found
 
 
+def outcomes(
+    verb: str, weights: Mapping[K, float], work: Callable[[K, Advance], T], reporter: Reporter
+) -> dict[K, T | MediaError]:
+    """Each file's result, or why it has none.
+
+    `work` must report progress before it does much. It is tried first on this thread, and stopped there if
+    it does, since threads only slow the reading of what is cached.
+    """
+
+    def refuse(_share: float) -> None:
+        raise _NotCachedError
+
+    results: dict[K, T | MediaError] = {}
+    missing: dict[K, float] = {}
+    for file, weight in weights.items():
+        try:
+            results[file] = work(file, refuse)
+        except MediaError as error:
+            results[file] = error
+        except _NotCachedError:
+            missing[file] = weight
+    if missing:
+        results |= _side_by_side(
+            f"{verb} {len(missing)} file{'s' * (len(missing) != 1)}", missing, work, reporter
+        )
+    return results
+
+
 def _side_by_side(
-    label: str, weights: Mapping[Path, float], work: Callable[[Path, Advance], T], reporter: Reporter
-) -> dict[Path, T | MediaError]:
+    label: str, weights: Mapping[K, float], work: Callable[[K, Advance], T], reporter: Reporter
+) -> dict[K, T | MediaError]:
     stopped = threading.Event()
     with ExitStack() as stack:
         advance = stack.enter_context(reporter.progress(label, sum(weights.values())))
@@ -66,23 +74,23 @@ def _side_by_side(
         stack.callback(pool.shutdown, cancel_futures=True)
         stack.callback(stopped.set)
 
-        def one(path: Path) -> T | MediaError:
+        def one(file: K) -> T | MediaError:
             left = 1.0
 
             def advance_share(share: float) -> None:
                 nonlocal left
                 if stopped.is_set():  # Ctrl-C reaches only the main thread
                     raise CancelledError
-                advance(min(share, left) * weights[path])
+                advance(min(share, left) * weights[file])
                 left = max(0.0, left - share)
 
             try:
-                return work(path, advance_share)
+                return work(file, advance_share)
             except MediaError as error:
                 return error
             finally:
-                advance(left * weights[path])
+                advance(left * weights[file])
 
         # The largest go first, so that no worker is left alone with one at the end.
-        futures = {path: pool.submit(one, path) for path in sorted(weights, key=lambda path: -weights[path])}
-        return {path: future.result() for path, future in futures.items()}
+        futures = {file: pool.submit(one, file) for file in sorted(weights, key=lambda file: -weights[file])}
+        return {file: future.result() for file, future in futures.items()}

@@ -64,8 +64,8 @@ def sound_tracks(event: Event, mic: Device, loudness_db: NDArray[np.float32]) ->
     return tracks
 
 
-def _switched(name: str, event: Event, switches: Sequence[Switch]) -> otio.schema.Timeline:
-    """One video track. A shot is several clips where its camera changes file, or drifts a frame."""
+def picture_items(event: Event, switches: Sequence[Switch]) -> list[Shot | int]:
+    """Clips and gaps. A shot is several clips where its camera changes file, or drifts a frame."""
     items: list[Shot | int] = []
     spans, at = [event.spans(camera, marked=True) for camera in event.rig.cameras], 0
     for each in switches:
@@ -78,8 +78,12 @@ def _switched(name: str, event: Event, switches: Sequence[Switch]) -> otio.schem
                 items += [first - at] * (first > at)
                 items.append(Shot(event.takes[span.file], start, end - first, each.terms, notes))
                 at = end
-    items += [event.frames - at] * (event.frames > at)
-    timeline = build_timeline(name, items, event.rate, event.rig.collection.details)
+    return items + [event.frames - at] * (event.frames > at)
+
+
+def _switched(name: str, event: Event, switches: Sequence[Switch]) -> otio.schema.Timeline:
+    """One video track."""
+    timeline = build_timeline(name, picture_items(event, switches), event.rate, event.rig.collection.details)
     del timeline.tracks[1:]  # the sound is not cut with the picture
     for clip in timeline.find_clips():
         clip.metadata["Resolve_OTIO"].clear()

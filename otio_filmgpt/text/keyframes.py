@@ -1,6 +1,6 @@
 """A take's key frames: a vector for each new picture, and for each step the one that stands for it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -11,7 +11,7 @@ from PIL import Image
 from otio_filmgpt.footage.cache import identify
 from otio_filmgpt.footage.take import Take
 from otio_filmgpt.media.frames import sample_frames
-from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.reporter import Advance, Reporter
 from otio_filmgpt.text.encoder import Arrays, Encoder
 
 _VERSION = 1  # raise it when key frames are chosen otherwise
@@ -41,7 +41,7 @@ def keyframes(takes: Sequence[Take], rate_hz: int, encoder: Encoder, reporter: R
     return [Keyframes(**found[take]) for take in takes]
 
 
-def _embedded(take: Take, rate_hz: int, encoder: Encoder, advance: Callable[[float], object]) -> Arrays:
+def _embedded(take: Take, rate_hz: int, encoder: Encoder, advance: Advance) -> Arrays:
     """One pass, which holds no frame but the present one."""
     vectors: list[NDArray[np.float32]] = []
     key_cells: list[NDArray[np.int16]] = []

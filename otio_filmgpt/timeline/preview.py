@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from pathlib import Path
 
@@ -18,7 +18,7 @@ from otio_filmgpt.media.encode import write_video
 from otio_filmgpt.media.frames import read_frames
 from otio_filmgpt.media.probe import MediaInfo
 from otio_filmgpt.media.sound import SAMPLE_RATE_HZ
-from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.reporter import Advance, Reporter
 from otio_filmgpt.timeline.played import file_frames, mixed_sound
 from otio_filmgpt.timeline.read import checked_length_s, timeline_rate
 from otio_filmgpt.timeline.side_files import check_side_file, writing
@@ -45,7 +45,7 @@ def write_preview(timeline: otio.schema.Timeline, path: Path, reporter: Reporter
     size_px = _size_px(parts, infos)
     sound = mixed_sound(timeline, folder, reporter).clip(-1, 1)[None]
 
-    def frames(advance: Callable[[float], object]) -> Iterator[Pixels]:
+    def frames(advance: Advance) -> Iterator[Pixels]:
         black, done = np.zeros((size_px[1], size_px[0], 3), np.uint8), 0
         for part in parts:
             times_s = [number / rate for number in range(done, min(math.ceil(part.end_s * rate), total))]

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.reporter import Advance, Reporter
 
 Call = Callable[..., Any]  # takes the request's name, then its arguments by keyword
 
@@ -39,7 +39,7 @@ class ResolveReporter(Reporter):
         self._call("progress", text=text)
 
     @contextmanager
-    def progress(self, label: str, total: float) -> Iterator[Callable[[float], object]]:
+    def progress(self, label: str, total: float) -> Iterator[Advance]:
         done, shown, lock = 0.0, 0, threading.Lock()
 
         def advance(amount: float) -> None:
