@@ -23,6 +23,7 @@ FORMS = {
     "hevc.mp4": ("libx265", X265, "yuv420p"),
     "mpeg4.mp4": ("mpeg4", {"bf": "2", "b": "8M"}, "yuv420p"),
     "dnxhr.mov": ("dnxhd", {"profile": "dnxhr_lb"}, "yuv422p"),
+    "prores.mov": ("prores", {}, "yuv422p10le"),
     "mjpeg.mov": ("mjpeg", {}, "yuvj420p"),
 }
 

@@ -22,14 +22,19 @@ _HABIT_GROUPS, _LEAST_GROUP_PACKETS = 3, 10
 
 
 class PictureDecoder:
-    def __init__(self, stream: av.VideoStream, *, rough: bool, strict: bool) -> None:
-        """`rough` leaves out deblocking. `strict` makes an error of every complaint."""
+    def __init__(self, stream: av.VideoStream, *, rough: bool, strict: bool, counted: bool) -> None:
+        """`rough` leaves out deblocking, and `strict` makes an error of every complaint.
+
+        `counted` says that the caller will notice a missing picture, which a dropped error leaves.
+        """
         self._codec = codec = stream.codec_context
         self._last: av.Packet | None = None
         codec.options.update({"skip_loop_filter": "all"} if rough else {})
         codec.options.update({"err_detect": "explode"} if strict else {})
         self._threads = 0
-        if (name := codec.codec.canonical_name) in _FRAME_THREADED:
+        name = codec.codec.canonical_name
+        codec.thread_type = "AUTO" if counted and (codec.codec.intra_only or name == "vp9") else "SLICE"
+        if name in _FRAME_THREADED:
             room = max(1, REORDER_PACKETS - codec.reorder_depth)
             codec.thread_type = "FRAME"
             codec.thread_count = self._threads = min((os.cpu_count() or 1) + 1, _MAX_THREADS, room)

@@ -116,8 +116,9 @@ def _pictures(info: MediaInfo, numbers: Sequence[int], way: _Way) -> Iterator[tu
     """Each picture that shows, and for how many of `numbers`."""
     with open_media(info.path, hardware_decoder(way.device, info.codec)) as container:
         stream = picture_stream(container)
-        decoder = PictureDecoder(stream, rough=way.rough, strict=way.strict)
-        if not (way.skips and _can_skip(container, stream, info)):
+        skips = way.skips and _can_skip(container, stream, info)
+        decoder = PictureDecoder(stream, rough=way.rough, strict=way.strict, counted=skips)
+        if not skips:
             packets = _packets(container, stream, info)
             frames = _decoded(decoder, from_first_keyframe(packets) if way.strict else packets)
             yield from _on_screen(frames, _slots(stream, info, numbers), len(numbers))
