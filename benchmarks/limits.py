@@ -14,12 +14,14 @@ from pathlib import Path
 
 import click
 import numpy as np
+import onnx.parser
 import opentimelineio as otio
 
 from benchmarks.campaign_runs import Failure, Work, command, run, warm
 from otio_filmgpt.media.encode import write_video
 from otio_filmgpt.model import BUNDLED, Model
 from otio_filmgpt.timeline.token_file import read_token_file
+from otio_filmgpt.tokens.compact import FRAME_GRAPH
 
 Make = Callable[[Path], object]
 _EVENT = "001  A V C 00:00:00:00 00:00:00:01 00:00:00:00 00:00:00:01\n"
@@ -73,6 +75,19 @@ def _model(*olds_and_news: str) -> Make:
     return make
 
 
+def _endless_graph(path: Path) -> None:
+    text = """<ir_version: 8, opset_import: ["": 18]>
+        endless (uint8[1, h, w, 3] frame) => (uint8[1, h, w, 3] out)
+        <int64 turns = {4000000000000000000}, bool go = {1}> {
+            out = Loop <body = turn (int64 n, bool on, a) => (bool more, b) {
+                more = Identity(on)
+                b = Identity(a)
+            }> (turns, go, frame)
+        }"""
+    onnx.save(onnx.parser.parse_model(text), shutil.copytree(BUNDLED, path) / FRAME_GRAPH)
+    _movie(50, Fraction(25))(path.with_suffix(".mp4"))
+
+
 def _aliases() -> str:
     return "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
 
@@ -124,6 +139,7 @@ CASES: dict[str, tuple[Make, str]] = {
         _model("features:", "features:\n      x: 9999999999", "opening: [", "opening: [x, "),
         "131,072 tokens",
     ),
+    "loop.model": (_endless_graph, "has a loop"),
     "repeats.model": (_model("repeats: 1", "repeats: 9999999999"), "less than or equal to 1024"),
 }
 
