@@ -126,8 +126,7 @@ class Desk:
             return self.run(*words, "--help")
         if command.name in ("evaluate", "export") and self.inline and not rest:
             return self.run(*words, "--help")
-        # Exporting is slow, and the example of training does it too.
-        if not run or command.name == "export" or ONLY_PARSED.search(" ".join(words)):
+        if not run or ONLY_PARSED.search(" ".join(words)):
             return self.parse_only(words)
         self.provide(command.name, values)
         return self.run(*words, *self.stand_ins(command.name, values))
