@@ -198,10 +198,6 @@ class FootageOptions(Options):
     def _find_text_model(cls, name: str) -> str:
         return found_text_model(name)
 
-    def all_sources(self, rate: Fraction | None, reporter: Reporter) -> list[Source]:
-        """Before any filter."""
-        return read_sources(self.sources, rate, reporter)
-
     def chosen_sources(self, rate: Fraction | None, reporter: Reporter) -> list[Source]:
         @cache
         def info_of(path: Path) -> MediaInfo | None:
@@ -211,7 +207,7 @@ class FootageOptions(Options):
                 reporter.warn(f"skipped {path}: {error}")
                 return None
 
-        return filtered(self.all_sources(rate, reporter), self.include, self.exclude, info_of)
+        return filtered(read_sources(self.sources, rate, reporter), self.include, self.exclude, info_of)
 
     def matcher(self, collection: Collection, reporter: Reporter) -> "Matcher":
         from otio_filmgpt.text.matching import Matcher
@@ -231,14 +227,9 @@ class FootageJob(VerifyOptions, FootageOptions, Job):
     arguments: ClassVar[tuple[str, ...]] = ("sources",)
     query: Words | None = option(None, "Use only the footage that shows this.", "TEXT")
 
-    def all_sources(self, rate: Fraction | None, reporter: Reporter) -> list[Source]:
-        """The preview of an earlier run is not footage, though it may lie among it."""
-        return [source for source in super().all_sources(rate, reporter) if source.path != self.preview]
-
     def all_files(self, reporter: Reporter) -> Iterator[Path]:
         """For relinking a timeline, whose clips a filter or a query must not put offline."""
-        paths = (source.path for source in every_source(self.sources, self.rate, reporter))
-        yield from (path for path in paths if path != self.preview)
+        yield from (source.path for source in every_source(self.sources, self.rate, reporter))
 
     def collection(self, model: Model, reporter: Reporter) -> Collection:
         collection = Collection.load(self.chosen_sources(self.rate, reporter), model, reporter)

@@ -1,8 +1,6 @@
 """All that multi-camera editing takes from one file's sound, worked out once and kept in the cache."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,10 +12,11 @@ from numpy.typing import NDArray
 from otio_filmgpt import stored
 from otio_filmgpt.errors import FilmGPTError, MediaError
 from otio_filmgpt.footage.cache import identify
+from otio_filmgpt.footage.workers import outcomes
 from otio_filmgpt.media.probe import MediaInfo
 from otio_filmgpt.media.sound import SAMPLE_RATE_HZ, SOUND_SUFFIXES, SoundInfo, probe_sound, sound_blocks
 from otio_filmgpt.model import Model
-from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.reporter import Advance, Reporter
 from otio_filmgpt.tokens.beats import beat_times_s
 from otio_filmgpt.tokens.speech import TICK_HZ, measure, words
 
@@ -28,7 +27,7 @@ _HOP, _FRAME = SAMPLE_RATE_HZ // TICK_HZ, 512
 _WINDOW = np.hanning(_FRAME).astype(np.float32)
 # 125 Hz to 5 kHz: what a phone, a lapel microphone and a mixing desk all pass.
 _EDGES = np.rint(np.geomspace(16, 172, BANDS + 1) - 12).astype(int)
-_MAX_WORKERS = 8
+_HELD_CHANNELS = 8
 
 Channel = tuple[MediaInfo | SoundInfo, int | None]  # a file, and one of its channels or None for their mix
 
@@ -44,17 +43,19 @@ class Heard:
 
 
 def listen(channels: Iterable[Channel], model: Model, reporter: Reporter) -> dict[Channel, Heard]:
-    entries = {channel: _entry(channel, model) for channel in channels}
-    heard = {channel: Heard(**kept) for channel, at in entries.items() if (kept := stored.fetch_arrays(at))}
-    if missing := [channel for channel in entries if channel not in heard]:
-        with (
-            reporter.progress("Listening", float(sum(info.duration_s for info, _ in missing))) as advance,
-            ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_WORKERS)) as pool,
-        ):
-            for channel, found in zip(missing, pool.map(lambda c: _hear(c, model), missing), strict=True):
-                stored.store_arrays(entries[channel], vars(found), reporter)
-                heard[channel] = found
-                advance(float(channel[0].duration_s))
+    def work(channel: Channel, advance: Advance) -> Heard:
+        if kept := stored.fetch_arrays(entry := _entry(channel, model)):
+            return Heard(**kept)
+        advance(0)
+        stored.store_arrays(entry, vars(found := _hear(channel, model, advance)), reporter)
+        return found
+
+    weights, heard = {channel: float(channel[0].duration_s) for channel in channels}, {}
+    found = outcomes("Listening to", weights, work, reporter)
+    for channel in weights:
+        if isinstance(result := found[channel], MediaError):
+            raise FilmGPTError(f"{channel[0].path} {result}") from result
+        heard[channel] = result
     return heard
 
 
@@ -66,8 +67,8 @@ def index_sound(infos: Sequence[MediaInfo], paths: Sequence[Path], model: Model,
             info = probe_sound(file)
             count = sum(info.sound_channels)
             channels += [(info, channel) for channel in (None, *range(count if count > 1 else 0))]
-    for first in range(0, len(channels), _MAX_WORKERS):  # a few at a time, since each is held in memory
-        listen(channels[first : first + _MAX_WORKERS], model, reporter)
+    for first in range(0, len(channels), _HELD_CHANNELS):  # a few at a time, since each is held in memory
+        listen(channels[first : first + _HELD_CHANNELS], model, reporter)
 
 
 def sound_files(path: Path) -> list[Path]:
@@ -87,7 +88,7 @@ def _entry(channel: Channel, model: Model) -> Path:
     return stored.entry_path("heard", key)
 
 
-def _hear(channel: Channel, model: Model) -> Heard:
+def _hear(channel: Channel, model: Model, advance: Advance) -> Heard:
     spectra, waves = [np.zeros((0, BANDS), np.float16)], []
 
     def blocks() -> Iterator[NDArray[np.float32]]:
@@ -104,13 +105,11 @@ def _hear(channel: Channel, model: Model) -> Heard:
             waves.append(
                 np.fft.irfft(whole, WAVE_HZ)[: len(block) * WAVE_HZ // SAMPLE_RATE_HZ].astype(np.float16)
             )
+            advance(len(block) / SAMPLE_RATE_HZ / max(1.0, float(channel[0].duration_s)))
             yield block
 
-    try:
-        contour = measure(blocks())
-        vectors = model.sound.encode(sound_blocks(*channel), contour)
-    except MediaError as error:
-        raise FilmGPTError(f"{channel[0].path} {error}") from error
+    contour = measure(blocks())
+    vectors = model.sound.encode(sound_blocks(*channel), contour)
     spectrum_db = np.concatenate(spectra)[: len(contour.voicing)]
     return Heard(
         spectrum_db, np.concatenate(waves), contour.level_db, words(contour), beat_times_s(contour), vectors
