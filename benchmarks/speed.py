@@ -47,6 +47,7 @@ def long(root: Path, minutes: int) -> Iterator[Row]:
             lambda: cold(lambda: desk.filmgpt("index", event / "with_proxies")),
             0.33,
         ),
+        ("Then `assemble --duration 30`", lambda: desk.job(*ASSEMBLE, event / "with_proxies"), 0.02),
         ("`index`", lambda: cold(lambda: desk.filmgpt("index", cameras)), 0.9),
         (
             "Then `assemble --duration 90 --pace fast`",
@@ -73,6 +74,7 @@ def formats(root: Path, minutes: int) -> Iterator[Row]:
         peer = desk.peer(folder)
         yield Row(f"**{PEER} on {2 * seconds} s of {name}**", peer, peer.seconds)
         yield Row("`index`", desk.filmgpt("index", folder), peer.seconds, 0.33 if name in _INTRA else 0.9)
+        yield Row("Then `trim`", desk.job("trim", folder), peer.seconds)
 
 
 def interfaces(root: Path, _minutes: int) -> Iterator[Row]:
