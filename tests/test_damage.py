@@ -89,6 +89,22 @@ def test_a_picture_whose_own_tables_are_wrong_is_found(media, tmp_path, name):
         probe(tmp_path / name)
 
 
+def test_streams_that_begin_late_in_a_transport_stream_are_passed_over(media, tmp_path, filmgpt):
+    def packet(pid):
+        header = bytes([0, 0, 0, 0, 0x47, 0x40 | pid >> 8, pid & 255, 0x10])
+        return (header + bytes([0, 0, 1, 0xC0, 0, 178, 0x80, 0, 0])).ljust(192, b"\xff")
+
+    padding = (
+        bytes([0, 0, 0, 0, 0x47, 0x1F, 0xFF, 0x10]).ljust(192, b"\xff") * 40_000
+    )  # past what opening reads
+    late = b"".join(map(packet, range(0x300, 0x340)))
+    data = media("h264.mts").read_bytes()
+    half = len(data) // 384 * 192
+    (path := tmp_path / "a.mts").write_bytes(data[:half] + padding + late + padding + data[half:])
+    assert probe(path).frames == 125
+    assert "skipped" not in filmgpt("trim", path, "-o", tmp_path / "a.otio").stderr
+
+
 def test_no_real_file_is_called_damaged(shared_data):
     suffixes = (".mp4", ".mov", ".mts", ".mxf", ".avi")
     paths = [path for path in shared_data.rglob("*") if path.suffix.lower() in suffixes]

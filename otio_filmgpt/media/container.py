@@ -2,7 +2,7 @@
 
 import stat
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import av
@@ -56,4 +56,10 @@ def packets_of(container: InputContainer, streams: Sequence[Stream]) -> Iterator
     """Where the file has an index, the other streams' data is not read from the disk."""
     for stream in container.streams:
         stream.discard = Discard.default if stream in streams else Discard.all
-    return container.demux(list(streams)) if streams else iter(())
+    return demuxed(container, streams)
+
+
+def demuxed(container: InputContainer, streams: Sequence[Stream]) -> Iterator[av.Packet]:
+    """Their packets, and then an empty one for each."""
+    with suppress(IndexError):  # after those, PyAV may look for a stream that began part-way through the file
+        yield from container.demux(list(streams)) if streams else ()

@@ -15,7 +15,7 @@ import numpy as np
 from av.container import InputContainer
 
 from otio_filmgpt.errors import MediaError
-from otio_filmgpt.media.container import open_media, picture_stream
+from otio_filmgpt.media.container import demuxed, open_media, picture_stream
 from otio_filmgpt.media.damage import DamageCheck, check_length, without_holes
 from otio_filmgpt.media.rates import MAX_RATE, NTSC, is_drop_frame, nearest_standard, timecode_frames
 
@@ -174,8 +174,12 @@ def _picture_packets(container: InputContainer, stream: av.VideoStream) -> Itera
     if container.format.name.startswith("matroska"):
         # A recording that was never closed has no such tag, and its length is only a guess.
         promised_s = (container.duration or 0) / av.time_base if "DURATION" in stream.metadata else 0
-        return (packet for packet in without_holes(container.demux(), promised_s) if packet.stream is stream)
-    return container.demux(stream)  # this reads the sound too, where a damaged index may end the file
+        return (
+            packet
+            for packet in without_holes(demuxed(container, list(container.streams)), promised_s)
+            if packet.stream is stream
+        )
+    return demuxed(container, [stream])  # this reads the sound too, where a damaged index may end the file
 
 
 def _editing_rate(stream: av.VideoStream, average_rate: Fraction, interlaced: bool) -> Fraction:
@@ -205,7 +209,7 @@ def _at_picture_rate(path: Path, timecode: str, rate: Fraction) -> str:
     """A fast take's timecode track may count every second or fourth frame. Its own counter shows which."""
     with open_media(path) as container:
         tracks = [stream for stream in container.streams.data if "timecode" in stream.metadata]
-        sample = bytes(next(container.demux(tracks[0]))) if tracks else b""
+        sample = bytes(next(demuxed(container, tracks[:1]))) if tracks else b""
     for factor in (2, 4):
         counted = timecode_frames(timecode, rate / factor)
         if len(sample) == 4 and counted == int.from_bytes(sample) != timecode_frames(timecode, rate):
