@@ -95,6 +95,15 @@ def test_a_recording_may_open_in_the_middle_of_a_group(hevc, tmp_path, name):
     assert len(list(read_frames(info, range(info.frames), 36, skip_unused=False))) == info.frames
 
 
+def test_a_picture_stamped_far_ahead_does_not_stand_in_for_the_rest(tmp_path):
+    path = transcode(make_take(tmp_path / "drawn.mp4", 3), tmp_path / "a.ts", *FORMS["h264.mp4"][:2])
+    data = bytearray(path.read_bytes())
+    header = data.index(b"\0\0\1\xe0", places(path)[20][0])
+    data[header + 10] ^= 1  # 47 s, in its timestamp
+    path.write_bytes(data)
+    assert not passes(path)
+
+
 def test_a_frame_is_blamed_for_the_later_picture_that_it_is_drawn_from(grainy, tmp_path):
     encoder, options, _ = FORMS["h264.mp4"]
     info = probe(spoil(transcode(grainy, tmp_path / "a.mp4", encoder, options), 4))

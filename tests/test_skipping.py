@@ -23,6 +23,11 @@ FORMS = {
     "hevc.mp4": ("libx265", X265 | {"x265-params": "log-level=error"}),
     "layers.mp4": ("libx265", X265 | {"x265-params": "log-level=error:temporal-layers=3"}),
     "mpeg2.ts": ("mpeg2video", {"g": "12", "bf": "2", "b": "2M"}),
+    "h264.avi": ("libx264", OPEN),
+    "h264.mxf": ("libx264", OPEN),
+    "h264.mpg": ("libx264", OPEN),
+    "interlaced.mxf": ("libx264", X264 | {"flags": "+ildct"}),
+    "mpeg2.mxf": ("mpeg2video", {"g": "12", "bf": "2", "b": "2M"}),
     "mpeg4.avi": ("mpeg4", {"g": "12", "b": "2M"}),
 }
 MAY_START_AGAIN = {"refresh.mp4"}  # its keyframes are whole only a dozen frames later
@@ -70,6 +75,17 @@ def test_rough_pictures_are_near_the_true_ones_however_they_are_reached(drawn, t
         np.array(list(frames.read_frames(info, range(50), 72, rough=r)), int) for r in (False, True)
     )
     assert 0 < np.abs(true - rough).mean() < 3
+
+
+def test_pictures_stamped_in_the_order_of_decoding_play_in_their_own(drawn, tmp_path):
+    source = transcode(drawn, tmp_path / "a.mp4", "libx264", OPEN)
+    with av.open(str(source)) as old, av.open(str(path := tmp_path / "b.mp4"), "w") as new:
+        stream = new.add_stream_from_template(old.streams.video[0])
+        for number, packet in enumerate(each for each in old.demux(video=0) if each.size):
+            packet.stream, packet.pts, packet.dts = stream, number * packet.duration, number * packet.duration
+            new.mux(packet)
+    info = probe(path)
+    assert [stamp_of(each) for each in frames.read_frames(info, range(175), SIZE_PX[1])] == list(range(175))
 
 
 def test_false_keyframe_flags_cost_only_time(drawn, tmp_path, passes):

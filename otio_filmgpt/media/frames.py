@@ -5,7 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
-from itertools import chain, islice, pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 import av
@@ -19,6 +19,7 @@ from otio_filmgpt.media.container import open_media, packets_of, picture_stream
 from otio_filmgpt.media.convert import converter
 from otio_filmgpt.media.decoder import QUIET_CODECS, PictureDecoder, always_complains, from_first_keyframe
 from otio_filmgpt.media.hardware import hardware_decoder
+from otio_filmgpt.media.in_order import pictures_in_order
 from otio_filmgpt.media.packets import REORDER_PACKETS, Planned, mark_shown, without_unused_groups
 from otio_filmgpt.media.probe import MediaInfo
 from otio_filmgpt.runtime import Device
@@ -120,10 +121,10 @@ def _pictures(info: MediaInfo, numbers: Sequence[int], way: _Way) -> Iterator[tu
         decoder = PictureDecoder(stream, rough=way.rough, strict=way.strict, counted=skips)
         if not skips:
             packets = _packets(container, stream, info)
-            frames = _decoded(decoder, from_first_keyframe(packets) if way.strict else packets)
+            packets = from_first_keyframe(packets) if way.strict else packets
+            frames = pictures_in_order(decoder, packets, stream, info)
             yield from _on_screen(frames, _slots(stream, info, numbers), len(numbers))
-            if stream.codec_context.has_b_frames:  # the last may have been drawn from a later one
-                deque(islice(frames, REORDER_PACKETS), maxlen=0)
+            deque(islice(frames, REORDER_PACKETS), maxlen=0)  # the last may be drawn from a later one
             return
         seeks = container.format.name.startswith(("mov", "matroska", "mxf"))
         gaps = np.flatnonzero(seeks & (np.diff(numbers) > float(_SEEK_GAP_S * info.rate))) + 1
@@ -191,7 +192,7 @@ def _on_screen(
 ) -> Iterator[tuple[av.VideoFrame, int]]:
     done, last = 0, None
     for frame in frames:
-        if last is not None and (due := slot(frame.best_effort_timestamp or 0) - done) > 0:
+        if last is not None and (due := slot(frame.pts or 0) - done) > 0:
             yield last, due
             done += due
         if done == slots:
@@ -200,13 +201,6 @@ def _on_screen(
     if last is None:
         raise MediaError("has no picture that can be decoded")
     yield last, slots - done
-
-
-def _decoded(decoder: PictureDecoder, packets: Iterable[av.Packet]) -> Iterator[av.VideoFrame]:
-    for frame in chain(chain.from_iterable(map(decoder.decode, packets)), decoder.drain()):
-        if frame.is_corrupt:
-            raise MediaError(f"is damaged at {frame.time or 0:.1f} s")
-        yield frame
 
 
 def _packets(container: InputContainer, stream: av.VideoStream, info: MediaInfo) -> Iterator[av.Packet]:
