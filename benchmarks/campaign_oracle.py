@@ -2,6 +2,7 @@
 
 import math
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,12 +21,13 @@ class Decoded:
     pictures: list[tuple[float, int]]  # each one's time and checksum
 
 
-def decoded(path: Path) -> Decoded:
+def decoded(path: Path, strict: bool = True) -> Decoded:
     times_s, faults_s, checksums, shown_s = [], [], [], 0.0
-    with av.open(str(path), metadata_errors="replace") as container:
+    # PyAV may raise an IndexError after the last packet of a transport stream.
+    with av.open(str(path), metadata_errors="replace") as container, suppress(IndexError):
         stream = container.streams.video[0]
         stream.thread_count = 1  # with more, FFmpeg and PyAV lose some complaints
-        if stream.codec_context.name in ("hevc", "mjpeg"):  # these would only log theirs
+        if strict and stream.codec_context.name in ("hevc", "mjpeg"):  # these would only log theirs
             stream.codec_context.options["err_detect"] = "explode"
         for packet in container.demux(stream):
             try:
@@ -38,7 +40,7 @@ def decoded(path: Path) -> Decoded:
             except av.FFmpegError:
                 faults_s.append(float((packet.pts or packet.dts or 0) * (stream.time_base or 1)))
     if not times_s:
-        return Decoded(0, [], [])
+        return decoded(path, strict=False) if strict else Decoded(0, [], [])  # a header may only be odd
     faults_s, times_s = ([time_s - times_s[0] for time_s in each] for each in (faults_s, times_s))
     return Decoded(max(times_s) + shown_s, faults_s, list(zip(times_s, checksums, strict=True)))
 

@@ -21,6 +21,7 @@ FORMS = {
     "h264.mp4": ("libx264", {"g": "6", "preset": "veryfast", "x264-params": "b-adapt=0"}, "yuv420p"),
     "interlaced.mp4": ("libx264", {"g": "6", "preset": "veryfast", "flags": "+ildct"}, "yuv420p"),
     "hevc.mp4": ("libx265", X265, "yuv420p"),
+    "mpeg2.mov": ("mpeg2video", {"bf": "2", "b": "8M"}, "yuv420p"),
     "mpeg4.mp4": ("mpeg4", {"bf": "2", "b": "8M"}, "yuv420p"),
     "dnxhr.mov": ("dnxhd", {"profile": "dnxhr_lb"}, "yuv422p"),
     "prores.mov": ("prores", {}, "yuv422p10le"),

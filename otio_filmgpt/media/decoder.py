@@ -34,7 +34,7 @@ class PictureDecoder:
         self._threads = 0
         name = codec.codec.canonical_name
         codec.thread_type = "AUTO" if counted and (codec.codec.intra_only or name == "vp9") else "SLICE"
-        if name == "vp9" and not counted:  # its threads for slices lose errors
+        if name == "mpeg2video" or (name == "vp9" and not counted):  # their threads for slices lose errors
             codec.thread_count = 1
         if name in _FRAME_THREADED:
             room = max(1, REORDER_PACKETS - codec.reorder_depth)

@@ -53,7 +53,7 @@ def pictures_in_order(
             raise MediaError(f"is damaged near {float(time * tick_s - info.start_s):.1f} s")
         frame.pts = round(time)
         yield frame
-    if reorders and not counts and latest - time > 2 * frame_ticks:
+    if reorders and not counts and latest - time > 1.5 * frame_ticks:
         raise MediaError("is damaged: its last pictures cannot be decoded")
 
 

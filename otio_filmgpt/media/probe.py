@@ -21,6 +21,7 @@ from otio_filmgpt.media.rates import MAX_RATE, NTSC, is_drop_frame, nearest_stan
 
 MAX_DURATION_S = 24 * 3600
 MAX_HOLD_S = 60  # for each picture, on average. A few bytes must not stand for hours of work
+_MOST_REORDERED = 48  # packets that may follow the picture which plays last
 _DATE_TAGS = ("com.apple.quicktime.creationdate", "date", "creation_time", "modification_date")
 _PLACE_TAGS = ("com.apple.quicktime.location.ISO6709", "location")
 
@@ -120,7 +121,7 @@ def _scan(container: InputContainer, stream: av.VideoStream) -> _Scan:
     indexed = container.format.name.startswith(("mov", "mxf"))  # others only estimate their length
     decoded: list[av.VideoFrame] = []
     packets, last, last_duration, covered = 0, -math.inf, 0, 0
-    all_intra, checksum = True, 0
+    all_intra, checksum, last_at = True, 0, 0
     damage, is_mxf = DamageCheck(stream), container.format.name == "mxf"
     for packet in _picture_packets(container, stream):
         time = packet.dts if packet.pts is None else packet.pts
@@ -136,9 +137,11 @@ def _scan(container: InputContainer, stream: av.VideoStream) -> _Scan:
         all_intra &= packet.is_keyframe
         covered += packet.duration or 0
         if time > last:
-            last, last_duration = time, packet.duration or 0
+            last, last_duration, last_at = time, packet.duration or 0, packets
     if not decoded or not packets or decoded[0].best_effort_timestamp is None:
         raise MediaError("has no picture that can be decoded")
+    if packets - last_at > _MOST_REORDERED:
+        raise MediaError("is damaged: its timestamps run backwards")
     start = decoded[0].best_effort_timestamp
     end = int(last) + (last_duration or max(1, (int(last) - start) // max(1, packets - 1)))
     if indexed and promised_end:
