@@ -8,6 +8,7 @@ import pytest
 
 from otio_filmgpt import Assemble, Broll, Index, Multicam, Stringouts, Suggest, Trim
 from otio_filmgpt.footage import verified
+from otio_filmgpt.media.decoder import PictureDecoder
 from otio_filmgpt.media.frames import sample_numbers
 from otio_filmgpt.media.probe import probe
 from tests import text_models
@@ -130,6 +131,19 @@ def test_indexing_a_long_gop_take_verifies_all_of_it(rushes, checked, tmp_path):
     spoil(bad, 101)  # nothing refers to it, and it is not sampled
     assert Index(sources=[good, bad]).run(Quiet())["skipped"] == 1
     assert shots(Trim(sources=[good]).run(Quiet()).timeline, tmp_path) and not checked
+
+
+def test_a_later_job_decodes_little_of_a_take_that_is_damaged_late(rushes, checked, tmp_path, monkeypatch):
+    path = spoil(transcode(make_take(tmp_path / "drawn.mp4", 24), tmp_path / "a.mp4", *LONG_GOP), 576)
+    sent, decode = [], PictureDecoder.decode
+    monkeypatch.setattr(
+        PictureDecoder, "decode", lambda *given, **named: sent.append(1) or decode(*given, **named)
+    )
+    Index(sources=[rushes / "take_1.mp4"]).run(Quiet())
+    for most in (620, 220):
+        sent.clear()
+        assert Index(sources=[path, rushes / "take_1.mp4"]).run(Quiet())["skipped"] == 1
+        assert 0 < len(sent) < most
 
 
 def test_a_bad_copy_of_a_verified_file_is_not_trusted(rushes, checked, tmp_path):

@@ -20,6 +20,7 @@ from otio_filmgpt.reporter import Advance, Reporter
 
 _VERSION = 3  # raise it when decoding changes its results
 _BLOCK_STEPS = 480  # to an entry, which is all that a kill can lose
+_RUN_UP_STEPS = 20
 _ROUGH_SCALE = 5  # shrunk this far, a picture shows no edges of blocks
 
 
@@ -75,7 +76,15 @@ class Readings:
             pair for pair in zip(led, self.decode(led, advance, among), strict=True) if pair[0] in missing
         )
         for block, found in groupby(fresh, lambda pair: pair[0] // _BLOCK_STEPS):
-            blocks[block].update(found)
+            read: list[tuple[int, bytes]] = []
+            try:
+                read.extend(found)
+            except MediaError:  # the next job meets the damage at once, but late enough to be sure of it
+                self.check_unchanged()
+                if kept := dict(read[:-_RUN_UP_STEPS]):
+                    self._store(block, blocks[block] | kept)
+                raise
+            blocks[block].update(read)
             self.check_unchanged()
             if verified:
                 following = (block + 1) * _BLOCK_STEPS

@@ -28,6 +28,7 @@ class PictureDecoder:
         `counted` says that the caller will notice a missing picture, which a dropped error leaves.
         """
         self._codec = codec = stream.codec_context
+        self._start = stream.start_time or 0
         self._last: av.Packet | None = None
         codec.options.update({"skip_loop_filter": "all"} if rough else {})
         codec.options.update({"err_detect": "explode"} if strict else {})
@@ -64,7 +65,9 @@ class PictureDecoder:
             return self._codec.decode(packet)
         except av.FFmpegError as error:
             assert self._last is not None
-            time_s = float((self._last.pts or self._last.dts or 0) * (self._last.time_base or 0))
+            time_s = float(
+                max(0, (self._last.pts or self._last.dts or 0) - self._start) * (self._last.time_base or 0)
+            )
             raise MediaError(f"is damaged near {time_s:.1f} s") from error
 
 

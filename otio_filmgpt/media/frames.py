@@ -27,6 +27,7 @@ from otio_filmgpt.runtime import Device
 _SLACK_S = Fraction(1, 1000)  # Matroska rounds timestamps to the millisecond
 _SEEK_MARGIN_S = 2  # landing early leaves room for reordered pictures
 _SEEK_GAP_S = 10
+_SETTLED_PACKETS = 64  # a fault sooner after decoding began may be a false keyframe's
 _HARDWARE_FRAMES = 64  # fewer are decoded sooner than a GPU decoder opens
 
 
@@ -134,7 +135,7 @@ def _pictures(info: MediaInfo, numbers: Sequence[int], way: _Way) -> Iterator[tu
                     early_s = info.start_s + numbers[first] / info.rate - _SEEK_MARGIN_S
                     container.seek(int(early_s / (stream.time_base or 1)), stream=stream)
                 yield from _skipping(container, stream, decoder, info, numbers[first:end])
-        except (av.FFmpegError, MediaError) as error:  # decoding it all will tell whether it is damaged
+        except av.FFmpegError as error:  # decoding it all will tell whether it is damaged
             raise _MissedError from error
 
 
@@ -149,16 +150,18 @@ def _skipping(
     slot, codec, drops_unreferenced = _slots(stream, info, numbers), stream.codec_context, _is_flat(stream)
     shown: set[int | None] = set()
     start: int | None = None  # the keyframe that decoding last began from
+    sent, is_key_damaged = 0, False  # packets since then
 
     def frames(plan: Iterable[Planned]) -> Iterator[av.VideoFrame]:
-        nonlocal start
+        nonlocal start, sent
         is_settled = False  # no picture waits in the decoder to be reordered or referred to
         for each in plan:
             packet = each.packet
             if each.after_gap and not is_settled:
                 yield from decoder.drain()
             if each.after_gap and not stream.codec.intra_only:
-                start = packet.pts
+                start, sent = packet.pts, 0
+            sent += 1
             if each.shown:
                 shown.add(packet.pts)
             yield from decoder.decode(packet, only_if_referenced=drops_unreferenced and not each.shown)
@@ -166,9 +169,13 @@ def _skipping(
         yield from decoder.drain()
 
     def checked(decoded: Iterable[av.VideoFrame]) -> Iterator[av.VideoFrame]:
+        nonlocal is_key_damaged
         for frame in decoded:
             leads = start is not None and (frame.pts or 0) < start  # it may lack what it refers to
-            if (frame.pts == start and not frame.key_frame) or (frame.is_corrupt and not leads):
+            if frame.is_corrupt and not leads:
+                is_key_damaged = frame.key_frame
+                raise MediaError(f"is damaged near {(frame.time or 0) - float(info.start_s):.1f} s")
+            if frame.pts == start and not frame.key_frame:
                 raise _MissedError
             if frame.pts in shown:
                 shown.remove(frame.pts)
@@ -180,11 +187,16 @@ def _skipping(
 
     marked = mark_shown(_packets(container, stream, info), slot, len(numbers))
     done = 0
-    for frame, times in _on_screen(checked(frames(without_unused_groups(marked))), slot, len(numbers)):
-        if slot(frame.pts or 0) > done and numbers[done]:  # a seek landed late
-            raise _MissedError
-        yield frame, times
-        done += times
+    try:
+        for frame, times in _on_screen(checked(frames(without_unused_groups(marked))), slot, len(numbers)):
+            if slot(frame.pts or 0) > done and numbers[done]:  # a seek landed late
+                raise _MissedError
+            yield frame, times
+            done += times
+    except MediaError as error:
+        if is_key_damaged or sent > (0 if stream.codec.intra_only else _SETTLED_PACKETS):
+            raise
+        raise _MissedError from error
 
 
 def _on_screen(
