@@ -69,7 +69,7 @@ def remuxed(source, path, change):
     with av.open(str(source)) as old, av.open(str(path), "w") as new:
         stream = new.add_stream_from_template(old.streams.video[0])
         for number, own in enumerate(each for each in old.demux(video=0) if each.size):
-            if data := change(number, bytes(own)):
+            if data := change(number, own):
                 packet = av.Packet(data)
                 packet.stream, packet.time_base, packet.pts, packet.dts = (
                     stream,
@@ -82,18 +82,34 @@ def remuxed(source, path, change):
     return path
 
 
-def test_a_cameras_odd_messages_are_not_damage(hevc, tmp_path):
-    message = bytes([39 << 1, 1, 5, 200, 1, 2, 3, 0x80])  # it claims 200 bytes
+@pytest.mark.parametrize("only_keyframes", [False, True])
+def test_a_cameras_odd_messages_are_not_damage(hevc, tmp_path, only_keyframes):
+    message = bytes([40 << 1, 1, 5, 200, 1, 2, 3, 0x80])  # it claims 200 bytes
     framed = len(message).to_bytes(4) + message
-    path = remuxed(hevc, tmp_path / "a.mp4", lambda number, data: framed * (number % 6 == 2) + data)
+    path = remuxed(
+        hevc,
+        tmp_path / "a.mp4",
+        lambda _, packet: bytes(packet) + framed * (packet.is_keyframe >= only_keyframes),
+    )
     assert decoded(path).faults_s and passes(path)
 
 
 @pytest.mark.parametrize("name", ["a.mkv", "a.ts"])
 def test_a_recording_may_open_in_the_middle_of_a_group(hevc, tmp_path, name):
-    info = probe(remuxed(hevc, tmp_path / name, lambda number, data: data * (number > 4)))
+    info = probe(remuxed(hevc, tmp_path / name, lambda number, packet: bytes(packet) * (number > 4)))
     assert passes(info.path)
     assert len(list(read_frames(info, range(info.frames), 36, skip_unused=False))) == info.frames
+
+
+def test_damage_all_over_is_not_taken_for_a_habit(tmp_path):
+    path = transcode(make_take(tmp_path / "drawn.mp4", 2), tmp_path / "a.mov", "mjpeg", pixels="yuvj420p")
+    data, spoiled, where = path.read_bytes(), bytearray(path.read_bytes()), places(path)
+    for frame in (3, 15, 28):
+        path.write_bytes(data)
+        part = slice(where[frame][0], sum(where[frame]))
+        spoiled[part] = spoil(path, frame).read_bytes()[part]
+    path.write_bytes(spoiled)
+    assert len(decoded(path).faults_s) == 3 and probe(path) and not passes(path)
 
 
 def test_a_picture_stamped_far_ahead_does_not_stand_in_for_the_rest(tmp_path):

@@ -77,20 +77,21 @@ def from_first_keyframe(packets: Iterator[av.Packet]) -> Iterator[av.Packet]:
 
 
 def always_complains(path: Path) -> bool:
-    """Whether strict decoding fails in each of the first three groups: a camera's habit, and not damage."""
+    """Whether strict decoding fails at one place in each of the first three groups: a camera's habit."""
     with open_media(path) as container:
         stream = picture_stream(container)
         codec = stream.codec_context
         codec.options["err_detect"], codec.thread_count = "explode", 1
-        groups, size, has_complained = 1, 0, False
+        groups: list[list[bool]] = []  # for each packet, whether it failed
         for packet in from_first_keyframe(p for p in packets_of(container, [stream]) if p.size):
-            if packet.is_keyframe and size >= _LEAST_GROUP_PACKETS:
-                if not has_complained or groups == _HABIT_GROUPS:
-                    return has_complained
-                groups, size, has_complained = groups + 1, 0, False
-            size += 1
+            if not groups or (packet.is_keyframe and len(groups[-1]) >= _LEAST_GROUP_PACKETS):
+                if len(groups) == _HABIT_GROUPS or (groups and not any(groups[-1])):
+                    break
+                groups.append([])
+                codec.flush_buffers()  # a picture that waits after one error would hide the next
             try:
                 codec.decode(packet)
+                groups[-1].append(False)
             except av.FFmpegError:
-                has_complained = True
-        return (has_complained and groups == _HABIT_GROUPS) or not size
+                groups[-1].append(True)
+        return not groups or (len(groups) == _HABIT_GROUPS and any(map(all, zip(*groups, strict=False))))
