@@ -168,6 +168,11 @@ ENTITIES = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(10))
 TWO = otio.schema.SerializableCollection("", [timeline(), timeline()]).to_json_string()
 
 
+def holding(schema, fields):
+    """Each @ is an object."""
+    return f'{{"OTIO_SCHEMA": "{schema}", {fields}}}'.replace("@", '{"OTIO_SCHEMA": "MissingReference.1"}')
+
+
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [
@@ -175,6 +180,15 @@ TWO = otio.schema.SerializableCollection("", [timeline(), timeline()]).to_json_s
         ("many.otio", '"Gap.1"' * 50_001, "50,000 clips"),
         ("tall.otio", timeline(*(track() for _ in range(501))).to_json_string(), "500 tracks"),
         ("null.otio", '{"OTIO_SCHEMA": "Timeline.1", "tracks": null}', "null for its tracks"),
+        (
+            "old.otio",
+            holding("Clip.1", '"media_references": {"DEFAULT_MEDIA": @}'),
+            "such a media_references",
+        ),
+        ("listed.otio", holding("Clip.1", '"media_reference": [@]'), "such a media_reference"),
+        ("twice.otio", holding("Clip.1", '"media_reference": @, "media_reference": @'), "twice"),
+        ("time.otio", holding("RationalTime.1", '"rate": 1, "value": 1, "note": @'), "such a note"),
+        ("marked.otio", holding("Marker.1", '"marked_range": @'), "such a marked_range"),
         ("two.otio", TWO, "holds 2 timelines"),
         ("empty.otio", "", "damaged"),
         ("newer.otio", '{"OTIO_SCHEMA": "Timeline.99"}', "version"),

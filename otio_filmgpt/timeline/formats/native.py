@@ -1,6 +1,8 @@
 """OpenTimelineIO's own JSON."""
 
 import json
+from collections import Counter
+from enum import Enum, auto
 from pathlib import Path
 
 import opentimelineio as otio
@@ -8,6 +10,24 @@ import opentimelineio as otio
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline import limits
+
+_VALUE_SCHEMAS = {
+    "RationalTime",
+    "TimeRange",
+    "TimeTransform",
+    "V2d",
+    "Box2d",
+    "Color",
+    "SerializableObjectRef",
+}
+
+
+class _Seen(Enum):
+    """All that is kept of a JSON mapping while the text is checked."""
+
+    OBJECT = auto()  # one of OTIO's
+    HOLDER = auto()  # of such objects
+    PLAIN = auto()
 
 
 def read(path: Path) -> otio.core.SerializableObject:
@@ -18,18 +38,40 @@ def read(path: Path) -> otio.core.SerializableObject:
 def parse(data: bytes) -> otio.core.SerializableObject:
     text = data.decode("utf-8-sig")
     limits.check_json(text)
-    json.loads(text, object_hook=_refuse_nulls)
+    json.loads(text, object_pairs_hook=_checked)
     return otio.core.deserialize_json_from_string(text)
 
 
-def _refuse_nulls(fields: dict[str, object]) -> bool:
-    """OTIO accepts a null in place of an object, and crashes the process on using it. Nothing is kept."""
-    if "OTIO_SCHEMA" in fields:
-        for name in ("tracks", "children", "effects", "markers"):
-            value = fields.get(name, [])
-            if value is None or (isinstance(value, list) and None in value):
-                raise FilmGPTError(f"it is damaged: a {fields['OTIO_SCHEMA']} has a null for its {name}")
-    return True
+def _checked(pairs: list[tuple[str, object]]) -> _Seen:
+    """OTIO crashes the process on a null in place of an object, and on an object that it drops in reading."""
+    fields, holding = dict(pairs), {name for name, value in pairs if _holds_object(value)}
+    if holding and len(fields) < len(pairs):
+        counts = Counter(name for name, _ in pairs)
+        if repeated := [name for name in holding if counts[name] > 1]:
+            raise FilmGPTError(f"it is damaged: it gives {min(repeated)} twice")
+    if "OTIO_SCHEMA" not in fields:
+        return _Seen.HOLDER if holding else _Seen.PLAIN
+    schema = str(fields["OTIO_SCHEMA"])
+    for name in ("tracks", "children", "effects", "markers"):
+        value = fields.get(name, [])
+        if value is None or (isinstance(value, list) and None in value):
+            raise FilmGPTError(f"it is damaged: a {schema} has a null for its {name}")
+    kind = schema.rpartition(".")[0]
+    dropped = holding if kind in _VALUE_SCHEMAS else holding & {"marked_range", "active_media_reference_key"}
+    if kind == "Clip" and schema != "Clip.2":  # its upgrade keeps only a lone media_reference
+        is_lone = fields.get("media_reference") is _Seen.OBJECT
+        dropped |= holding & ({"media_references"} if is_lone else {"media_references", "media_reference"})
+    if dropped:
+        raise FilmGPTError(f"it is damaged: a {schema} cannot have such a {min(dropped)}")
+    return _Seen.PLAIN if kind in _VALUE_SCHEMAS else _Seen.OBJECT
+
+
+def _holds_object(value: object) -> bool:
+    return (
+        value is _Seen.OBJECT
+        or value is _Seen.HOLDER
+        or (type(value) is list and any(map(_holds_object, value)))
+    )
 
 
 def write(timeline: otio.schema.Timeline, path: Path, reporter: Reporter) -> None:
