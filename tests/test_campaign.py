@@ -1,8 +1,10 @@
 """Samples of the campaign and of the limits. They fork, so each has a process of its own."""
 
 import os
+import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -45,3 +47,28 @@ def test_the_oracle_knows_a_shot_that_cannot_be_played(tmp_path):
     check(0, 25)
     with pytest.raises(Failure):
         check(50, 75)
+
+
+def test_ctrl_c_while_a_batchs_worker_starts_gives_no_traceback(rushes, tmp_path):
+    (job := tmp_path / "a.filmgpt").write_text(f"job: trim\nsources: {rushes}\n")
+    with subprocess.Popen(
+        [sys.executable, "-m", "otio_filmgpt", "run", job],
+        env=os.environ | {"FILMGPT_CACHE": str(tmp_path / "cache")},
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as run:
+        psutil = pytest.importorskip("psutil")
+        while run.poll() is None and not (
+            workers := [
+                each for each in psutil.Process(run.pid).children() if "spawn_main" in str(each.cmdline())
+            ]
+        ):
+            time.sleep(0.005)
+        time.sleep(0.1)
+        workers[0].send_signal(signal.SIGINT)  # the worker hears it first
+        time.sleep(0.2)
+        os.killpg(run.pid, signal.SIGINT)
+        assert b"Traceback" not in run.communicate()[1]
+    assert run.returncode == 130

@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import sys
 import tempfile
 import threading
 import traceback
@@ -44,7 +45,12 @@ class Worker:
             if self._stopped:
                 return failure(INTERRUPTION)
             self._pool = self._pool or ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _settle)
-            outcome = self._pool.submit(_run, job, outgoing(self._maps)).result()
+            if sys.platform != "win32":  # the process inherits this thread's deafness while it starts up
+                signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+            future = self._pool.submit(_run, job, outgoing(self._maps))
+            if self._stopped:  # just before there was a process to kill
+                self.stop()
+            outcome = future.result()
             if outcome["status"] == "done":
                 remember(job, inputs, outcome)
             return outcome
