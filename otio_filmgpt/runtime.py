@@ -158,9 +158,8 @@ def _load(graph: Path | bytes, threads: int, providers: Providers) -> onnxruntim
     session = _Session(graph, options, list(providers.items()), enable_fallback=False)
     if session.get_providers()[0] != (wanted := next(iter(providers))):  # a failure may only be logged
         raise RuntimeError(f"{wanted} did not start")
-    parts: list[Any] = getattr(
-        session, "get_provider_graph_assignment_info", list
-    )()  # from ONNX Runtime 1.24
+    # ONNX Runtime lists its nodes from 1.24 on.
+    parts: list[Any] = getattr(session, "get_provider_graph_assignment_info", list)()
     if any(node.op_type in ("Loop", "Scan") for part in parts for node in part.get_nodes()):
         raise RuntimeError("it has a loop, which might never end")
     return session

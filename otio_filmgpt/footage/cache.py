@@ -36,6 +36,11 @@ def identify(path: Path) -> Identity:
     )
 
 
+def check_unchanged(path: Path, identity: Identity) -> None:
+    if identify(path) != identity:
+        raise MediaError("changed while it was being read. Is it still being copied?")
+
+
 @lru_cache(maxsize=1 << 16)
 def _digest(path: Path, size_bytes: int, _stamps: tuple[int, ...]) -> str:
     digest = hashlib.sha256(str(size_bytes).encode())

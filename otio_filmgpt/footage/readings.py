@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from otio_filmgpt import stored
 from otio_filmgpt.errors import MediaError
-from otio_filmgpt.footage.cache import identify
+from otio_filmgpt.footage.cache import check_unchanged, identify
 from otio_filmgpt.footage.verified import Verified
 from otio_filmgpt.media.frames import read_frames, sample_numbers
 from otio_filmgpt.media.hardware import hardware_decoder
@@ -20,7 +20,7 @@ from otio_filmgpt.reporter import Advance, Reporter
 
 _VERSION = 3  # raise it when decoding changes its results
 _BLOCK_STEPS = 480  # to an entry, which is all that a kill can lose
-_RUN_UP_STEPS = 20
+_RUN_UP_STEPS = 20  # before damage, not kept: a fault as decoding begins could be a false keyframe's
 _ROUGH_SCALE = 5  # shrunk this far, a picture shows no edges of blocks
 
 
@@ -58,8 +58,8 @@ class Readings:
             yield reading
 
     def check_unchanged(self) -> None:
-        if (identify(self.info.path), identify(self.pictures.path)) != self._identities:
-            raise MediaError("changed while it was being read. Is it still being copied?")
+        for file, identity in zip((self.info, self.pictures), self._identities, strict=True):
+            check_unchanged(file.path, identity)
 
     def entries(self, steps: int) -> list[Path]:
         blocks = [self._entry(block) for block in range(math.ceil(steps / _BLOCK_STEPS))]

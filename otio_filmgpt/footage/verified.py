@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from otio_filmgpt import stored
-from otio_filmgpt.errors import MediaError
-from otio_filmgpt.footage.cache import identify
+from otio_filmgpt.footage.cache import check_unchanged, identify
 from otio_filmgpt.footage.probing import media_info
 from otio_filmgpt.media.frames import checked_frames
 from otio_filmgpt.media.packets import REORDER_PACKETS
@@ -39,8 +38,7 @@ class Verified:
 
     def add(self, numbers: NDArray[np.int64], reached: int | None = None) -> None:
         """These frames have been decoded, or are being and that one is `reached`."""
-        if identify(self._info.path) != self._identity:
-            raise MediaError("changed while it was being read. Is it still being copied?")
+        check_unchanged(self._info.path, self._identity)
         known = self._known()
         # The last few may have been drawn from a later picture, whose damage has yet to show.
         known[numbers if reached is None else numbers[numbers < reached - REORDER_PACKETS]] = True

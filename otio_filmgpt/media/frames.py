@@ -39,7 +39,7 @@ class _Way(NamedTuple):
     skips: bool
     device: Device
     rough: bool
-    strict: bool
+    strict: bool = False
 
 
 def sample_numbers(info: MediaInfo, rate_hz: int) -> NDArray[np.int64]:
@@ -85,7 +85,7 @@ def read_frames(
     """
     convert, among, done = converter(info, short_side_px), numbers if among is None else among, 0
     device = device if len(numbers) >= _HARDWARE_FRAMES else "cpu"
-    for frame, last in _reached(info, among, _Way(skip_unused, device, rough, info.codec in QUIET_CODECS)):
+    for frame, last in _reached(info, among, _Way(skip_unused, device, rough)):
         if times := bisect_right(numbers, last) - done:
             yield from [convert(frame)] * times
             done += times
@@ -93,13 +93,13 @@ def read_frames(
 
 def checked_frames(info: MediaInfo, numbers: Sequence[int]) -> Iterator[int]:
     """Decode the ascending `numbers` on the CPU, which reports damage. Yields the one that it has reached."""
-    way = _Way(skips=True, device="cpu", rough=True, strict=info.codec in QUIET_CODECS)
+    way = _Way(skips=True, device="cpu", rough=True)
     return (last for _, last in _reached(info, numbers, way))
 
 
 def _reached(info: MediaInfo, numbers: Sequence[int], way: _Way) -> Iterator[tuple[av.VideoFrame, int]]:
     """Each picture that shows, and the last of `numbers` that it shows for."""
-    done = 0
+    done, way = 0, way._replace(strict=info.codec in QUIET_CODECS)
     while done < len(numbers):
         try:
             for frame, times in _pictures(info, numbers[done:], way):
