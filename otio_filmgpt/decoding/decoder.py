@@ -106,10 +106,11 @@ class Decoder:
 
     def _with_faults(self, shot: Shot) -> Shot:
         anchor, length_s = self._steps(shot)[1].start, float(shot.frames / self.rate)
+        late_s = float((shot.start_frame - int(self.collection.frame[anchor])) / shot.take.info.rate)
         faults = {
             JUMP_CUT: self.style.avoids_jump_cuts and self.history.jumps[anchor],
             CLIPPED_WORD: self.style.cuts_sound
-            and self.collection.in_word(anchor, np.array([0, length_s])).any(),
+            and self.collection.in_word(anchor, late_s + np.array([0, length_s])).any(),
         }
         return replace(shot, notes=shot.notes | {fault: True for fault, made in faults.items() if made})
 

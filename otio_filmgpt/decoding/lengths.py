@@ -48,7 +48,7 @@ def best_cut(round_: Round, candidate: Candidate, merit: NDArray[np.float64]) ->
     if candidate.frames[best] == round_.rules.request.remaining:
         return best
     away = np.abs(candidate.frames - candidate.frames[best]) * collection.rate_hz / rate  # steps
-    ends_s = candidate.frames / rate
+    ends_s = round_.rules.late_s[candidate.anchor] + candidate.frames / rate
     pause = collection.pause_s(candidate.anchor, ends_s - 0.15, ends_s + 0.15) / 0.3
     action = collection.action[candidate.anchor :][: candidate.steps[-1]]
     peak = np.interp(ends_s * collection.rate_hz - 0.5, np.arange(len(action)), action)

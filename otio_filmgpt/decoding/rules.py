@@ -59,6 +59,7 @@ class Rules:
         last = run_ends[np.searchsorted(run_ends, np.arange(len(free)))]
         self.start_frame = collection.frame.copy()
         self.start_frame[list(request.start_frames)] = list(request.start_frames.values())
+        self.late_s = (self.start_frame - collection.frame) * collection.frame_s  # into each step
         room_s = (collection.end_frame[last] - self.start_frame) * collection.frame_s
         self.room = np.floor(room_s * self._rate + _ROUNDING).astype(np.int64) * free  # timeline frames
         self.room_steps = last + 1 - np.arange(len(free))
@@ -80,7 +81,7 @@ class Rules:
         if request.remaining is not None:
             frames = frames[(frames == request.remaining) | (frames <= request.remaining - request.shortest)]
         if self.strictness.no_clipped_word:
-            frames = frames[~self.collection.in_word(anchor, frames / self._rate)]
+            frames = frames[~self.collection.in_word(anchor, self.late_s[anchor] + frames / self._rate)]
         if len(frames):
             frames = frames[np.isfinite(self.cut_merit(anchor, frames))]
         if request.thrifty and len(frames):
@@ -102,13 +103,15 @@ class Rules:
 
     def _can_start_and_end_in_pauses(self, anchors: NDArray[np.int64]) -> NDArray[np.bool_]:
         """A quick test that keeps hopeless anchors out of the beam. `lengths` has the last word."""
-        collection, request = self.collection, self.request
+        collection, request, late_s = self.collection, self.request, self.late_s[anchors]
         longest = np.minimum(self.room[anchors], request.longest)
         ends = np.zeros(len(anchors), bool)
         if request.remaining is not None:
             ends = (longest >= request.remaining) & ~collection.in_word(
-                anchors, request.remaining / self._rate
+                anchors, late_s + request.remaining / self._rate
             )
             longest = np.minimum(longest, request.remaining - request.shortest)
-        pause_s = collection.pause_s(anchors, request.shortest / self._rate, longest / self._rate)
-        return (ends | ((longest >= request.shortest) & (pause_s > 0))) & ~collection.in_word(anchors, 0.0)
+        pause_s = collection.pause_s(
+            anchors, late_s + request.shortest / self._rate, late_s + longest / self._rate
+        )
+        return (ends | ((longest >= request.shortest) & (pause_s > 0))) & ~collection.in_word(anchors, late_s)
