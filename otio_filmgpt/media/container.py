@@ -3,7 +3,9 @@
 import stat
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import av
 from av.codec.hwaccel import HWAccel
@@ -18,6 +20,8 @@ _SAFE_OPTIONS = {
     "format_whitelist": "mov,mxf,matroska,mpegts,mpeg,avi,asf,flv,dv,ogg,wav,w64,aiff,flac,mp3,aac,caf",
     "protocol_whitelist": "file",
 }
+# Cameras write tags that are not UTF-8. PyAV 18 must be told to bear with them, and 19 has no such argument.
+LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 
 
 @contextmanager
@@ -30,12 +34,17 @@ def open_media(path: Path, hwaccel: HWAccel | None = None) -> Iterator[InputCont
             f"file:{path}",
             options={"max_pixels": str(MAX_PIXELS)},  # for the pictures that opening decodes
             container_options=_SAFE_OPTIONS,
-            metadata_errors="replace",
             hwaccel=hwaccel,
+            **LENIENT_TAGS,
         ) as container:
             yield container
     except (av.FFmpegError, OSError) as error:
         raise MediaError(f"cannot be read ({error.strerror})") from error
+
+
+def ratio(value: Any, unset: Fraction | int = 1) -> Fraction:
+    """A rate, time base or aspect from PyAV. Version 19 has a type of its own, which is not a full number."""
+    return Fraction(value.numerator, value.denominator) if value else Fraction(unset)
 
 
 def picture_stream(container: InputContainer) -> av.VideoStream:
@@ -44,8 +53,9 @@ def picture_stream(container: InputContainer) -> av.VideoStream:
             if stream.codec_context is None:
                 raise MediaError("its picture is in a format that FFmpeg cannot decode")
             # FFmpeg forgets a size past the limit. A stream with no header may only give its size later.
-            is_unsized = not stream.width and not container.format.name.startswith(("mpeg", "flv"))
-            if is_unsized or stream.width * stream.height > MAX_PIXELS:
+            area_px = stream.codec_context.width * stream.codec_context.height
+            is_unsized = not area_px and not container.format.name.startswith(("mpeg", "flv"))
+            if is_unsized or area_px > MAX_PIXELS:
                 raise MediaError(f"its picture has no size, or one past {MAX_PIXELS // 10**6} megapixels")
             stream.codec_context.options["max_pixels"] = str(MAX_PIXELS)
             return stream

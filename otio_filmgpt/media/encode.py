@@ -37,7 +37,7 @@ def write_video(
         times = iter(ticks) if ticks is not None else None
         for number, pixels in enumerate(frames):
             if not number:
-                video.height, video.width = pixels.shape[:2]
+                video.codec_context.height, video.codec_context.width = pixels.shape[:2]
             frame = av.VideoFrame.from_ndarray(pixels, "rgb24")
             frame.pts = next(times) if times else number
             container.mux(video.encode(frame))

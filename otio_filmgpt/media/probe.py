@@ -15,7 +15,7 @@ import numpy as np
 from av.container import InputContainer
 
 from otio_filmgpt.errors import MediaError
-from otio_filmgpt.media.container import demuxed, open_media, picture_stream
+from otio_filmgpt.media.container import demuxed, open_media, picture_stream, ratio
 from otio_filmgpt.media.damage import DamageCheck, check_length, without_holes
 from otio_filmgpt.media.rates import MAX_RATE, NTSC, is_drop_frame, nearest_standard, timecode_frames
 
@@ -97,16 +97,16 @@ def probe(path: Path) -> MediaInfo:
             rate=rate,
             frames=max(1, math.floor(duration_s * rate + Fraction(3, 5))),
             pictures=pictures,
-            average_rate=stream.average_rate or average_rate,
+            average_rate=ratio(stream.average_rate, average_rate),
             start_s=start_s,
             width_px=first.width,
             height_px=first.height,
             rotation_deg=round(first.rotation / 90) * 90,
-            pixel_aspect=stream.sample_aspect_ratio or Fraction(1),
+            pixel_aspect=ratio(stream.sample_aspect_ratio),
             interlaced=bool(first.interlaced_frame),
             codec=stream.codec_context.codec.canonical_name,
             timecode=timecode,
-            sound_channels=tuple(s.channels for s in container.streams.audio if s.codec_context),
+            sound_channels=tuple(c.channels for s in container.streams.audio if (c := s.codec_context)),
             created=_created(container.metadata),
             location_deg=_location(container.metadata),
             all_intra=all_intra,
@@ -116,7 +116,7 @@ def probe(path: Path) -> MediaInfo:
 
 def _scan(container: InputContainer, stream: av.VideoStream) -> _Scan:
     """Read every packet and decode one."""
-    tick_s = stream.time_base or Fraction(1)
+    tick_s = ratio(stream.time_base)
     promised_end = (stream.start_time or 0) + stream.duration if stream.duration else None
     indexed = container.format.name.startswith(("mov", "mxf"))  # others only estimate their length
     decoded: list[av.VideoFrame] = []
@@ -160,7 +160,7 @@ def _scan(container: InputContainer, stream: av.VideoStream) -> _Scan:
         )
     # AVCHD stores each field of an interlaced picture as its own packet.
     two_fields = decoded[0].interlaced_frame and packets > 1.5 * duration_s * (
-        stream.guessed_rate or math.inf
+        ratio(stream.guessed_rate, 0) or math.inf
     )
     pictures = packets // 2 if two_fields else packets
     return _Scan(decoded[0], pictures, start * tick_s, duration_s, all_intra, checksum)
@@ -187,9 +187,10 @@ def _picture_packets(container: InputContainer, stream: av.VideoStream) -> Itera
 
 def _editing_rate(stream: av.VideoStream, average_rate: Fraction, interlaced: bool) -> Fraction:
     """The file's own rate where it is constant, else the rate that its camera was aiming for."""
-    if stream.base_rate and stream.base_rate == stream.average_rate and not interlaced:
-        return stream.base_rate
-    for rate in (stream.guessed_rate, average_rate):
+    base_rate = ratio(stream.base_rate, 0)
+    if base_rate and base_rate == ratio(stream.average_rate, 0) and not interlaced:
+        return base_rate
+    for rate in (ratio(stream.guessed_rate, 0), average_rate):
         # A rate far above the average is the clock's resolution, not a frame rate.
         if rate and rate < 4 * average_rate:
             standard = nearest_standard(rate)

@@ -13,7 +13,7 @@ from av.container import InputContainer
 from numpy.typing import NDArray
 
 from otio_filmgpt.errors import MediaError
-from otio_filmgpt.media.container import open_media, packets_of
+from otio_filmgpt.media.container import open_media, packets_of, ratio
 from otio_filmgpt.media.probe import MAX_DURATION_S, MediaInfo
 
 SAMPLE_RATE_HZ = 16_000
@@ -44,7 +44,7 @@ def probe_sound(path: Path) -> SoundInfo:
     with open_media(path) as container:
         if not (streams := _sound_streams(container)):
             raise MediaError("has no sound")
-        stream, tick_s = streams[0], streams[0].time_base or Fraction(1)
+        stream, tick_s = streams[0], ratio(streams[0].time_base)
         first: list[av.AudioFrame] = []
         end = 0
         for packet in packets_of(container, [stream]):
@@ -53,14 +53,14 @@ def probe_sound(path: Path) -> SoundInfo:
         start = (first[0].pts or 0) if first else end
         if not 0 < (end - start) * tick_s <= MAX_DURATION_S:
             raise MediaError("has no sound that can be decoded, or more than 24 hours of it")
-        reference = container.metadata.get("time_reference", "")
+        reference, rate_hz = container.metadata.get("time_reference", ""), stream.codec_context.sample_rate
         return SoundInfo(
             path=path,
             duration_s=(end - start) * tick_s,
             start_s=start * tick_s,
-            sample_rate_hz=stream.sample_rate,
-            sound_channels=tuple(each.channels for each in streams),
-            time_reference_s=Fraction(int(reference), stream.sample_rate) if reference.isdecimal() else None,
+            sample_rate_hz=rate_hz,
+            sound_channels=tuple(each.codec_context.channels for each in streams),
+            time_reference_s=Fraction(int(reference), rate_hz) if reference.isdecimal() else None,
         )
 
 
