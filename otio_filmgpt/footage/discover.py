@@ -1,7 +1,9 @@
 """Finding the takes in a folder."""
 
 import os
-from collections.abc import Sequence
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,9 +12,25 @@ from otio_filmgpt.footage.readings import Advance
 from otio_filmgpt.footage.workers import for_each
 from otio_filmgpt.reporter import Reporter
 
-_KINDS = "3gp asf avi dv flv m2t m2ts m4v mkv mod mov mp4 mpeg mpg mts mxf ogv qt ts vob webm wmv"
+_KINDS = (
+    "3g2 3gp asf avi divx dv f4v flv m2p m2t m2ts m4v mkv mod mov mp4 mpeg mpg mts mxf ogv qt tod ts vob "
+    "webm wmv"
+)
 VIDEO_SUFFIXES = frozenset(f".{kind}" for kind in _KINDS.split()) | PROXY_SUFFIXES
 RAW_SUFFIXES = frozenset({".ari", ".braw", ".crm", ".nev", ".r3d"})  # found so that they can be named
+# Footage that no job reads. It is named, so that nobody takes it to have been considered.
+_UNREAD = {
+    f".{kind}": reason
+    for kinds, reason in {
+        "360 insv osv": "360-degree footage must be stitched. Export it from the camera's own program",
+        "264 265 h264 h265 hevc m1v m2v mjpeg mjpg mpv": "a bare stream has no timestamps. Use a movie of it",
+        "arx cine mcraw mlv zraw": "camera raw cannot be decoded. Use a movie of it",
+        "dav gxf ivf lxf nut rm rmvb wtv y4m": "this format is not read. Use a MOV or MP4 of it",
+    }.items()
+    for kind in kinds.split()
+}
+_NUMBERED_STILL = re.compile(r"(.*?)(\d+)(\.(?:bmp|cin|dng|dpx|exr|j2[ck]|jp2|jpe?g|png|tga|tiff?))", re.I)
+_LEAST_SEQUENCE = 12  # stills in a row; fewer are taken for photographs
 PREVIEW_MARK = "FilmGPT preview"
 # What systems and file servers keep for themselves, deleted files included, and editors' renders.
 _NOT_FOOTAGE = frozenset(
@@ -46,7 +64,25 @@ def every_video_file(folder: Path, reporter: Reporter) -> list[Path]:
                 found += [path] * (has_text_name(path, reporter) and not is_preview(path))
             elif fault := dead_link(path):
                 reporter.warn(f"skipped {path}: it {fault}")
+            elif reason := _UNREAD.get(path.suffix.lower()):
+                reporter.warn(f"skipped {path}: {reason}")
+        for first, last in _image_sequences(names):
+            reporter.warn(
+                f"skipped {Path(parent, first)} to {last}: image sequences cannot be read. "
+                "If these are frames, use a movie of them"
+            )
     return sorted(found)
+
+
+def _image_sequences(names: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """The first and last name of each series of stills that is numbered like frames."""
+    series: defaultdict[tuple[str, str], dict[int, str]] = defaultdict(dict)
+    for name in sorted(names):
+        if name[0] != "." and (match := _NUMBERED_STILL.fullmatch(name)):
+            series[match[1], match[3]][int(match[2])] = name
+    for stills in series.values():
+        if any(all(first + step in stills for step in range(_LEAST_SEQUENCE)) for first in stills):
+            yield stills[min(stills)], stills[max(stills)]
 
 
 def is_preview(path: Path) -> bool:

@@ -1,13 +1,16 @@
 """What a file holds. Probing reads all of it, so the answer is kept in the cache."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from threading import Thread
 
 from pydantic import TypeAdapter
 
 from otio_filmgpt import stored
-from otio_filmgpt.footage.cache import identify
+from otio_filmgpt.errors import MediaError
+from otio_filmgpt.footage.cache import copy_at, identify
 from otio_filmgpt.media.probe import MediaInfo, probe
 
 _INFO = TypeAdapter(MediaInfo)
@@ -15,15 +18,21 @@ _VERSION = 3  # raise it when probing changes its results
 
 
 def media_info(
-    path: Path, on_miss: Callable[[], object] = lambda: None, *, this_copy: bool = False
+    path: Path, on_miss: Callable[[], object] = lambda: None, *, this_copy: bool = True
 ) -> MediaInfo:
-    """The answer may be another copy's, unless `this_copy` is set. A bad copy keeps its size and date."""
-    identity = identify(path)
-    entry = stored.entry_path("media", (_VERSION, identity))
-    probed_copy, _, data = (stored.fetch(entry) or b"").partition(b"\n")
-    if data and (not this_copy or probed_copy.decode() == identity.copy):
+    """The answer is always this copy's own: a bad copy, or a corrected one, keeps its size and date."""
+    entry = stored.entry_path("media", (_VERSION, copy_at(path)))
+    if data := stored.fetch(entry):
         return replace(_INFO.validate_json(data), path=path)
     on_miss()
+    # Both read the whole file. Side by side, they share one pass of a slow disk.
+    (identifying := Thread(target=_identify_ahead, args=[path], daemon=True)).start()
     info = probe(path)
-    stored.store(entry, f"{identity.copy}\n".encode() + _INFO.dump_json(replace(info, path=Path())))
+    identifying.join()
+    stored.store(entry, _INFO.dump_json(replace(info, path=Path())))
     return info
+
+
+def _identify_ahead(path: Path) -> None:
+    with suppress(MediaError):  # whoever needs the identity meets the fault again
+        identify(path)

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from otio_filmgpt import stored
 from otio_filmgpt.errors import MediaError
 from otio_filmgpt.files import folded
-from otio_filmgpt.footage.cache import identify
+from otio_filmgpt.footage.cache import copy_at
 from otio_filmgpt.footage.probing import media_info
 from otio_filmgpt.media.frames import read_frames
 from otio_filmgpt.media.probe import MediaInfo
@@ -54,7 +54,7 @@ def proxy_for(info: MediaInfo) -> MediaInfo | None:
 def is_proxy(path: Path, original: Path, on_miss: Callable[[], object] = lambda: None) -> bool:
     """Whether `path` is a lesser copy of the same take, at any rate. Never, if either cannot be read."""
     try:
-        small, large = identify(path), identify(original)
+        small, large = copy_at(path), copy_at(original)
         # An export of the same size that only shares the name, such as a graded one, is a take of its own.
         may_tie = _is_marked(path) and not _is_marked(original) and small.size_bytes < large.size_bytes
         entry = stored.entry_path("media", ("proxy", _VERSION, small, large, may_tie))
