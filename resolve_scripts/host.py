@@ -101,6 +101,8 @@ class Host:
     def _in_own_bin(self) -> Iterator[None]:
         """New things land in the current bin. The editor's own is put back, as the next job's footage."""
         self._check_ready()
+        if self._resolve.GetCurrentPage() == "deliver":  # nothing can be imported there
+            self._resolve.OpenPage("edit")
         current = self._pool.GetCurrentFolder()
         try:
             self._bin = own_bin(self._pool)

@@ -157,15 +157,6 @@ def test_self_test_passes_and_imports_its_clips_once(installation):
     assert sum(bool(clip.path) for clip in app.pool.bin_of(app.project.current).clips) == 4
 
 
-def test_a_resolve_that_slips_a_frame_fails_the_self_test_and_is_left_clean(installation):
-    app, _ = project_with([])
-    app.slip = 1
-    app = choose(app, installation, "Self-test")
-    assert "on frame 8 of the clip, not 7" in app.editor.messages[0]
-    assert not app.project.timelines
-    assert [(each.name, each.clips) for each in app.pool.root.walk()] == [("Master", []), ("Day 1", [])]
-
-
 def test_the_cancel_button_stops_the_job(shoot, installation):
     app, _ = project_with(shoot.values())
     app.editor.answers, app.editor.cancels = [{}], True

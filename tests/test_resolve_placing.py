@@ -23,7 +23,7 @@ from otio_filmgpt.timeline.build import build_timeline, gap
 from otio_filmgpt.timeline.read import read_timeline
 from otio_filmgpt_resolve.api import Failure
 from tests import fake_resolve_desk
-from tests.fake_resolve.app import EDITIONS, Project
+from tests.fake_resolve.app import DISPUTED, EDITIONS, Project
 from tests.fake_resolve.remote import exact
 from tests.fake_resolve_desk import assert_sound_follows_picture, direct, project_with, rows
 
@@ -51,7 +51,7 @@ def placed(app, timeline, **options):
 @settings(max_examples=60, deadline=None)
 @given(
     edition=st.sampled_from(list(EDITIONS)),
-    inclusive=st.booleans(),
+    readings=st.fixed_dictionaries(dict.fromkeys(DISPUTED, st.booleans())),
     fps=st.sampled_from([23.976, 24, 25, 29.97, 30, 50, 59.94]),
     shots=st.lists(
         st.tuples(st.sampled_from(["film", "pal", "drop", "fast"]), st.integers(0, 50), st.integers(4, 60)),
@@ -59,11 +59,13 @@ def placed(app, timeline, **options):
         max_size=12,
     ),
 )
-def test_any_mix_of_rates_lands_without_gap_or_drift(shoot, takes, edition, inclusive, fps, shots):
+def test_any_mix_of_rates_lands_without_gap_or_drift(shoot, takes, edition, readings, fps, shots):
     app, _ = project_with(shoot.values(), edition, fps=fps)
-    app.inclusive, rate = inclusive, exact(fps)  # also where the version gives the wrong hint
-    timeline, _ = placed(app, cut(takes, *shots, rate=rate))
+    vars(app).update(readings)  # also where the version gives the wrong hint
+    app.needs_selection &= edition != "free 18"  # which has no call to select a clip
+    timeline, warnings = placed(app, cut(takes, *shots, rate=(rate := exact(fps))))
 
+    assert (timeline.name, warnings, len(timeline.tracks["video"])) == ("Cut", [], 1)
     assert app.project.timelines == [timeline]
     items = timeline.tracks["video"][0].items
     assert items[0].start == timeline.origin
@@ -152,11 +154,8 @@ def test_a_clip_whose_rate_differs_in_resolve(shoot, takes, fps, frames, whole_r
     assert bool(warnings) == (frames == 125)
 
 
-@pytest.mark.parametrize(
-    "refused",
-    ["AppendToTimeline", "SetClipsLinked", "AddMarker", "SetSetting", "SetCurrentTimeline", "GetLeftOffset"],
-)
-def test_a_failure_leaves_nothing_half_made(shoot, takes, refused):
+@pytest.mark.parametrize("refused", ["AppendToTimeline", "SetSetting", "SetCurrentTimeline"])
+def test_an_empty_attempt_is_not_left_behind(shoot, takes, refused):
     app, _ = project_with(shoot.values(), fps=24)
     mine = app.pool.CreateEmptyTimeline("Mine")
     app.refused = {refused}
@@ -167,6 +166,26 @@ def test_a_failure_leaves_nothing_half_made(shoot, takes, refused):
         placed(app, cut(takes, ("film", 0, 30)))
     assert (app.project.timelines, app.project.current, app.pool.current.name) == ([mine], mine, "Day 1")
     assert not mine.items()
+
+
+@pytest.mark.parametrize(
+    ("refused", "name", "warning"),
+    [
+        ({"SetClipsLinked"}, "Cut", "could not link"),
+        ({"AddMarker"}, "Cut", "every marker"),
+        ({"SetClipEnabled"}, "Cut (unconfirmed)", "should be disabled"),
+        ({"GetLeftOffset", "GetSourceStartTime"}, "Cut (unconfirmed)", "should start on frame 9"),
+        ({"GetItemListInTrack"}, "Cut (unconfirmed)", "is missing"),
+        ({"SetClipEnabled", "DeleteTimelines"}, "Cut (unconfirmed)", "Cut 2 is unfinished"),
+    ],
+)
+def test_a_call_that_fails_does_not_cost_the_timeline(shoot, takes, refused, name, warning):
+    app, _ = project_with(shoot.values())
+    app.refused, edit = refused, cut(takes, ("film", 9, 30))
+    edit.audio_tracks()[0][0].enabled = False
+    timeline, warnings = placed(app, edit)
+    assert (timeline.name, rows(timeline)) == (name, [(shoot["film"], 9, 0, 30)])
+    assert any(warning in each for each in warnings)
 
 
 def test_a_second_run_shares_the_bin_and_takes_a_new_name(shoot, takes):

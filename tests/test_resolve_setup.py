@@ -135,6 +135,7 @@ def test_a_new_job_needs_only_a_row(shoot, installation, tmp_path, monkeypatch):
         Windows("", windows.Fusion(app), type("bmd", (), {"UIDispatcher": windows.Dispatcher})),
     )
     answers = {
+        "footnote": lambda text: None,
         "can_ask": lambda: True,
         "ask": dialog.ask,
         "progress": dialog.progress,

@@ -4,8 +4,8 @@ import json
 import subprocess
 from pathlib import Path
 
-from tests.fake_resolve.remote import Markable, Remote, exact
-from tests.fake_resolve.timeline import Timeline
+from tests.fake_resolve.remote import Markable, Remote, exact, frame_of
+from tests.fake_resolve.timeline import Item, Timeline, Track
 
 
 class Clip(Markable):
@@ -115,7 +115,11 @@ class MediaPool(Remote):
         return self.current
 
     def GetSelectedClips(self):
-        return list(self.selected) or None
+        return list(self.selected) or self.app.empty_selection
+
+    def SetSelectedClip(self, clip):
+        self.selected = [clip]
+        return True
 
     def DeleteClips(self, clips):
         for folder in self.root.walk():
@@ -133,11 +137,47 @@ class MediaPool(Remote):
         return True
 
     def ImportMedia(self, paths):
+        if self.app.page == "deliver":
+            return []
         found = [path for path in paths if isinstance(path, str) and Path(path).is_file()]
         reader = [self.app.python_with_av, "-I", str(Path(__file__).with_name("facts.py"))]
         return [
             self.add(path, json.loads(subprocess.check_output([*reader, path]).decode())) for path in found
         ]
+
+    def ImportTimelineFromFile(self, path, options):
+        """A missing file fails it, and so does a range that does not count from its file's timecode."""
+        edit, timeline = (
+            json.loads(Path(path).read_bytes().decode()),
+            Timeline(self.app, options["timelineName"]),
+        )
+        timeline.settings["timelineFrameRate"] = round(edit["global_start_time"]["rate"], 3)
+        timeline.tracks.update(video=[], audio=[])
+        for node in edit["tracks"]["children"]:
+            kind, at = node["kind"].lower(), timeline.origin
+            track = Track(node["metadata"].get("Resolve_OTIO", {}).get("Audio Type", "").lower() or None)
+            timeline.tracks[kind].append(track)
+            for child in node["children"]:
+                frames = round(_seconds(child["source_range"]["duration"]) * timeline.rate)
+                if child["OTIO_SCHEMA"] == "Clip.2":
+                    clip = self._source(child["media_references"]["DEFAULT_MEDIA"]["target_url"])
+                    if not clip:
+                        return None
+                    first = round(_seconds(child["source_range"]["start_time"]) * exact(clip.fps))
+                    first += self.app.slip - frame_of(clip.timecode, clip.fps)
+                    if not 0 <= first < clip.frames:
+                        return None
+                    item = Item(timeline, kind, clip, first, at, frames)
+                    track.items.append(item)
+                    item.enabled = child["enabled"]
+                    item.offline = self.app.imports_offline or not options.get("importSourceClips", True)
+                at += frames
+        return self.register(timeline, self.current)
+
+    def _source(self, path):
+        folders = [self.current] if self.app.imports_clips_again else self.root.walk()
+        known = [clip for folder in folders for clip in folder.clips if clip.path == path]
+        return Path(path).is_file() and next(iter(known or self.ImportMedia([path])), None)
 
     def CreateEmptyTimeline(self, name):
         return self.register(Timeline(self.app, name), self.current)
@@ -147,6 +187,7 @@ class MediaPool(Remote):
         project.timelines = [timeline for timeline in project.timelines if timeline not in timelines]
         for folder in self.root.walk():
             folder.clips = [clip for clip in folder.clips if clip.timeline not in timelines]
+        self.selected = [clip for clip in self.selected if clip.timeline not in timelines]
         if project.current in timelines:
             project.current = project.timelines[0] if project.timelines else None
         return True
@@ -155,7 +196,13 @@ class MediaPool(Remote):
         """To the current timeline. One bad entry fails them all."""
         known = {"mediaPoolItem", "startFrame", "endFrame", "mediaType", "trackIndex", "recordFrame"}
         timeline, inclusive = self.app.project.current, self.app.inclusive
+        if self.app.needs_selection and not any(clip.path for clip in self.selected):
+            return None
         for entry in batch:
+            if self.app.counts_video_tracks_for_sound and entry.get("trackIndex", 1) > len(
+                timeline.tracks["video"]
+            ):
+                return None
             assert set(entry) <= known
             numbers = [value for key, value in entry.items() if key != "mediaPoolItem"]
             if (
@@ -164,3 +211,7 @@ class MediaPool(Remote):
             ):
                 return None
         return [item for entry in batch for item in timeline.append(entry, inclusive)]
+
+
+def _seconds(time):
+    return time["value"] / time["rate"]

@@ -3,7 +3,13 @@
 import uuid
 from fractions import Fraction
 
-SINCE = {"GetSelectedClips": (19, 0, 2), "GetSourceStartFrame": (19, 0, 2), "GetMarkInOut": (19, 1, 0)}
+SINCE = {
+    "SetSelectedClip": (19, 0, 2),
+    "GetSourceStartTime": (19, 0, 2),
+    "GetSelectedClips": (19, 0, 2),
+    "GetSourceStartFrame": (19, 0, 2),
+    "GetMarkInOut": (19, 1, 0),
+}
 
 
 class Remote:

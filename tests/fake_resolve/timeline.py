@@ -12,7 +12,14 @@ class Item(Remote):
         super().__init__(timeline.app)
         self.timeline, self.kind, self.clip, self.stream = timeline, kind, clip, stream
         self.first, self.start, self.frames = first, start, frames
-        self.enabled, self.link = True, None
+        self.enabled, self.link, self.offline = True, None, False
+
+    @property
+    def offset(self):
+        """The in point, in whole frames of the timeline."""
+        return (round if self.app.rounds_offsets else int)(
+            self.first * self.timeline.rate / exact(self.clip.fps)
+        )
 
     def GetStart(self):
         return self.start
@@ -24,20 +31,17 @@ class Item(Remote):
         return self.frames
 
     def GetMediaPoolItem(self):
-        return self.clip
+        return None if self.offline else self.clip
 
     def GetLeftOffset(self):
-        return (
-            self.first
-            if self.kind == "video"
-            else int(self.first * self.timeline.rate / exact(self.clip.fps))
-        )
+        return self.first if self.app.offset_in_clip_frames and self.kind == "video" else self.offset
 
     def GetSourceStartFrame(self):
         return self.first - self.first % 2  # sometimes one out
 
     def GetSourceStartTime(self):
-        return float((frame_of(self.clip.timecode, self.clip.fps) + self.first) / exact(self.clip.fps))
+        stamp = frame_of(self.clip.timecode, self.clip.fps) * self.app.source_time_has_timecode
+        return float((stamp + self.first) / exact(self.clip.fps))
 
     def SetClipEnabled(self, enabled):
         self.enabled = enabled
@@ -87,15 +91,25 @@ class Timeline(Markable):
             if index >= len(tracks):  # a missing track is not made
                 index, item.start = 0, self.origin + self.length()
             track = tracks[index]
-            if not track.locked and not any(
+            blocked = any(
                 other.start < item.start + frames and item.start < other.start + other.frames
                 for other in track.items
-            ):
+            )
+            if blocked and self.app.moves_blocked_appends:
+                blocked, item.start = False, track.items[-1].start + track.items[-1].frames
+            if not track.locked and not blocked:
                 track.items = sorted([*track.items, item], key=lambda each: each.start)
         return items  # those that were dropped, too
 
     def GetName(self):
         return self.name
+
+    def SetName(self, name):
+        if any(other.name == name for other in self.app.project.timelines):
+            return False
+        (entry,) = [clip for clip in self.app.pool.bin_of(self).clips if clip.timeline is self]
+        self.name = entry.name = name
+        return True
 
     def GetStartFrame(self):
         return self.origin
@@ -194,7 +208,7 @@ class Timeline(Markable):
         return True
 
     def _exported(self, track):
-        """Paths are bare, and ranges count from the file's timecode at the clip's rate."""
+        """Paths are bare, and ranges count from the file's timecode."""
         end = self.origin
         for item in track.items:
             if item.start > end:
@@ -202,12 +216,15 @@ class Timeline(Markable):
             clip, rate, end = item.clip, exact(item.clip.fps), item.start + item.frames
             stamp = frame_of(clip.timecode, rate)
             available = _range(stamp, clip.frames, rate)
+            used = _range(stamp * self.rate / rate + item.offset, item.frames, self.rate)
+            if self.app.exports_at_clip_rate:
+                used = _range(stamp + item.first, round(item.frames * rate / self.rate), rate)
             media = _node("ExternalReference.1", clip.name, target_url=clip.path, available_range=available)
             yield _node(
                 "Clip.2",
                 clip.name,
                 enabled=item.enabled,
-                source_range=_range(stamp + item.first, round(item.frames * rate / self.rate), rate),
+                source_range=used,
                 media_references={"DEFAULT_MEDIA": media},
                 active_media_reference_key="DEFAULT_MEDIA",
                 effects=[_node("Effect.1", "", effect_name="Resolve Effect")] * 7,

@@ -11,7 +11,7 @@ from otio_filmgpt.cli.resolve.channel import Call, ResolveReporter
 from otio_filmgpt.cli.resolve.entries import ENTRIES, SELF_TEST, SETTINGS
 from otio_filmgpt.cli.resolve.footage import chosen_clips, export_timeline, write_collection
 from otio_filmgpt.cli.resolve.installation import Installation
-from otio_filmgpt.cli.resolve.plan import deliver
+from otio_filmgpt.cli.resolve.plan import deliver, save
 from otio_filmgpt.cli.resolve.pool import Pool
 from otio_filmgpt.cli.resolve.self_test import self_test
 from otio_filmgpt.editing.catalogue import JOBS
@@ -31,9 +31,9 @@ def serve(label: str, installation: Installation, work: Path, call: Call) -> Non
         if label == SETTINGS:
             text, quiet = _open_settings(installation), True
         elif label == SELF_TEST:
-            text = self_test(call, work, reporter)
+            text = self_test(call, work, installation.timelines, reporter)
         else:
-            text, quiet = _edit(label, installation.settings, work, call, reporter), not reporter.warnings
+            text, quiet = _edit(label, installation, work, call, reporter), not reporter.warnings
     except (FilmGPTError, OSError) as error:
         text = str(error)
     except Exception as error:
@@ -53,7 +53,7 @@ def _open_settings(installation: Installation) -> str:
     return f"Opened {installation.settings}"
 
 
-def _edit(label: str, settings_path: Path, work: Path, call: Call, reporter: ResolveReporter) -> str:
+def _edit(label: str, installation: Installation, work: Path, call: Call, reporter: ResolveReporter) -> str:
     entry, pool, collection = ENTRIES[label], Pool(call), work / "footage.otio"
     given: dict[str, Any] = {entry.footage: [collection]}
     original = None
@@ -66,14 +66,18 @@ def _edit(label: str, settings_path: Path, work: Path, call: Call, reporter: Res
             given[entry.playhead] = original.playhead
     given["rate"] = original.rate if original else call("project_rate")
     clips = chosen_clips(pool, reporter)
-    job = _job(label, given, settings_path, call)
+    job = _job(label, given, installation.settings, call)
     write_collection(pool, clips, collection, reporter)
     reporter.status("Choosing shots")
     timeline = job.run(reporter).timeline
     timeline.name = f"{original.name} - FilmGPT" if original else f"FilmGPT {label}"
     reporter.status("Making the timeline")
-    name = deliver(timeline, call, pool, reporter, original, entry.whole_ranges)
-    return f"Made the timeline {name} in the FilmGPT bin."
+    file = save(timeline, installation.timelines, call, pool, reporter)
+    made = deliver(timeline, call, pool, reporter, original, entry.whole_ranges, file)
+    doubt = " It did not read back as planned: check the shots that have a fuchsia marker." * bool(
+        made.doubts
+    )
+    return f"Made the timeline {made.name} in the FilmGPT bin.{doubt}"
 
 
 def _job(label: str, given: dict[str, Any], path: Path, call: Call) -> Job:

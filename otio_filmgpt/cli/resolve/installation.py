@@ -58,6 +58,10 @@ class Installation:
         return self.home / engine.LOG
 
     @property
+    def timelines(self) -> Path:
+        return self.home / "Timelines"
+
+    @property
     def exists(self) -> bool:
         return bool(self._launchers())
 
@@ -75,7 +79,7 @@ class Installation:
             reporter.warn(f"the settings were left as they are. {error}")
 
     def uninstall(self) -> None:
-        """The settings stay, and so does any script that someone else put in the menu."""
+        """The settings and timelines stay, and so does any script that someone else put in the menu."""
         kept_here = (engine.DESCRIPTION, engine.LOG, page.PAGE, menu.SIGNAL)
         for path in [*self._launchers(), *(self.home / name for name in kept_here)]:
             path.unlink(missing_ok=True)

@@ -6,6 +6,8 @@ and the next clip gives that time back, so that nothing drifts and no gap opens.
 """
 
 import math
+import re
+import time
 from collections import defaultdict
 from dataclasses import dataclass
 from fractions import Fraction
@@ -21,13 +23,15 @@ from otio_filmgpt.cli.resolve.pool import Pool, PoolClip
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.media.rates import exact_rate
 from otio_filmgpt.reporter import Reporter
-from otio_filmgpt.timeline.clock import clock_rate, seconds
+from otio_filmgpt.timeline.clock import clock_rate, seconds, time_at
 from otio_filmgpt.timeline.explain import explain
 from otio_filmgpt.timeline.read import timeline_rate
 from otio_filmgpt.timeline.urls import url_of
 from otio_filmgpt.timeline.view import range_s, speed_of
+from otio_filmgpt.timeline.write import write_timeline
 
 _NOTICEABLE_SPEED = 0.01  # 30 fps read as 29.97 is not worth a warning
+WITHIN_A_FRAME = Fraction(99, 100)  # Resolve may round a time to the timeline's frames
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,52 @@ class _Use:
     start_s: Fraction  # from the file's first frame
 
 
+@dataclass(frozen=True)
+class Made:
+    name: str
+    doubts: list[str]  # what did not read back as planned
+
+
+def save(
+    timeline: otio.schema.Timeline, folder: Path, call: Call, pool: Pool, reporter: Reporter
+) -> Path | None:
+    """Leave the edit as a file, which outlives whatever then goes wrong in Resolve."""
+    timeline = timeline.deepcopy()
+    originals = {str(clip.proxy): clip for clip in pool.clips.values() if clip.proxy}
+    for item in timeline.find_children():
+        item.metadata.pop(IN_RESOLVE, None)
+        if isinstance(item, otio.schema.Clip) and url_of(item) in originals:
+            _point_at_original(item, originals[url_of(item)])
+    stem = re.sub(r"[^\w -]", "_", timeline.name)[:50] + time.strftime(" %Y-%m-%d %H%M%S")
+    paths = (folder / f"{stem}{f' {n}' * (n > 1)}.otio" for n in count(1))
+    path = next(path for path in paths if not path.exists())
+    timeline.name = path.stem  # Resolve refuses to import a name that a timeline has
+    try:
+        write_timeline(timeline, path, reporter)
+    except FilmGPTError as error:
+        reporter.warn(str(error))
+        return None
+    call("footnote", text=f"The edit is saved as {path}\nTo import it, choose File > Import > Timeline.")
+    return path
+
+
+def _point_at_original(planned: otio.schema.Clip, clip: PoolClip) -> None:
+    """A proxy may lack its original's timecode. An offline original would fail the whole import."""
+    media = planned.media_reference
+    if not (clip.path and clip.path.is_file() and media.available_range):
+        return
+    shift_s = clip.stamp_s - seconds(media.available_range.start_time)
+
+    def shifted(old: otio.opentime.TimeRange) -> otio.opentime.TimeRange:
+        return otio.opentime.TimeRange(old.start_time + time_at(shift_s, clip.rate), old.duration)
+
+    planned.source_range = shifted(planned.trimmed_range())
+    media.available_range = shifted(media.available_range)
+    for marker in planned.markers:
+        marker.marked_range = shifted(marker.marked_range)
+    media.target_url, media.name, planned.name = str(clip.path), clip.path.name, clip.path.name
+
+
 def deliver(
     timeline: otio.schema.Timeline,
     call: Call,
@@ -58,8 +108,12 @@ def deliver(
     reporter: Reporter,
     original: Exported | None = None,
     whole_ranges: bool = False,
-) -> str:
-    """Make the timeline in Resolve, and give its name there. Of an `original`, a copy gets what is new."""
+    file: Path | None = None,
+) -> Made:
+    """Make the timeline in Resolve. Of an `original`, a copy gets what is new.
+
+    `file` is the saved timeline, which is imported if appending fails.
+    """
     project_rate = exact_rate(call("project_rate"))
     rate = timeline_rate(timeline) or project_rate
     uses = _uses(timeline, rate)
@@ -74,6 +128,8 @@ def deliver(
     for use in sorted(uses):
         source = uses[use][0].clip.metadata.get("filmgpt", {}).get("source", {})
         layout.add(use, uses[use], pool.holding(Path(use.url), source.get("id")))
+    if not layout.items:
+        raise FilmGPTError("Every clip of the edit is less than a frame long in Resolve.")
     drop_frame = " DF" * timeline.metadata.get("filmgpt", {}).get("drop_frame", False)
     plan = {
         "name": timeline.name,
@@ -83,11 +139,13 @@ def deliver(
         "sound_tracks": [layout.sound.get(n + 1, "stereo") for n in range(max(layout.sound, default=0))],
         "items": layout.items,
         "markers": layout.markers,
+        "file": file and str(file),
+        "file_items": layout.file_items,
     }
     made = call("place", plan=plan)
-    for note in made["notes"]:
+    for note in made["notes"] + made["doubts"]:
         reporter.warn(note)
-    return made["name"]
+    return Made(made["name"], made["doubts"])
 
 
 def _uses(timeline: otio.schema.Timeline, rate: Fraction) -> dict[_Use, list[_Part]]:
@@ -103,7 +161,7 @@ def _uses(timeline: otio.schema.Timeline, rate: Fraction) -> dict[_Use, list[_Pa
                 if not isinstance(item, otio.schema.Clip) or not url_of(item) or speed_of(item) != 1:
                     raise FilmGPTError(
                         f"A script cannot place {item.name or item.schema_name()}: Resolve lets it add only "
-                        "files, at their own speed. Run the job on the command line and import its timeline. "
+                        "files, at their own speed. Import the saved edit instead. "
                         "For slow motion, set the clip's frame rate in Clip Attributes."
                     )
                 available = item.media_reference.available_range
@@ -125,11 +183,21 @@ class _Layout:
         self._job_ends: dict[tuple[str, int], int] = {}  # the same, by the track that the job gave it
         self.sound: dict[int, str] = {}  # each sound track's channel layout
         self.items: list[dict[str, object]] = []
+        self.file_items: list[dict[str, object]] = []  # an import keeps the job's own tracks and lengths
         self.markers: list[dict[str, object]] = []
 
     def add(self, use: _Use, parts: list[_Part], clip: PoolClip) -> None:
         lead, per_s = parts[0], self._frames_per_s(parts[0].clip, clip)
         first = round(use.start_s * per_s)
+        common = self._source(clip, first) | {
+            "link": lead.hints.get("Link Group ID", -len(self.file_items) - 1)
+        }
+        self.file_items += [
+            common
+            | {"kind": part.kind, "track": part.track, "enabled": [part.clip.enabled]}
+            | {"at_frame": use.at_frame, "frames": use.frames}
+            for part in parts
+        ]
         # Never more of the clip than the job chose, which keeps to the editor's marks.
         source_frames = math.ceil(use.frames * per_s / self._rate)
         if clip.frames:
@@ -144,13 +212,11 @@ class _Layout:
         if frames < 1:
             self._reporter.warn(f"left out a piece of {clip.name} that is less than a frame long in Resolve")
             return
-        common = {"name": clip.name, "clip": clip.id, "at_frame": at_frame, "frames": frames}
-        common |= {"first_frame": first, "end_frame": first + source_frames}
-        common["link"] = lead.hints.get("Link Group ID", -len(self.items) - 1)
+        common |= {"at_frame": at_frame, "frames": frames, "end_frame": first + source_frames}
         for part in parts:
             self._job_ends[part.kind, part.track] = at_frame + frames
             if part.kind == "video":
-                picture = {"kind": "video", "enabled": [part.clip.enabled], "left_offset": first}
+                picture = {"kind": "video", "enabled": [part.clip.enabled]}
                 self._put(common | picture, part.track, [])
                 self._mark(part.clip, at_frame, frames)
         streams = list(lead.clip.media_reference.metadata.get("filmgpt", {}).get("sound_channels", []))
@@ -160,14 +226,21 @@ class _Layout:
         elif sounds or (clip.channels and not streams and lead.track == 1):  # its proxy may be silent
             streams = streams or [clip.channels]
             enabled = self._playing(sounds, streams) if sounds else [lead.clip.enabled]
-            # Resolve gives a sound item's offset in timeline frames.
-            sound = {
-                "kind": "audio",
-                "enabled": enabled,
-                "left_offset": float(first * self._rate / clip.rate),
-            }
+            sound = {"kind": "audio", "enabled": enabled}
             layouts = ["mono" if channels == 1 else "stereo" for channels in streams]
             self._put(common | sound, sounds[0].track if sounds else 1, layouts)
+
+    def _source(self, clip: PoolClip, first: int) -> dict[str, Any]:
+        """An item's clip and in point, in each way that Resolve may give them back."""
+        return {
+            "name": clip.name,
+            "clip": clip.id,
+            "files": [str(path) for path in (clip.path, clip.proxy) if path],
+            "first_frame": first,
+            "left_offset": float(first * self._rate / clip.rate),
+            "source_s": float(clip.stamp_s + first / clip.rate),
+            "slack_s": float(WITHIN_A_FRAME / min(self._rate, clip.rate)),
+        }
 
     def _frames_per_s(self, planned: otio.schema.Clip, clip: PoolClip) -> Fraction:
         """Resolve's frames to a second of the file."""

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from otio_filmgpt.cli.resolve.channel import Call
+from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.footage.discover import RAW_SUFFIXES
 from otio_filmgpt.media.rates import exact_rate, timecode_frames
 
@@ -31,6 +32,14 @@ class PoolClip(BaseModel):
     @property
     def rate(self) -> Fraction:
         return exact_rate(self.fps or 0)
+
+    @property
+    def stamp_s(self) -> Fraction:
+        """The time of its first frame's timecode."""
+        try:
+            return timecode_frames(self.timecode or "00:00:00:00", self.rate) / self.rate
+        except FilmGPTError:
+            return Fraction(0)
 
     @property
     def is_raw(self) -> bool:

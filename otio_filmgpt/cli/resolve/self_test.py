@@ -9,7 +9,7 @@ import opentimelineio as otio
 from numpy.typing import NDArray
 
 from otio_filmgpt.cli.resolve.channel import Call, ResolveReporter
-from otio_filmgpt.cli.resolve.plan import deliver
+from otio_filmgpt.cli.resolve.plan import WITHIN_A_FRAME, deliver, save
 from otio_filmgpt.cli.resolve.pool import Pool
 from otio_filmgpt.decoding.shot import Shot
 from otio_filmgpt.errors import FilmGPTError
@@ -35,7 +35,7 @@ _DIGITS = (0o75557, 0o26227, 0o71747, 0o71717, 0o55711, 0o74717, 0o74757, 0o7111
 _CELL_PX = 16
 
 
-def self_test(call: Call, work: Path, reporter: ResolveReporter) -> str:
+def self_test(call: Call, work: Path, saved: Path, reporter: ResolveReporter) -> str:
     reporter.status("Drawing test clips")
     paths = [cache_folder().absolute() / "resolve-self-test" / name for name in _FILES]
     for path in paths:
@@ -49,9 +49,14 @@ def self_test(call: Call, work: Path, reporter: ResolveReporter) -> str:
             first = otio.opentime.TimeRange(clip.source_range.start_time)
             clip.markers.append(otio.schema.Marker(f"The picture should read {shot.start_frame:03}", first))
         reporter.status("Making a test timeline")
-        names.append(deliver(timeline, call, pool, reporter))
+        made = deliver(timeline, call, pool, reporter, file=save(timeline, saved, call, pool, reporter))
+        if made.doubts:
+            raise FilmGPTError(
+                f"The self-test failed. The fuchsia markers of {made.name} say what is in doubt."
+            )
+        names.append(made.name)
         call("export", path=str(work / "test.otio"))
-        _compare(read_timeline(work / "test.otio", rate), names[-1])
+        _compare(read_timeline(work / "test.otio", rate), made.name, rate)
     return (
         f"The self-test passed: every clip reads back and exports on the right frames.\n"
         f"To see for yourself, step through the markers of {' and '.join(names)}. "
@@ -59,16 +64,18 @@ def self_test(call: Call, work: Path, reporter: ResolveReporter) -> str:
     )
 
 
-def _compare(exported: otio.schema.Timeline, name: str) -> None:
-    """The export is a second witness, and is what Continue Timeline relies on."""
-    found = []
-    for clip in exported.video_tracks()[0].find_clips():
-        file = Path(url_of(clip)).name
+def _compare(exported: otio.schema.Timeline, name: str, rate: Fraction) -> None:
+    """The export is a second witness, and is what Continue Timeline relies on. It counts timeline frames."""
+    clips = list(exported.video_tracks()[0].find_clips())
+    if (files := [Path(url_of(clip)).name for clip in clips]) != list(_FILES):
+        raise FilmGPTError(f"The self-test failed. The export of {name} holds {files}, not {list(_FILES)}.")
+    for clip, (file, (file_rate, _, first)) in zip(clips, _FILES.items(), strict=True):
         start_s = seconds(clip.source_range.start_time) - seconds(clip.available_range().start_time)
-        found.append((file, round(start_s * _FILES[file][0])))
-    expected = [(file, first) for file, (_, _, first) in _FILES.items()]
-    if found != expected:
-        raise FilmGPTError(f"The self-test failed. {name} should start its clips on {expected}, not {found}.")
+        if abs(start_s - first / file_rate) * rate > WITHIN_A_FRAME:
+            raise FilmGPTError(
+                f"The self-test failed. The export of {name} starts {file} "
+                f"on frame {float(start_s * file_rate):.1f}, not {first}."
+            )
 
 
 def _write_counter(path: Path, rate: Fraction, timecode: str) -> None:
