@@ -36,25 +36,37 @@ def folded(name: str) -> str:
 
 
 @contextmanager
-def atomic(path: Path, *, durable: bool = True) -> Iterator[Path]:
+def atomic(path: Path, *, durable: bool = True, like: Path | None = None) -> Iterator[Path]:
     """Yield a draft with the same file name, which replaces `path` only if the block succeeds.
 
     A `durable` draft reaches the disk first, so that a power cut cannot leave an empty file in its place.
+    It gets the permissions of the file that it replaces, or of `like`.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
     _sweep_once(path.parent)
     # Not tempfile's folder: on Windows, what is made there stays private after it has moved out.
     folder = path.parent / f".filmgpt-{secrets.token_hex(8)}"
     try:
-        folder.mkdir()
+        like = like or path
+        folder.mkdir(0o700 if os.name == "posix" and like.is_file() else 0o777)
         with FileLock(folder / _LOCK):
             yield (draft := folder / path.name)
             for file in filter(Path.is_file, [draft, *draft.rglob("*")] if durable else ()):
                 with file.open("r+b") as written:
                     os.fsync(written.fileno())
+            if os.name == "posix" and like.is_file():
+                _copy_permissions(like, draft)
             draft.replace(path)
     finally:
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def _copy_permissions(source: Path, target: Path) -> None:
+    """Some disks keep neither a group nor a mode, and a user may not give away every group."""
+    with suppress(OSError):
+        shutil.chown(target, group=source.stat().st_gid)
+    with suppress(OSError):
+        shutil.copymode(source, target)
 
 
 def sweep_drafts(parent: Path) -> None:

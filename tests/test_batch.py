@@ -70,7 +70,7 @@ def test_only_an_unchanged_job_is_skipped(cameras, tmp_path, run):
         "option": lambda folder: (folder / "job.filmgpt").write_text(job + "seed: 1\n"),
         "model": lambda folder: append(folder / "model/model.yaml"),
         "no output": lambda folder: (folder / "job.otio").unlink(),
-        "other output": lambda folder: append(folder / "job.otio"),
+        "empty output": lambda folder: (folder / "job.otio").write_text(""),
     }
     for name in changes:
         shutil.copytree(cameras, tmp_path / name / "event", ignore=shutil.ignore_patterns("c.mp4"))

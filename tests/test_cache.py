@@ -41,7 +41,7 @@ def test_clearing_removes_all_that_can_be_made_again_and_nothing_else(take, tmp_
     for name in theirs:
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text("mine")
-    (tmp_path / "cut.otioz").write_text("an earlier cut")
+    filmgpt("trim", take, "--rate", 50, "-o", tmp_path / "cut.otioz")
     filmgpt("trim", take, "-o", tmp_path / "cut.otioz")
     filmgpt("index", tmp_path / "cut.otioz")
     before = files(root)
@@ -50,11 +50,12 @@ def test_clearing_removes_all_that_can_be_made_again_and_nothing_else(take, tmp_
     assert shown["disposable"].keys() >= {"takes", "media"} and shown["kept"].keys() == {
         "replaced",
         "bundles",
+        "written",
     }
     shown = yaml.safe_load(filmgpt("cache", "--clear").stdout)
     assert (shown["disposable"], shown["removed"]["entries"]) == ({}, len(before - files(root)))
     left = {path.relative_to(root).as_posix() for path in files(root)} ^ set(theirs)
-    assert sorted(name.split("/")[0] for name in left) == ["bundles", "replaced"]
+    assert sorted(name.split("/")[0] for name in left) == ["bundles", "replaced", "written", "written"]
 
 
 def test_pruning_goes_by_last_use(root, filmgpt):
@@ -74,9 +75,9 @@ def test_a_cache_that_cannot_be_written_costs_only_time(take, tmp_path, root, fi
     said = filmgpt("trim", take, "-o", output := tmp_path / "b" / "cut.otio").stderr
     assert said.count("cannot write to the cache") == 1
     assert output.read_bytes() == (tmp_path / "a" / "cut.otio").read_bytes()
-    output.write_text("my own work")
+    output.write_text(mine := output.read_text().replace("Video 1", "My own work"))
     assert "cannot be kept" in filmgpt("trim", take, "-o", output, status=1).stderr
-    assert output.read_text() == "my own work"
+    assert output.read_text() == mine
 
 
 def test_any_changed_byte_of_an_entry_makes_it_missing():

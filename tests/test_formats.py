@@ -20,7 +20,7 @@ from otio_filmgpt.timeline.read import read_timeline, timeline_rate
 from otio_filmgpt.timeline.view import uses, view
 from otio_filmgpt.timeline.write import check_output, write_timeline
 from tests.footage import NTSC, NTSC_FILM
-from tests.timelines import Quiet, clip, dissolve, gap, info_of, played, shown, span, timeline, track
+from tests.timelines import Quiet, clip, dissolve, gap, info_of, played, saved, shown, span, timeline, track
 
 TAKES = {  # rate, timecode, sound channels
     "film é #1 & 50%.mov": (NTSC_FILM, "01:00:00:00", 2),
@@ -283,22 +283,22 @@ def test_a_bundle_holds_two_files_of_one_name_and_works_without_them(media, tmp_
 
 def test_a_replaced_timeline_is_kept(tmp_path):
     path = tmp_path / "cut.otio"
-    path.write_text("an hour's work")
+    work = saved(timeline(track(gap(10))), path).read_text()
     made = timeline(track(clip("a", 0, 10)))
     kept = re.search("kept as (.*)", written(made, path))[1]
-    assert (tmp_path / kept).read_text() == "an hour's work"
+    assert (tmp_path / kept).read_text() == work
     assert written(made, path) == ""
 
 
 def test_a_failed_write_leaves_the_old_file_and_no_other(tmp_path):
-    (path := tmp_path / "cut.edl").write_text("old")
+    (path := tmp_path / "cut.edl").write_text("TITLE: old")
     with pytest.raises(FilmGPTError, match="at least one enabled picture clip"):
         written(timeline(track(gap(10))), path)
     damaged = clip("a", 0, 10)
     damaged.metadata["cmx_3600"] = 7
     with pytest.raises(FilmGPTError, match="metadata are damaged"):
         written(timeline(track(damaged)), path)
-    assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [("cut.edl", "old")]
+    assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [("cut.edl", "TITLE: old")]
 
 
 def test_an_output_never_replaces_an_input_or_media(tmp_path):

@@ -60,7 +60,7 @@ def _read_maps(_context: click.Context, _parameter: click.Parameter, typed: Sequ
     metavar="FROM=TO",
     help="Read a job's paths under FROM from TO. If FROM is here, write TO in the timelines instead.",
 )
-@click.option("--force", is_flag=True, help="Run jobs that are up to date too.")
+@click.option("--force", is_flag=True, help="Also run jobs that are up to date, or edited by hand.")
 @click.option(
     "--summary", type=click.Path(dir_okay=False, path_type=Path), help="Also write the summary here."
 )

@@ -1,5 +1,6 @@
 """Knowing whether a job's result is still the one that it would make now."""
 
+import glob
 import hashlib
 import json
 from collections.abc import Sequence
@@ -19,6 +20,7 @@ from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.stored import entry_path, fetch, store
 from otio_filmgpt.timeline.read import TIMELINE_SUFFIXES, read_timelines
 from otio_filmgpt.timeline.urls import media_path
+from otio_filmgpt.timeline.write import is_someones_edit
 
 _RESULTS = ("output", "report", "preview")
 
@@ -32,6 +34,15 @@ class QuietReporter(Reporter):
 
 def results_of(job: Job) -> list[Path]:
     return [path for name in _RESULTS if (path := getattr(job, name))]
+
+
+def edited_by_hand(job: Job) -> list[Path]:
+    """The timelines that the job would replace, and that someone else has changed or made."""
+    if (output := job.output) is None:
+        return []
+    reel_names = f"{glob.escape(output.stem)}-[0-9][0-9]*-*{glob.escape(output.suffix)}"
+    reels = sorted(output.parent.glob(reel_names)) if getattr(job, "reels", None) else []
+    return list(filter(is_someones_edit, [output, *reels]))
 
 
 def digest(job: Job, maps: Sequence[PathMap]) -> str:

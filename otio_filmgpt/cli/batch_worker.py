@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from otio_filmgpt.cli.batch_paths import PathMap, map_media, outgoing
-from otio_filmgpt.cli.batch_record import QuietReporter, digest, recalled, remember
+from otio_filmgpt.cli.batch_record import QuietReporter, digest, edited_by_hand, recalled, remember
 from otio_filmgpt.editing.job import Job
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.reporter import Advance
@@ -38,6 +38,9 @@ class Worker:
 
     def run(self, job: Job) -> Outcome:
         try:
+            if not self._force and (edited := edited_by_hand(job)):
+                left = "is not as FilmGPT wrote it, so it was left alone. --force replaces it"
+                return {"status": "skipped", "warnings": [f"{path} {left}" for path in edited]}
             # Taken first, so that a file which changes while the job runs makes it run again.
             inputs = digest(job, self._maps)
             if not self._force and (outcome := recalled(job, inputs)):

@@ -28,7 +28,12 @@ _DISPOSABLE = {
     "encoders": r"(titok|whisper|audio-flamingo-3)-\d+-[0-9a-f]{16}",
     "engines": r"[0-9a-f]{32}",
 }
-_KEPT = {"replaced": r"[0-9a-f]{12}", "bundles": r"[0-9a-f]{16}", "resolve-self-test": r"counter_.*\.mov"}
+_KEPT = {
+    "replaced": r"[0-9a-f]{12}",
+    "written": _ENTRY,
+    "bundles": r"[0-9a-f]{16}",
+    "resolve-self-test": r"counter_.*\.mov",
+}
 _DAY_S = 24 * 3600
 
 

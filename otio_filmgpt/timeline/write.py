@@ -2,8 +2,10 @@
 
 import filecmp
 import os
+import re
 import shutil
 import struct
+import zipfile
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -16,6 +18,7 @@ from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.files import atomic, cache_folder
 from otio_filmgpt.footage.discover import VIDEO_SUFFIXES
 from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.stored import entry_path, store
 from otio_filmgpt.timeline.formats import aaf, bundle, edl_write, native, xml_write
 from otio_filmgpt.timeline.urls import media_path
 
@@ -26,6 +29,13 @@ _WRITERS = {
     ".edl": edl_write.write,
     ".xml": xml_write.write,
     ".aaf": aaf.write,
+}
+_HEAD_BYTES = 1 << 20
+_SIGNS = {
+    ".otio": '"OTIO_SCHEMA"',
+    ".edl": r"\A\W*TITLE:|(\d\d:\d\d:\d\d[:;.,]\d{2,3}\s+){3}\d",
+    ".xml": r"<xmeml[\s>/]",
+    ".aaf": "\\A\xd0\xcf\x11\xe0",
 }
 
 
@@ -46,8 +56,31 @@ def check_output(path: Path, inputs: Sequence[Path]) -> None:
                 f"cannot write {path}: it is a link to {target}, which is another kind of file"
             )
         check_not_input(path, inputs)
+        # An empty file may be one that a script made for us to fill.
+        if path.exists() and path.stat().st_size and not _is_timeline(path):
+            raise FilmGPTError(f"cannot write {path}: it exists and is not a timeline. Choose another name")
     except OSError as error:
         raise FilmGPTError(f"cannot write {path}: {error.strerror}") from error
+
+
+def _is_timeline(path: Path) -> bool:
+    """By a glance. Reading it would need an EDL's rate, and would unpack a bundle's media."""
+    if (suffix := path.suffix.lower()) == ".otioz":
+        with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as zipped:
+            return "content.otio" in zipped.namelist()
+        return False
+    with path.open("rb") as file:
+        return bool(re.search(_SIGNS[suffix], file.read(_HEAD_BYTES).decode("latin-1"), re.ASCII))
+
+
+def is_someones_edit(path: Path) -> bool:
+    """Whether a timeline is there that is not, byte for byte, one that FilmGPT wrote."""
+    is_there = path.suffix.lower() in _WRITERS and path.is_file() and _is_timeline(path)
+    return is_there and not _receipt(path).exists()
+
+
+def _receipt(path: Path) -> Path:
+    return entry_path("written", digest(path))
 
 
 def check_not_input(path: Path, inputs: Sequence[Path]) -> None:
@@ -65,6 +98,7 @@ def write_timeline(timeline: otio.schema.Timeline, path: Path, reporter: Reporte
         with atomic(path.resolve()) as draft:  # a link keeps pointing at the timeline
             _WRITERS[path.suffix.lower()](timeline, draft, reporter)
             kept = _keep(path) if path.exists() and not filecmp.cmp(path, draft, shallow=False) else None
+            store(_receipt(draft), b"")  # before the file appears, so that a kill cannot leave it without one
         if kept:
             reporter.warn(f"{path.name} was replaced. The earlier file is kept as {kept}")
     except OSError as error:
@@ -89,7 +123,7 @@ def write_timeline(timeline: otio.schema.Timeline, path: Path, reporter: Reporte
 def _keep(path: Path) -> Path:
     kept = cache_folder() / "replaced" / digest(path)[:12] / path.name
     try:
-        with atomic(kept) as draft:
+        with atomic(kept, like=path) as draft:
             shutil.copyfile(path, draft)
     except OSError as error:
         cause = f"the file that is there cannot be kept in {cache_folder()} ({error.strerror})"
