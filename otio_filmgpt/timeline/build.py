@@ -51,7 +51,6 @@ def media_reference(info: MediaInfo) -> otio.schema.ExternalReference:
         "interlaced": info.interlaced,
         "sound_channels": list(info.sound_channels),
         "created": info.created and info.created.isoformat(),
-        "location_deg": info.location_deg and list(info.location_deg),
     }
     available = TimeRange(RationalTime(info.timecode_frame, rate), RationalTime(info.frames, rate))
     reference = otio.schema.ExternalReference(str(info.path), available, {"filmgpt": facts})

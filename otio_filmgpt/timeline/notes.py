@@ -1,6 +1,6 @@
 """FilmGPT's own metadata in a timeline that was read. Other programs and people may have changed it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, MutableMapping
 from typing import Annotated, Any
 
 import opentimelineio as otio
@@ -63,6 +63,15 @@ def drop_damaged_notes(timeline: otio.schema.Timeline) -> None:
         facts = metadata.get("filmgpt", {})
         if not isinstance(facts, Mapping) or _faults(_Facts if "width_px" in facts else _SoundFacts, facts):
             del metadata["filmgpt"]
+
+
+def drop_positions(timeline: otio.schema.Timeline) -> None:
+    """Clips from a footage collection or an old cut say where they were shot, and no cut may pass that on."""
+    for clip in timeline.find_clips():
+        for reference in clip.media_references().values():
+            facts = reference and reference.metadata.get("filmgpt")
+            if isinstance(facts, MutableMapping):
+                facts.pop("location_deg", None)
 
 
 def _faults(shape: type[BaseModel], values: Mapping[str, Any]) -> set[int | str]:

@@ -16,7 +16,10 @@ def footage_collection(folder: Path, reporter: Reporter) -> otio.schema.Serializ
     clips = []
     for path in video_files(folder, reporter):
         try:
-            clips.append(otio.schema.Clip(path.name, media_reference(media_info(path))))
+            reference = media_reference(info := media_info(path))
+            # Only here: a cut is made to be sent on, and must not say where its takes were shot.
+            reference.metadata["filmgpt"]["location_deg"] = info.location_deg and list(info.location_deg)
+            clips.append(otio.schema.Clip(path.name, reference))
         except MediaError as error:
             reporter.warn(f"skipped {path}: {error}")
     if not clips:

@@ -9,7 +9,7 @@ import opentimelineio as otio
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.timeline import limits
 from otio_filmgpt.timeline.formats import aaf, bundle, edl_read, native, xml_read
-from otio_filmgpt.timeline.notes import drop_damaged_notes
+from otio_filmgpt.timeline.notes import drop_damaged_notes, drop_positions
 from otio_filmgpt.timeline.rate import timeline_rate as timeline_rate
 from otio_filmgpt.timeline.urls import anchor_urls
 from otio_filmgpt.timeline.view import is_track, range_s
@@ -105,6 +105,7 @@ def _timelines_in(top: object) -> list[otio.schema.Timeline]:
             if clip.media_reference is None:
                 clip.media_reference = otio.schema.MissingReference()
         drop_damaged_notes(timeline)
+        drop_positions(timeline)
         _tidy_tracks(timeline)
     return timelines
 
