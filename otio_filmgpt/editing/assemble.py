@@ -21,7 +21,7 @@ from otio_filmgpt.editing.gaps import gaps_of, in_whole_frames, window_between, 
 from otio_filmgpt.editing.job import option
 from otio_filmgpt.editing.moments import Played
 from otio_filmgpt.editing.music import Song, read_song
-from otio_filmgpt.editing.must import MarkColour, MustOption, steps_around, wishes, with_files
+from otio_filmgpt.editing.must import MarkColour, Must, MustOption, located, steps_around, wishes, with_files
 from otio_filmgpt.editing.passage import Brief, Passage, typical
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.footage.collection import Collection
@@ -33,6 +33,7 @@ from otio_filmgpt.timeline.overlay import overlaid
 from otio_filmgpt.timeline.rate import timeline_rate
 from otio_filmgpt.timeline.read import read_timeline
 from otio_filmgpt.timeline.relink import relink
+from otio_filmgpt.timeline.sources import read_sources
 from otio_filmgpt.timeline.view import range_s
 from otio_filmgpt.values import AbsolutePath, Seconds
 
@@ -101,7 +102,7 @@ class Assemble(ShortlistJob):
                 f"{path.name} states no frame rate, so it was read at the footage's {float(rate):.5g} fps"
             )
         rate = (timeline_rate(timeline) if timeline is not None else None) or self.timeline_rate(collection)
-        collection = with_files(collection, self.must, reporter)
+        collection = with_files(collection, self._musts(collection, reporter), reporter)
         if self.slow_motion:
             collection = slowed(collection, rate, reporter)
         existing = None
@@ -150,9 +151,12 @@ class Assemble(ShortlistJob):
             events = capture_times(collection, self.clock, reporter).events(self.event_gap)[
                 collection.take_of
             ]
-        joined = with_files(collection, self.must, reporter)
-        moments = steps_around(joined, wishes(joined, self.must, self.must_colour, reporter))
+        joined = with_files(collection, musts := self._musts(collection, reporter), reporter)
+        moments = steps_around(joined, wishes(joined, musts, self.must_colour, reporter))
         return self.shortlisted(collection, edit_s, events) | moments[: len(collection)]
+
+    def _musts(self, collection: Collection, reporter: Reporter) -> list[Must]:
+        return located(self.must, collection, lambda: read_sources(self.sources, self.rate, reporter))
 
     def _read(self, path: Path) -> otio.schema.Timeline | None:
         """Before the footage is indexed, so that a fault shows at once. None for an EDL that needs a rate."""
@@ -241,7 +245,8 @@ class Assemble(ShortlistJob):
         elif existing:
             window = window_between(existing, [shot for shot, _ in existing.shots], [], day)
             passages = [Passage(frames=frames, window=window)]
-        wished = wishes(decoder.collection, self.must, self.must_colour, decoder.reporter)
+        musts = self._musts(decoder.collection, decoder.reporter)
+        wished = wishes(decoder.collection, musts, self.must_colour, decoder.reporter)
         passages = with_moments(passages, wished, shown, decoder, self.request(decoder), day)
         if frames is not None:
             return passages

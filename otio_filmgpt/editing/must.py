@@ -3,7 +3,7 @@
 import math
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -70,12 +70,32 @@ class Wish:
     exact: bool
 
 
+def located(
+    musts: Sequence[Must], collection: Collection, sources: Callable[[], Sequence[Source]]
+) -> list[Must]:
+    """A bare name will do for a file among the footage, or for a source that a query or a filter left out."""
+    found = []
+    for must in musts:
+        if os.path.isfile(must.path):  # noqa: PTH113 (Path.is_file raises on an overlong name)
+            found.append(must)
+            continue
+        name = must.path.name
+        named = {take.info.path for take in collection.takes if take.info.path.name == name}
+        named = named or {source.path for source in sources() if source.path.name == name}
+        if len(named) > 1:
+            raise FilmGPTError(f"must: {len(named)} files are named {name}. Give the path of one")
+        if not named:
+            raise FilmGPTError(f"must: there is no file {must.path}, and none of that name among the footage")
+        found.append(Must(named.pop(), must.times))
+    return found
+
+
 def with_files(collection: Collection, musts: Sequence[Must], reporter: Reporter) -> Collection:
     """A file that is not among the footage joins it, for its moment alone."""
     extra = [
         Source(must.path, _NOTHING if must.times else None)
         for must in musts
-        if _number(collection, must.path) is None
+        if collection.number_of(must.path) is None
     ]
     if not extra:
         return collection
@@ -90,7 +110,7 @@ def wishes(collection: Collection, musts: Sequence[Must], colour: str, reporter:
     """Those typed come first. `colour` is that of the flags and markers that count, or any, or none."""
     found = []
     for must in musts:
-        if (number := _number(collection, must.path)) is None:
+        if (number := collection.number_of(must.path)) is None:
             raise FilmGPTError(f"must: {must.path} cannot be read")
         found.append(Wish(number, _span(must, recorded(collection.takes[number]).info), len(must.times) == 2))
     return [*found, *_from_host(collection, colour, reporter)]
@@ -104,18 +124,6 @@ def steps_around(collection: Collection, wished: Sequence[Wish]) -> NDArray[np.b
         (start, end), reach = wish.span or (0, info.frames), math.ceil(_REACH_S * info.rate)
         steps[collection.touching(wish.take_number, start - reach, end + reach)] = True
     return steps
-
-
-def _number(collection: Collection, path: Path) -> int | None:
-    """A bare name will do for a file among the footage."""
-    if os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on an overlong name)
-        return collection.number_of(path)
-    named = [number for number, take in enumerate(collection.takes) if take.info.path.name == path.name]
-    if len(named) > 1:
-        raise FilmGPTError(f"must: {len(named)} files are named {path.name}. Give the path of one")
-    if not named:
-        raise FilmGPTError(f"must: there is no file {path}, and none of that name among the footage")
-    return named[0]
 
 
 def _span(must: Must, info: MediaInfo) -> tuple[int, int] | None:

@@ -35,6 +35,20 @@ def time_at(time_s: Fraction, rate: Fraction) -> RationalTime:
     return RationalTime(round(time_s * rate), float(rate))
 
 
+def has_drop_frame(rate: Fraction) -> bool:
+    return rate.denominator == 1001 and round(rate) % 30 == 0
+
+
+def counts_drop_frame(timeline: otio.schema.Timeline, rate: Fraction) -> bool:
+    """OTIO has no such flag. Resolve's exports show it only by a start that is a drop-frame hour."""
+    if not has_drop_frame(rate):
+        return False
+    stated = timeline.metadata.get("filmgpt", {}).get("drop_frame")
+    xml = timeline.metadata.get("fcp_xml", {}).get("timecode", {}).get("displayformat")
+    start = round(seconds(timeline.global_start_time or RationalTime()) * rate)
+    return bool(stated or xml == "DF" or (start and start % timecode_frames("01:00:00;00", rate) == 0))
+
+
 def timecode(frame: int, rate: Fraction, drop_frame: bool) -> str:
     """The inverse of `timecode_frames`, at any rate. It starts again at midnight."""
     nominal = round(rate)

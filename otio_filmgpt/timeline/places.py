@@ -9,7 +9,7 @@ from pathlib import Path
 import opentimelineio as otio
 
 from otio_filmgpt.media.rates import timecode_frames
-from otio_filmgpt.timeline.clock import seconds, timecode
+from otio_filmgpt.timeline.clock import counts_drop_frame, seconds, timecode
 from otio_filmgpt.timeline.view import range_s, uses
 
 _TIMECODE = r"\d{1,2}[:;]\d\d[:;]\d\d[:;]\d{1,3}"
@@ -33,14 +33,15 @@ class Ruler:
     def __init__(self, timeline: otio.schema.Timeline, rate: Fraction) -> None:
         self.rate, start = rate, timeline.global_start_time
         self._first = round(seconds(start) * rate) if start else 0
-        self._drop_frame = bool(timeline.metadata.get("filmgpt", {}).get("drop_frame"))
+        self._drop_frame = counts_drop_frame(timeline, rate)
 
     def frame(self, typed: str) -> int:
         """From text that matches `TIME`. A timecode before the timeline's first counts from its head."""
         if not re.fullmatch(_TIMECODE, typed):
             parts = reversed(typed.removesuffix("s").split(":"))
             return round(sum(Fraction(part) * 60**power for power, part in enumerate(parts)) * self.rate)
-        frame = timecode_frames(typed.replace(":", ";") if self._drop_frame else typed, self.rate)
+        # The timeline's own way of counting decides, however the separators were typed.
+        frame = timecode_frames(re.sub("[:;]", ";" if self._drop_frame else ":", typed), self.rate)
         return frame - self._first if frame >= self._first else frame
 
     def label(self, time_s: Fraction) -> str:

@@ -13,7 +13,7 @@ from opentimelineio.opentime import RationalTime, TimeRange
 from otio_filmgpt.errors import FilmGPTError, MediaError
 from otio_filmgpt.footage.probing import media_info
 from otio_filmgpt.reporter import Reporter
-from otio_filmgpt.timeline.clock import seconds
+from otio_filmgpt.timeline.clock import counts_drop_frame, has_drop_frame, seconds
 from otio_filmgpt.timeline.formats.media import Media, channels_of, media_of
 from otio_filmgpt.timeline.rate import timeline_rate
 from otio_filmgpt.timeline.relink import point_at
@@ -98,7 +98,7 @@ class Conformed:
 
     def drops(self, media: Media) -> bool:
         """Whether the media's timecode is drop frame when counted at the timeline's rate."""
-        return media.drop_frame and _has_drop_frame(self.rate)
+        return media.drop_frame and has_drop_frame(self.rate)
 
     def span(self, start: float, frames: int) -> TimeRange:
         return TimeRange(RationalTime(start, float(self.rate)), RationalTime(frames, float(self.rate)))
@@ -135,7 +135,7 @@ def conform(timeline: otio.schema.Timeline, one_picture_track: bool = False) -> 
     if not RationalTime.is_smpte_timecode_rate(float(rate)):
         raise FilmGPTError(f"this format needs a rate that timecode can count, from 23.976 to 60, not {rate}")
     start = round(seconds(source.global_start_time or RationalTime()) * rate)
-    result = Conformed(source, rate, max(start, 0), _is_drop_frame(source, rate), [], {})
+    result = Conformed(source, rate, max(start, 0), counts_drop_frame(source, rate), [], {})
     _refer_to_files(source)
     items = source.find_children()
     result.lose("FilmGPT's score terms", ("filmgpt" in item.metadata for item in source.find_clips()))
@@ -232,17 +232,3 @@ def _lanes(
             lanes.append(lane := Lane(track))
         lane.events.append(event)
     return lanes
-
-
-def _has_drop_frame(rate: Fraction) -> bool:
-    return rate.denominator == 1001 and round(rate) % 30 == 0
-
-
-def _is_drop_frame(timeline: otio.schema.Timeline, rate: Fraction) -> bool:
-    """OTIO has no such flag. Resolve's exports show it only by a start that is a drop-frame hour."""
-    if not _has_drop_frame(rate):
-        return False
-    stated = timeline.metadata.get("filmgpt", {}).get("drop_frame")
-    xml = timeline.metadata.get("fcp_xml", {}).get("timecode", {}).get("displayformat")
-    start = (timeline.global_start_time or RationalTime()).value
-    return bool(stated or xml == "DF" or (start and start % (107_892 * round(rate) // 30) == 0))
