@@ -119,6 +119,7 @@ def test_the_servers_plan_is_followed(serve, options, monkeypatch):
         (plan("castle\x1b[2J"), 3, "not plain captions"),
         (plan(f"castle {KEY}"), 3, "not plain captions"),
         (plan("an elephant"), 1, "planned nothing that the footage shows"),
+        ((400, b""), 2, "status 400"),
         ((401, KEY.encode()), 1, "status 401"),
         ((500, KEY.encode()), 3, "status 500"),
     ],
@@ -138,6 +139,13 @@ def test_a_bad_reply_falls_back_on_the_brief(serve, options, monkeypatch, reply,
     assert visuals(result) == ["the market"]
     assert said in result.warnings[0] and KEY not in str(result.warnings)
     assert len(server.asked) == attempts or (is_slow and not server.asked)
+
+
+@pytest.mark.parametrize("status", [400, 422])
+def test_a_model_is_told_not_to_think_unless_the_server_rejects_that(serve, status):
+    server = serve((status, b""), chat(""), chat(""), plan("gulls"))
+    assert Planner.set_up(server.url, None, 60).visuals("birds", []) == ["gulls"]
+    assert [body.get("reasoning_effort") for *_, body in server.asked] == ["none", None, None, None]
 
 
 def test_captions_that_are_only_copied_from_the_footage_list_are_dropped(serve):

@@ -54,6 +54,10 @@ class _WorthRetrying(PlannerError):
     pass
 
 
+class _Rejected(PlannerError):
+    """The server did not accept something in the request."""
+
+
 @dataclass(frozen=True)
 class Planner:
     url: str  # of the chat endpoint
@@ -84,7 +88,7 @@ class Planner:
         footage = "".join(f"- {text}\n" for text in list(dict.fromkeys(descriptions))[:_MAX_DESCRIPTIONS])
         turns = (_INSTRUCTIONS, *_EXAMPLE, f"Footage:\n{footage}\nBrief: {brief}")
         schema = _Reply.model_json_schema() | {"additionalProperties": False}
-        body = {
+        body: dict[str, object] = {
             "messages": [
                 {"role": role, "content": text}
                 for role, text in zip(("system", "user", "assistant", "user"), turns, strict=True)
@@ -96,9 +100,18 @@ class Planner:
             "max_tokens": 400,
         } | ({"model": self.model} if self.model else {})
         deadline = time.monotonic() + self.timeout_s
+        # A model that thinks would spend all its tokens on that. Not every server accepts being told so.
+        effort = {"reasoning_effort": "none"}
         for attempt in range(_ATTEMPTS):
-            try:  # at a temperature of 0, a retry would get the same reply
-                reply = self._post_by(body | {"temperature": 0.3 * attempt}, deadline)
+            body["temperature"] = 0.3 * attempt  # at 0, a retry would get the same reply
+            try:
+                try:
+                    reply = self._post_by(body | effort, deadline)
+                except _Rejected:
+                    if not effort:
+                        raise
+                    effort = {}
+                    reply = self._post_by(body, deadline)
                 return _without_echoes(self._read(reply), brief, descriptions)
             except _WorthRetrying as error:
                 fault = error
@@ -137,7 +150,7 @@ class Planner:
                 if (status := response.status_code) != 200:
                     hint = {400: " (is planner-model right?)", 401: f" (is {KEY_VARIABLE} right?)"}
                     kind = _WorthRetrying if status == 429 or status >= 500 else PlannerError
-                    raise kind(
+                    raise (_Rejected if status in (400, 422) else kind)(
                         f"answered with HTTP status {status}{hint.get(400 if status == 404 else status, '')}"
                     )
                 data = b""
