@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from fractions import Fraction
@@ -10,6 +11,7 @@ from typing import cast
 
 import numpy as np
 import opentimelineio as otio
+from numpy.typing import NDArray
 
 from otio_filmgpt.arrays import runs
 from otio_filmgpt.decoding.decoder import Decoder
@@ -20,7 +22,16 @@ from otio_filmgpt.editing.capture import ClockOption, clock_option
 from otio_filmgpt.editing.cutting import slow_motion_option, slowed
 from otio_filmgpt.editing.job import FootageJob, option
 from otio_filmgpt.editing.reels import ReelKind, sorted_into_reels
-from otio_filmgpt.editing.selects import Span, with_handles, with_whole_speech, within, without
+from otio_filmgpt.editing.selects import (
+    WORD_REACH_S,
+    Span,
+    frames_in,
+    speeches,
+    with_handles,
+    with_whole_speech,
+    within,
+    without,
+)
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.take import Take
@@ -28,10 +39,14 @@ from otio_filmgpt.model import Model
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.build import MARKERS, build_timeline
 from otio_filmgpt.timeline.write import check_output, write_timeline
+from otio_filmgpt.tokens.picture_codes import CAMERAS, FEATURES
+from otio_filmgpt.tokens.screens import GRAPHICS
 from otio_filmgpt.tokens.speech import TICK_HZ
 
-_WORD_REACH_S = 1.0  # how much good picture an edge gives up to reach a pause
 _REEL_GAP_S = 2
+_STILL_ACTION = 0.05
+_LEAST_SPEECH_S = 0.5  # less is only the margin around what is said
+_STILL, _BLANK, _SPOILED = "frozen picture", "black, bars or a card", "shaken, covered or spoiled picture"
 
 
 class Trim(FootageJob):
@@ -51,8 +66,9 @@ class Trim(FootageJob):
         rate, reels = self.timeline_rate(collection), {}
         if self.slow_motion:
             collection = slowed(collection, rate, reporter)
+        left_out = _LeftOut(collection, reporter)
         for name, numbers in sorted_into_reels(collection, self.reels, self.clock, reporter).items():
-            if shots := [shot for n in numbers for shot in self._selects(collection, n, rate, reporter)]:
+            if shots := [s for n in numbers for s in self._selects(collection, n, rate, left_out, reporter)]:
                 reels[name] = shots
         if not reels:
             raise FilmGPTError("no take has a usable stretch")
@@ -66,7 +82,9 @@ class Trim(FootageJob):
         if self.reels and self.output:
             for path, shots in zip(self._reel_paths(self.output, reels), reels.values(), strict=True):
                 write_timeline(build_timeline(path.stem, shots, rate, collection.details), path, reporter)
-        return build_timeline(self.timeline_name, items[:-1], rate, collection.details)
+        timeline = build_timeline(self.timeline_name, items[:-1], rate, collection.details)
+        timeline.metadata.setdefault("filmgpt", {})["summary"] = [left_out.summary()]
+        return timeline
 
     def _reel_paths(self, output: Path, names: Iterable[str]) -> list[Path]:
         paths: list[Path] = []
@@ -76,12 +94,15 @@ class Trim(FootageJob):
             check_output(paths[-1], self.sources)
         return paths
 
-    def _selects(self, collection: Collection, number: int, rate: Fraction, reporter: Reporter) -> list[Shot]:
+    def _selects(
+        self, collection: Collection, number: int, rate: Fraction, left_out: "_LeftOut", reporter: Reporter
+    ) -> list[Shot]:
         take = collection.takes[number]
         if collection.model.profile.decoding.score == "terms":
             usable = _usable_picture(collection, number)
-            spans = with_whole_speech(take, usable) if self.whole_speech else usable
-            bad = _bad_picture(collection, number)
+            stills = _where(collection, number, _faults(take)[_STILL])
+            spans = with_whole_speech(take, usable, stills) if self.whole_speech else usable
+            bad = _where(collection, number, take.picture.usable < 0)
         else:
             spans, bad = self._likeliest_span(collection, number, rate, reporter), []
         marks = collection.marks[take]
@@ -92,6 +113,7 @@ class Trim(FootageJob):
             shot.notes[MARKERS] = [("Bad picture", otio.schema.MarkerColor.RED, *part) for part in parts]
         if not shots:
             reporter.warn(f"nothing usable in {take.info.path}")
+        left_out.add(number, spans)
         if self.keep_rejected:
             rejected = _shots(collection, number, without(marks, spans), rate)
             shots += [replace(shot, notes={"rejected": True}) for shot in rejected]
@@ -107,15 +129,56 @@ class Trim(FootageJob):
         return [(shot.start_frame, shot.end_frame(rate)) for shot in shots[:1]]
 
 
+class _LeftOut:
+    """Adds up what is dropped from the footage on offer, and names any sustained speech in it."""
+
+    def __init__(self, collection: Collection, reporter: Reporter) -> None:
+        self._collection, self._reporter = collection, reporter
+        self._offered_s = self._speech_s = 0.0
+        self._reasons_s: defaultdict[str, float] = defaultdict(float)
+
+    def add(self, number: int, kept: list[Span]) -> None:
+        collection, take = self._collection, self._collection.takes[number]
+        marks, rate = collection.marks[take], float(take.info.rate)
+        dropped = without(marks, kept)
+        self._offered_s += frames_in(marks) / rate
+        if collection.model.profile.decoding.score == "terms":
+            reasons = _faults(take) | {"scraps beside junk": take.picture.usable >= 0}
+        else:
+            reasons = {"outside the likeliest shot": np.ones(len(take.picture.usable), bool)}
+        for reason, steps in reasons.items():
+            self._reasons_s[reason] += frames_in(within(dropped, _where(collection, number, steps))) / rate
+        if said := [(a, b) for a, b in within(speeches(take), dropped) if b - a >= _LEAST_SPEECH_S * rate]:
+            self._speech_s += frames_in(said) / rate
+            times = ", ".join(f"{start / rate:.1f} to {end / rate:.1f} s" for start, end in said)
+            self._reporter.warn(f"left out speech with no usable picture in {take.info.path}: {times}")
+
+    def summary(self) -> str:
+        most_first = sorted(self._reasons_s.items(), key=lambda reason: -reason[1])
+        why = "; ".join(f"{seconds:.1f} s {reason}" for reason, seconds in most_first if seconds >= 0.05)
+        if not why:
+            return f"left out nothing of {self._offered_s:.1f} s"
+        speech = f". {self._speech_s:.1f} s of that has speech" if self._speech_s else ""
+        return f"left out {sum(self._reasons_s.values()):.1f} s of {self._offered_s:.1f} s: {why}{speech}"
+
+
+def _faults(take: Take) -> dict[str, NDArray[np.bool_]]:
+    """The [steps] of bad picture, by what seems to be wrong with them."""
+    picture = take.picture
+    bad, graphics = picture.usable < 0, picture.codes[:, list(FEATURES).index("content")] == GRAPHICS
+    static = picture.codes[:, list(FEATURES).index("camera")] == CAMERAS.index("static")
+    still = ~graphics & static & (picture.action < _STILL_ACTION)
+    return {_BLANK: bad & graphics, _STILL: bad & still, _SPOILED: bad & ~graphics & ~still}
+
+
 def _usable_picture(collection: Collection, number: int) -> list[Span]:
     take = collection.takes[number]
     stretches = usable_stretches(take.picture.usable, collection.rate_hz)
     return [_between_words(take, *_frames_of(collection, number, steps)) for steps in stretches]
 
 
-def _bad_picture(collection: Collection, number: int) -> list[Span]:
-    bad = runs(collection.takes[number].picture.usable < 0)
-    return [_frames_of(collection, number, steps) for steps in bad]
+def _where(collection: Collection, number: int, steps: NDArray[np.bool_]) -> list[Span]:
+    return [_frames_of(collection, number, run) for run in runs(steps)]
 
 
 def _frames_of(collection: Collection, number: int, steps: tuple[int, int]) -> Span:
@@ -135,7 +198,7 @@ def _head(name: str, reel: list[Shot]) -> None:
 def _between_words(take: Take, start: int, end: int) -> Span:
     if not len(take.in_word):
         return start, end
-    reach = np.arange(min(round(_WORD_REACH_S * take.info.rate), (end - start) // 3) + 1)
+    reach = np.arange(min(round(WORD_REACH_S * take.info.rate), (end - start) // 3) + 1)
 
     def first_pause(frames: np.ndarray) -> int:
         ticks = np.minimum(frames * float(TICK_HZ / take.info.rate), len(take.in_word) - 1).astype(int)

@@ -21,6 +21,8 @@ _SHARED_VIEW = 0.5  # for each other person in the speaker's picture
 _WIDE_IN_TALK = {"off": 7.0, "low": 1.8, "medium": 1.2, "high": 0.7}
 _WIDE_OTHERWISE = {"off": 7.0, "low": 0.7, "medium": 0.25, "high": 0.0}
 _WANTS_WIDE = 8.0
+_WANTS_SCREEN = 8.0  # any other camera, while a slide is new
+_OLD_SCREEN = 2.0
 _NOT_PLAYING = 3.0
 _NOT_TALKING = 5.0  # judged by movement, where the microphones cannot tell
 _NOT_MOVING = 1.2
@@ -36,6 +38,8 @@ _SETTLED_S = 5.0  # a glance this near either end of a turn would look like a la
 _STILL_DB, _SOLO_DB = 0.3, 2.5
 _WIDE_SIZE = 3.0  # medium close-up: nothing tighter shows a whole event
 _INTRO_S = 1.5
+_READING_S = 5.0  # for which a slide is new
+_NEW_SLIDE_ACTION = 0.1  # above what is usual, such as a speaker inset in a corner
 _LEAD_S = 0.15  # a cut to the next speaker is best this long before their first word
 
 
@@ -61,6 +65,10 @@ class Evidence:
         self._ticks = (np.arange(event.frames) / self._rate * TICK_HZ).astype(int)
         # [cameras, microphones]
         self._shows = np.array([[c in shown for shown in sound.shown_by] for c in event.rig.cameras], bool)
+        self._graphics = self._usable_graphics()
+        # [cameras] that are feeds of slides or a screen. Whatever sound one carries, it shows no speaker.
+        self._is_screen = 2 * self._graphics.sum(axis=1) > event.usable.sum(axis=1)
+        self._shows[self._is_screen] = False
         self._music = {"auto": sound.has_beat}.get(
             habits.content, np.full(sound.ticks, habits.content == "music")
         )
@@ -105,23 +113,29 @@ class Evidence:
             codes = self._event.by_frame(collection.codes[:, list(features).index("size")])
             sized = self._event.usable & (codes >= 0) & (codes < len(sizes) - 1)  # the last is "no size"
             breadth = (codes * sized).sum(axis=1) / np.maximum(sized.sum(axis=1), 1)
-        free = np.flatnonzero(~owned)
+        free = np.flatnonzero(~owned & ~self._is_screen)
         if not len(free):
             return None
         widest = int(free[breadth[free].argmax()])
         # Sound alone can tell only where several people have cameras of their own, or were given them.
+        if len(free) == 1 and self._is_screen.any() and not owned.any():
+            return None  # the only camera beside the slides is on the speaker
         if given.any() or owned.sum() > 1 or len(free) == 1:
             return widest
         return widest if breadth[widest] >= max(np.sort(breadth[free])[-2] + 0.5, _WIDE_SIZE) else None
 
     def watched(self, wide: int | None) -> NDArray[np.bool_]:
         """[cameras, frames] whose movement counts. The wide camera shows everyone, so its never does."""
-        is_close = (np.arange(len(self._event.rig.cameras)) != wide)[:, None]
+        is_close = (np.arange(len(self._event.rig.cameras)) != wide)[:, None] & ~self._is_screen[:, None]
         return is_close & ~(~self.music & self.follows_voices) & (self._habits.follow != "sound")
 
     def watched_closely(self, wide: int | None) -> NDArray[np.bool_]:
-        """The part of `watched` that glances cannot serve: lips, or all under `follow: picture`."""
-        return self.watched(wide) & (self._voiced | (self._habits.follow == "picture"))
+        """The part of `watched` that glances cannot serve: lips, or all under `follow: picture`.
+
+        Screens are added, since a glance misses the moment at which a slide changes.
+        """
+        closely = self.watched(wide) & (self._voiced | (self._habits.follow == "picture"))
+        return np.asarray(closely | self._is_screen[:, None])
 
     def terms(self, wide: int | None, intro_frames: int) -> dict[str, NDArray[np.float32]]:
         """Named merits [cameras, frames] of showing each camera for one frame."""
@@ -130,11 +144,12 @@ class Evidence:
         is_wide = (np.arange(len(event.rig.cameras)) == wide)[:, None]
         silent = self._silences() & ~self.music
         speaker, crosstalk = self._speaker(is_wide[:, 0])
+        is_screen = self._is_screen[:, None]
         moving = np.where(self._voiced, _NOT_TALKING, _NOT_MOVING)
         costs = {
-            "speaker": speaker * talk,
-            "playing": _NOT_PLAYING * self._behind(self._playing(), is_wide) * self.music,
-            "movement": moving * self._behind(self._movement(), is_wide) * self.watched(wide),
+            "speaker": speaker * talk * ~is_screen,
+            "playing": _NOT_PLAYING * self._behind(self._playing(), is_wide | is_screen) * self.music,
+            "movement": moving * self._behind(self._movement(), is_wide | is_screen) * self.watched(wide),
             # Only where all are faulty does a faulty camera get this far. The least bad is then shown.
             "usable": np.clip(-event.by_frame(event.rig.collection.usable), 0, 8) * ~event.usable,
         }
@@ -151,6 +166,12 @@ class Evidence:
             )
             costs = {name: cost * ~(wanted & (name != "usable")) for name, cost in costs.items()}
             costs["wide"] = np.where(is_wide, usual * ~wanted, _WANTS_WIDE * wanted)
+        if is_screen.any():
+            opening = max(intro_frames, round(_INTRO_S * self._rate))
+            new = self._new_slides(opening)
+            costs = {name: cost * ~(new.any(axis=0) & (name != "usable")) for name, cost in costs.items()}
+            old = np.where(np.arange(event.frames) < opening, _WANTS_SCREEN, _OLD_SCREEN)
+            costs["screen"] = np.where(new.any(axis=0), _WANTS_SCREEN * ~new, old * (is_screen & ~is_wide))
         return {name: (-cost / self._rate).astype(np.float32) for name, cost in costs.items() if cost.any()}
 
     def moments(self) -> NDArray[np.float32]:
@@ -196,6 +217,27 @@ class Evidence:
         coughing = smoothed(self._voices.interjections, TICK_HZ)[:, self._ticks] > 0
         cost += _WRONG_PERSON * (self._shows.astype(np.float32) @ coughing > 0) * (shown == 0)
         return (cost * ~is_wide[:, None]).astype(np.float32), crosstalk
+
+    def _usable_graphics(self) -> NDArray[np.bool_]:
+        """[cameras, frames]"""
+        collection = self._event.rig.collection
+        features = collection.model.profile.layout.features
+        if not isinstance(contents := features.get("content"), list) or "graphics" not in contents:
+            return np.zeros_like(self._event.usable)
+        graphics = collection.codes[:, list(features).index("content")] == contents.index("graphics")
+        return self._event.by_frame(graphics) & self._event.usable
+
+    def _new_slides(self, opening_frames: int) -> NDArray[np.bool_]:
+        """[cameras, frames] in which a screen has just appeared or changed. The cut opens on people."""
+        event, new = self._event, np.zeros_like(self._graphics)
+        actions = event.by_frame(event.rig.collection.action)
+        for camera in np.flatnonzero(self._is_screen):
+            shown, action = self._graphics[camera], actions[camera]
+            changed = np.diff(shown, prepend=False) | (action > np.median(action[shown]) + _NEW_SLIDE_ACTION)
+            for start, end in runs(changed & shown):
+                first = max(start, opening_frames)
+                new[camera, first : max(first, end) + round(_READING_S * self._rate)] = True
+        return new & self._graphics & self._is_screen[:, None]
 
     def _silences(self) -> NDArray[np.bool_]:
         silent = np.zeros(self._sound.ticks, bool)

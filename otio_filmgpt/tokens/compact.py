@@ -25,9 +25,10 @@ from otio_filmgpt.tokens.picture_measures import (
     as_table,
     measure,
 )
+from otio_filmgpt.tokens.screens import GRAPHICS, SCREEN_LOG_ODDS, screens
 
 FRAME_GRAPH, USABLE_GRAPH, SETTINGS = FILES = "picture.onnx", "picture_usable.onnx", "picture.json"
-REVISION = 3  # part of the cache key: raise it with any change to the code that alters the tokens
+REVISION = 4  # part of the cache key: raise it with any change to the code that alters the tokens
 
 LOOK_WIDTH = 96  # of the place's vector and of the set-up's
 READING = np.dtype(
@@ -113,6 +114,8 @@ class CompactTokenizer(PictureTokenizer):
         self, measures: NDArray[np.void], readings: NDArray[np.void], among: NDArray[np.void] | None = None
     ) -> PictureTokens:
         usable = self._usable(usable_inputs(measures, among), readings["card"])
+        screen = screens(measures, readings)
+        usable[screen] = np.maximum(usable[screen], SCREEN_LOG_ODDS)
         moves = np.column_stack([measures[name] for name in ("right", "down", "growth")])
         cut_samples = _cuts(measures, readings["setup"])
         moves[cut_samples] = 0
@@ -122,12 +125,14 @@ class CompactTokenizer(PictureTokenizer):
         same_view = 0.99 * joined * np.exp(-6 * np.linalg.norm(_into_step(moves).sum(1), axis=1))
 
         area = by_step(np.where(cut_samples, 0, measures["moving_area"])).mean(1, keepdims=True)
+        area[screen, 0] = by_step(measures["moving_area"]).mean(1)[screen]  # a new slide is a screen's action
         velocity = by_step(moves).mean(1) * self._sample_rate_hz
         switch = np.where(joined, 1.0, 0.05)
         content = steady(_surprise(readings["content"]), 6 * switch)
+        content[screen] = GRAPHICS
         position = smooth(codes.size_position(readings["log_head_share"])[:, None], 0.6 * joined)[:, 0]
         size = steady(codes.scale_costs(position, len(codes.SIZES) - 1), 4 * switch)
-        size[content == codes.CONTENTS.index("graphics")] = codes.SIZES.index("no size")
+        size[content == GRAPHICS] = codes.SIZES.index("no size")
         camera = steady(codes.camera_costs(velocity, 0.7 * joined), 2 * switch)
         motion = steady(codes.motion_costs(smooth(area, 0.3 * joined)[:, 0]), 1.2 * switch)
         light = steady(_surprise(readings["light"]), 20 * switch)
