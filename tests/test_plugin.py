@@ -229,6 +229,12 @@ def test_token_context_reads_back_as_the_takes_own_codes(rushes, tmp_path):
     assert (context.related[2, :2, 1].tolist(), context.related[3, 0].tolist()) == ([0, 1], [-1, -1])
     assert context.scenes.tolist() == [0, 2]
     good = json.loads(path.read_text())
+    first_release = good["tokenizer"] | {
+        "picture": "compact-3-0123456789abcdef",
+        "sound": "compact-sound-1-4",
+    }
+    path.write_text(json.dumps(good | {"filmgpt_tokens": 1, "tokenizer": first_release}))
+    assert read_token_file(path, model).codes.tolist() == context.codes.tolist()
     for change, cause in [
         ({"filmgpt_tokens": 2, "shots": None}, "newer"),
         ({"tokenizer": good["tokenizer"] | {"picture": "other"}}, "another tokenizer"),

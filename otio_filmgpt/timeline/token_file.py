@@ -102,7 +102,7 @@ def read_token_file(path: Path, model: Model) -> TokenContext:
         if (version := _Header.model_validate_json(text).filmgpt_tokens) > FORMAT:
             raise FilmGPTError(f"format {version} was written by a newer otio-filmgpt: upgrade this one")
         file = _File.model_validate_json(text)
-        if file.tokenizer != _tokenizer(model):
+        if _meaning(file.tokenizer) != _meaning(_tokenizer(model)):
             raise FilmGPTError("it was made with another tokenizer. Write it again with this model")
         return _as_arrays(file, model, file.name or path.stem)
     except OSError as error:
@@ -160,6 +160,13 @@ def _tokenizer(model: Model) -> dict[str, object]:
         "features": profile.layout.features,
         "repeats": profile.layout.repeats,
     }
+
+
+def _meaning(tokenizer: dict[str, object]) -> dict[str, object]:
+    """The compact tokenizer's codes are named values, which mean the same whichever release read them."""
+    return tokenizer | (
+        {"picture": "compact"} if str(tokenizer.get("picture")).startswith("compact-") else {}
+    )
 
 
 def _sizes(model: Model) -> list[int]:

@@ -23,7 +23,7 @@ from otio_filmgpt.cli.resolve.pool import Pool, PoolClip
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.media.rates import exact_rate
 from otio_filmgpt.reporter import Reporter
-from otio_filmgpt.timeline.clock import clock_rate, seconds, time_at
+from otio_filmgpt.timeline.clock import clock_rate, counts_drop_frame, seconds, time_at
 from otio_filmgpt.timeline.explain import explain
 from otio_filmgpt.timeline.read import timeline_rate
 from otio_filmgpt.timeline.urls import url_of
@@ -130,7 +130,7 @@ def deliver(
         layout.add(use, uses[use], pool.holding(Path(use.url), source.get("id")))
     if not layout.items:
         raise FilmGPTError("Every clip of the edit is less than a frame long in Resolve.")
-    drop_frame = " DF" * timeline.metadata.get("filmgpt", {}).get("drop_frame", False)
+    drop_frame = " DF" * counts_drop_frame(timeline, rate)
     plan = {
         "name": timeline.name,
         "on_copy": original is not None,
