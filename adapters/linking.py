@@ -10,6 +10,7 @@ from otio_filmgpt.editing.job import DEFAULT_TEXT_MODEL, ModelOptions, VerifyOpt
 from otio_filmgpt.editing.verifying import until_verified
 from otio_filmgpt.errors import FilmGPTError
 from otio_filmgpt.footage.collection import Collection
+from otio_filmgpt.footage.findings import Findings, findings
 from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.read import as_timeline
 from otio_filmgpt.timeline.relink import Relinker, is_offline
@@ -48,7 +49,7 @@ class Linking:
             if is_offline(each) and not is_slot(each):
                 self._relinker.link(each)
         if any(map(is_slot, clips)):
-            timeline = until_verified(lambda: self._filled(root), self._reporter)
+            timeline = until_verified(lambda: self._filled(root), self._reporter, Findings())
             for own, filled in zip(clips, timeline.find_clips(), strict=True):
                 if is_slot(own):
                     own.name, own.source_range = filled.name, filled.source_range
@@ -60,11 +61,11 @@ class Linking:
     def _filled(self, root: otio.core.Item) -> otio.schema.Timeline:
         """The linker is never shown the Timeline, so it works on a copy inside one of its own."""
         timeline, options, reporter = as_timeline(root.deepcopy()), self._options, self._reporter
-        collection, wishes = self._offer(frozenset(reporter.damaged))
+        collection, wishes = self._offer(frozenset([*findings().unreadable, *findings().damaged.items()]))
         options.verify_shots(*fill_slots(timeline, collection, wishes, options.seed, reporter), reporter)
         return timeline
 
-    def _read_offer(self, _without: frozenset[Path]) -> tuple[Collection, Wishes]:
+    def _read_offer(self, _without: frozenset[object]) -> tuple[Collection, Wishes]:
         sources = read_sources(self._footage, None, self._reporter)
         collection = Collection.load(sources, self._options.open_model(), self._reporter)
         return collection, Wishes(collection, found_text_model(self._options.text_model), self._reporter)

@@ -11,7 +11,7 @@ from pathlib import Path
 import opentimelineio as otio
 
 from benchmarks.campaign_files import MEDIA, SONGS, damaged, write_media, write_song
-from benchmarks.campaign_oracle import check_playable, decoded
+from benchmarks.campaign_oracle import check_left_out, check_playable, decoded
 from benchmarks.campaign_runs import Ending, Failure, Work, command, run, signalled_at_write, warm
 from otio_filmgpt.checksums import write_checksums
 from otio_filmgpt.decoding import shortlist
@@ -128,7 +128,8 @@ class Campaign:
             if f"skipped {path}" in ending.said:
                 self._same(job, ending)
             shown = check_playable(self.folder / _EDIT, self._known)
-            is_missed = f"skipped {path}" not in ending.said and decoded(path).faults_s
+            is_in_part = check_left_out(self._edit(), path, ending.said)
+            is_missed = f"skipped {path}" not in ending.said and not is_in_part and decoded(path).faults_s
             if rng.random() < 0.25:
                 run(_JOBS[job], self.folder).check(0)
                 if self._outputs() != outputs:
@@ -140,11 +141,12 @@ class Campaign:
         if is_missed:
             return "damage missed, but outside the edit"
         if not any(clip.media_reference.target_url == str(path) for clip in self._edit().find_clips()):
-            return "not chosen"
+            return "a stretch named, and the take not chosen" if is_in_part else "not chosen"
+        used = "a stretch named, and the rest used" if is_in_part else "used"
         whole = [*self._known.values(), decoded(self.folder / "made" / name)]
         if shown <= {checksum for media in whole for _, checksum in media.pictures}:
-            return "used, on unharmed pictures"
-        return "used, on changed pictures that FFmpeg decodes without complaint"
+            return f"{used}, on unharmed pictures"
+        return f"{used}, on changed pictures that FFmpeg decodes without complaint"
 
     def song(self, rng: random.Random) -> str:
         name = rng.choice(list(SONGS))

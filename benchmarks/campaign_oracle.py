@@ -1,6 +1,7 @@
 """Whether an edit can be played, judged with plain PyAV and OpenTimelineIO and none of the product."""
 
 import math
+import re
 import zlib
 from contextlib import suppress
 from dataclasses import dataclass
@@ -43,6 +44,18 @@ def decoded(path: Path, strict: bool = True) -> Decoded:
         return decoded(path, strict=False) if strict else Decoded(0, [], [])  # a header may only be odd
     faults_s, times_s = ([time_s - times_s[0] for time_s in each] for each in (faults_s, times_s))
     return Decoded(max(times_s) + shown_s, faults_s, list(zip(times_s, checksums, strict=True)))
+
+
+def check_left_out(timeline: otio.schema.Timeline, path: Path, said: str) -> bool:
+    """No shot may touch a stretch of the file that was named as damaged. Tells whether any was."""
+    named = re.findall(rf"left out part of {re.escape(str(path))}: .* from (\S+) s to (\S+) s", said)
+    for clip in timeline.video_tracks()[0].find_clips():
+        if clip.media_reference.target_url == str(path):
+            start_s = (clip.source_range.start_time - clip.available_range().start_time).to_seconds()
+            end_s = start_s + clip.duration().to_seconds()
+            if any(start_s < float(high) and float(low) < end_s for low, high in named):
+                raise Failure(f"the edit uses a stretch of {path.name} that it says is left out")
+    return bool(named)
 
 
 def check_playable(output: Path, known: dict[Path, Decoded], chosen: slice = slice(None)) -> set[int]:

@@ -9,3 +9,11 @@ class FilmGPTError(Exception):
 
 class MediaError(FilmGPTError):
     """One media file cannot be used. Jobs name it and go on with the rest."""
+
+
+class PictureError(MediaError):
+    """A decoder has complained. With threads, the picture at fault may be a little earlier."""
+
+    def __init__(self, near_s: float) -> None:
+        super().__init__(f"is damaged near {near_s:.1f} s")
+        self.near_s = near_s

@@ -3,11 +3,8 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from tqdm import tqdm
-
-from otio_filmgpt.errors import MediaError
 
 Advance = Callable[[float], object]  # takes each share of a piece of work as it is done
 
@@ -17,7 +14,6 @@ class Reporter:
 
     def __init__(self) -> None:
         self.warnings: list[str] = []
-        self.damaged: dict[Path, MediaError] = {}  # found so in a cut, and left out for the rest of the job
         self._shown: set[str] = set()
 
     def warn(self, message: str) -> None:

@@ -28,7 +28,8 @@ def spoil(path, frame):
     for _ in range(300):
         path.write_bytes(with_noise(data, place, rng))
         try:
-            probe(path)
+            if probe(path).damaged:
+                continue
         except MediaError:
             continue
         if len(decoded(path).faults_s) == 1:

@@ -35,8 +35,16 @@ def test_lost_packets_are_found_and_a_whole_file_passes(media, tmp_path, name):
     path = media(name)
     assert probe(path).frames == 125
     places = packets(path)
-    with pytest.raises(MediaError, match=r"damaged|cut short"):
-        probe(zeroed(path, places[53][0], places[70][0] - places[53][0], tmp_path))
+    assert not probe(path).damaged
+    holed = zeroed(path, places[53][0], places[70][0] - places[53][0], tmp_path)
+    if name == "mpeg2.mxf":
+        with pytest.raises(MediaError, match=r"damaged|cut short"):
+            probe(holed)
+    elif name == "mjpeg.avi":  # the later pictures are misnumbered
+        assert probe(holed).damaged == ((53, probe(holed).frames),)
+    else:
+        ((start, end),) = probe(holed).damaged
+        assert 45 <= start <= 53 and 70 <= end <= 75
 
 
 @pytest.mark.parametrize("name", ["h264_indexed_first.mov", "h264.mkv", "vp9.webm", "mjpeg.avi", "mpeg2.mxf"])
@@ -60,8 +68,8 @@ def test_a_recording_that_was_never_closed_is_used(media, tmp_path):
 def test_a_lost_sector_inside_an_hevc_picture_is_found(media, tmp_path):
     at, size, _ = [each for each in packets(media("hevc.mov")) if each[2]][2]
     assert size > 700
-    with pytest.raises(MediaError, match="damaged"):
-        probe(zeroed(media("hevc.mov"), at + 100, 520, tmp_path))
+    ((start, end),) = probe(zeroed(media("hevc.mov"), at + 100, 520, tmp_path)).damaged
+    assert 45 <= start <= 50 and end == 75
 
 
 @pytest.mark.parametrize("name", ["h264.mts", "mjpeg.avi"])
@@ -74,7 +82,7 @@ def test_a_camera_may_pad_its_packets_with_zeros(media, tmp_path, name):
             new.stream, new.time_base, new.pts, new.dts = stream, old.time_base, old.pts, old.dts
             new.is_keyframe, new.duration = old.is_keyframe, old.duration
             padded.mux(new)
-    assert probe(tmp_path / name).pictures == 125
+    assert (info := probe(tmp_path / name)).pictures == 125 and not info.damaged
 
 
 @pytest.mark.parametrize("name", ["mjpeg.avi", "prores.mov"])
@@ -85,8 +93,7 @@ def test_a_picture_whose_own_tables_are_wrong_is_found(media, tmp_path, name):
     else:
         data[at + 8 + int.from_bytes(data[at + 8 : at + 10]) + 8] = 200  # the first slice's size
     (tmp_path / name).write_bytes(data)
-    with pytest.raises(MediaError, match="damaged"):
-        probe(tmp_path / name)
+    assert probe(tmp_path / name).damaged == ((61, 62),)
 
 
 def test_streams_that_begin_late_in_a_transport_stream_are_passed_over(media, tmp_path, filmgpt):
@@ -109,7 +116,7 @@ def test_no_real_file_is_called_damaged(shared_data):
     suffixes = (".mp4", ".mov", ".mts", ".mxf", ".avi")
     paths = [path for path in shared_data.rglob("*") if path.suffix.lower() in suffixes]
     assert len(paths) > 50
-    assert all(probe(path).frames for path in paths)
+    assert not any(probe(path).damaged for path in paths)
 
 
 def test_sound_read_in_runs_equals_sound_read_a_frame_at_a_time(tmp_path, monkeypatch):

@@ -52,6 +52,10 @@ def shots(edit, folder):
     return [(path, *(round(25 * s) for s in span_s(each))) for path, each in found if path.parent == folder]
 
 
+def holds(cut, path, frame):
+    return any(own == path and first <= frame < end for own, first, end in cut)
+
+
 def unsampled(path, first, end):
     return min(set(range(first + 8, end)) - set(sample_numbers(probe(path), SAMPLES_HZ).tolist()))
 
@@ -83,15 +87,15 @@ def jobs(rushes, tmp_path, text_model):
 @pytest.mark.parametrize(
     "name", ["assemble", "slowed", "trim", "stringouts", "suggest", "multicam", "broll", "linker"]
 )
-def test_a_cut_with_a_damaged_frame_is_made_again_without_its_file(jobs, card, capsys, name):
+def test_a_cut_with_a_damaged_frame_is_made_again_without_it(jobs, card, capsys, name):
     path, first, end = shots(jobs(name, card), card)[-1]
-    spoil(path, unsampled(path, first, end)).touch()
+    spoil(path, frame := unsampled(path, first, end)).touch()
     capsys.readouterr()
     again = shots(jobs(name, card), card)
     said = capsys.readouterr().err
-    assert said.count(f"skipped {path}: is damaged") == 1 and "Verifying" in said
-    assert again == shots(jobs(name, card), card)
-    path.unlink()
+    assert said.count(f"left out part of {path}: it is damaged from {frame / 25:.2f} s") == 1
+    assert "Verifying" in said and "skipped" not in said
+    assert again and not holds(again, path, frame)
     assert again == shots(jobs(name, card), card)
 
 
@@ -101,8 +105,8 @@ def test_an_abandoned_cut_leaves_no_warning_or_reel(card, tmp_path):
     assert sum("ran out" in warning for warning in result.warnings) == 1
     (tmp_path / "out").mkdir()
     Trim(sources=[card], reels="folder", output=tmp_path / "out" / "a.otio").run(Quiet())
-    written = [path.read_text() for path in tmp_path.glob("out/*.otio")]
-    assert len(written) == 2 and not any("take_1" in text for text in written)
+    written = [shots(otio.adapters.read_from_file(str(path)), card) for path in tmp_path.glob("out/*.otio")]
+    assert len(written) == 2 and not any(holds(cut, card / "take_1.mov", 10) for cut in written)
 
 
 def test_damage_outside_the_cut_does_not_change_it_whatever_is_cached(card, checked):
@@ -110,9 +114,10 @@ def test_damage_outside_the_cut_does_not_change_it_whatever_is_cached(card, chec
         return shots(Assemble(sources=[card], shots=1, max_shot=2).run(Quiet()).timeline, card)
 
     ((path, first, end),) = cold = cut()
-    spoil(path, unsampled(path, end if first < 50 else 0, 200)).touch()
+    spoil(path, frame := unsampled(path, end if first < 50 else 0, 200)).touch()
     assert cut() == cold
-    assert path not in {shot[0] for shot in shots(Trim(sources=[card]).run(Quiet()).timeline, card)}
+    trimmed = Trim(sources=[card]).run(Quiet())
+    assert not holds(shots(trimmed.timeline, card), path, frame) and "damaged" in trimmed.warnings[0]
     assert cut() == cold
 
 
@@ -129,7 +134,8 @@ def test_each_frame_is_decoded_once_even_if_its_file_moves(card, checked, tmp_pa
 def test_indexing_a_long_gop_take_verifies_all_of_it(rushes, checked, tmp_path):
     good, bad = (transcode(rushes / f"take_{n}.mp4", tmp_path / f"{n}.mp4", *LONG_GOP) for n in (0, 1))
     spoil(bad, 101)  # nothing refers to it, and it is not sampled
-    assert Index(sources=[good, bad]).run(Quiet())["skipped"] == 1
+    assert Index(sources=[good, bad]).run(reporter := Quiet())["skipped"] == 0
+    assert reporter.warnings == [f"left out part of {bad}: it is damaged from 4.00 s to 5.00 s"]
     assert shots(Trim(sources=[good]).run(Quiet()).timeline, tmp_path) and not checked
 
 
@@ -140,9 +146,10 @@ def test_a_later_job_decodes_little_of_a_take_that_is_damaged_late(rushes, check
         PictureDecoder, "decode", lambda *given, **named: sent.append(1) or decode(*given, **named)
     )
     Index(sources=[rushes / "take_1.mp4"]).run(Quiet())
-    for most in (620, 220):
+    for most in (950, 220):
         sent.clear()
-        assert Index(sources=[path, rushes / "take_1.mp4"]).run(Quiet())["skipped"] == 1
+        Index(sources=[path, rushes / "take_1.mp4"]).run(reporter := Quiet())
+        assert reporter.warnings == [f"left out part of {path}: it is damaged from 23.00 s to 24.00 s"]
         assert 0 < len(sent) < most
 
 
@@ -151,10 +158,9 @@ def test_a_bad_copy_of_a_verified_file_is_not_trusted(rushes, checked, tmp_path)
     bad = spoil(Path(shutil.copy2(good, tmp_path)), 44)
     Trim(sources=[good]).run(Quiet())
     reporter = Quiet()
-    assert Index(sources=[bad]).run(reporter)["indexed"] == 1  # by its size, date and samples it has moved
     edit = Trim(sources=[bad, good]).run(reporter).timeline
-    assert shots(edit, good.parent) and not shots(edit, tmp_path)
-    assert reporter.warnings[0].startswith(f"skipped {bad}: is damaged")
+    assert holds(shots(edit, good.parent), good, 44) and not holds(shots(edit, tmp_path), bad, 44)
+    assert reporter.warnings[0].startswith(f"left out part of {bad}")
 
 
 def test_an_original_is_verified_though_its_proxy_was_indexed(rushes, checked, tmp_path):
@@ -164,5 +170,6 @@ def test_an_original_is_verified_though_its_proxy_was_indexed(rushes, checked, t
     spoil(original, 50)
     sources, reporter = [original.parent, rushes / "take_1.mp4"], Quiet()
     assert Index(sources=sources).run(reporter)["skipped"] == 0
-    assert not shots(Trim(sources=sources).run(reporter).timeline, original.parent)
-    assert reporter.warnings[0].startswith(f"skipped {original}: is damaged")
+    cut = shots(Trim(sources=sources).run(reporter).timeline, original.parent)
+    assert holds(cut, original, 30) and not holds(cut, original, 50)
+    assert reporter.warnings[0] == f"left out part of {original}: it is damaged from 2.00 s to 3.00 s"

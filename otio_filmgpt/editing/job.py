@@ -17,6 +17,7 @@ from otio_filmgpt.editing.verifying import until_verified, verify_shots
 from otio_filmgpt.errors import FilmGPTError, MediaError
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.filters import Filter, filtered
+from otio_filmgpt.footage.findings import Findings, keeping
 from otio_filmgpt.footage.probing import media_info
 from otio_filmgpt.footage.source import Source
 from otio_filmgpt.media.probe import MediaInfo
@@ -92,7 +93,9 @@ class ModelOptions(Options):
 class VerifyOptions(Options):
     """For whatever chooses shots."""
 
-    verify: bool = option(True, "Decode each frame of the cut once, and cut again without any damaged file.")
+    verify: bool = option(
+        True, "Decode each frame of the cut once, and cut again without any damaged stretch."
+    )
 
     def verify_shots(self, shots: Iterable[Shot | int], rate: Fraction, reporter: Reporter) -> None:
         """An int is a gap."""
@@ -129,12 +132,13 @@ class Job(ModelOptions):
                 report.check_report(self.report)
             if self.preview:
                 preview.check_preview(self.preview)
-        model = self.open_model()
-        timeline = until_verified(lambda: self.edit(model, reporter), reporter)
+        model, found = self.open_model(), Findings()
+        timeline = until_verified(lambda: self.edit(model, reporter), reporter, found)
         if self.output:
             write_timeline(timeline, self.output, reporter)
         if self.report:
-            report.write_report(timeline, self.on_offer(model, reporter), model, self.report, reporter)
+            with keeping(found):
+                report.write_report(timeline, self.on_offer(model, reporter), model, self.report, reporter)
         if self.preview:
             preview.write_preview(timeline, self.preview, reporter)
         return Result(timeline, reporter.warnings)

@@ -34,7 +34,7 @@ class Collection:
         self.takes = [take for take, _ in offers]
         self.details = {take: sources[0].details for take, sources in offers}
         self.marks = {
-            take: merged([source.marked_frames(recorded(take).info) for source in sources])
+            take: _undamaged(take, merged([source.marked_frames(recorded(take).info) for source in sources]))
             for take, sources in offers
         }
         frames = [sample_numbers(take.info, self.rate_hz) for take in self.takes]
@@ -172,6 +172,13 @@ def _as_hosted(take: Take, source: Source, model: Model) -> Take:
     if not played or (rate := exact_rate(str(played))) == exact_rate(take.info.rate):
         return take
     return conformed(take, rate, model.profile.picture.rate_hz, by_host=True)
+
+
+def _undamaged(take: Take, marks: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    for low, high in take.damaged:
+        parts = (part for start, end in marks for part in ((start, min(end, low)), (max(start, high), end)))
+        marks = [(start, end) for start, end in parts if start < end]
+    return marks
 
 
 def merged(ranges: list[tuple[int, int]]) -> list[tuple[int, int]]:

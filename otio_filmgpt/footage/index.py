@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from otio_filmgpt.footage.findings import findings
 from otio_filmgpt.footage.reader import Reader, readable_info
 from otio_filmgpt.footage.take import Take
 from otio_filmgpt.footage.workers import for_each
@@ -50,8 +51,10 @@ def probe_all(paths: Iterable[Path], reporter: Reporter) -> dict[Path, MediaInfo
 
 
 def open_readers(paths: Iterable[Path], model: Model, reporter: Reporter) -> dict[Path, Reader]:
+    damaged = findings().damaged
+
     def work(path: Path, advance: Advance) -> Reader:
-        return Reader(path, model, reporter, advance)
+        return Reader(path, model, reporter, advance, damaged.get(path, ()))
 
     return for_each("Checking", dict.fromkeys(paths, 1.0), work, reporter)
 

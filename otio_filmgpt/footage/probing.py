@@ -14,7 +14,7 @@ from otio_filmgpt.footage.cache import copy_at, identify
 from otio_filmgpt.media.probe import MediaInfo, probe
 
 _INFO = TypeAdapter(MediaInfo)
-_VERSION = 3  # raise it when probing changes its results
+_VERSION = 4  # raise it when probing changes its results
 
 
 def media_info(

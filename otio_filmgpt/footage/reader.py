@@ -3,7 +3,7 @@
 What it gives depends on the file, the model and the stretches asked for, and never on what is cached.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import fields
 from functools import cached_property
 from pathlib import Path
@@ -20,7 +20,8 @@ from otio_filmgpt.footage.probing import media_info
 from otio_filmgpt.footage.proxies import proxy_for
 from otio_filmgpt.footage.readings import Readings
 from otio_filmgpt.footage.take import Take
-from otio_filmgpt.media.frames import keyframe_numbers, sample_numbers
+from otio_filmgpt.footage.verified import around_damage
+from otio_filmgpt.media.frames import DamageError, keyframe_numbers, sample_numbers
 from otio_filmgpt.media.probe import MediaInfo
 from otio_filmgpt.media.sound import sound_blocks
 from otio_filmgpt.model import Model
@@ -33,6 +34,7 @@ Arrays = dict[str, NDArray]
 T = TypeVar("T")
 
 GLANCE_S = 4
+_DAMAGED_LOG_ODDS = -20.0
 _VERSION = 1  # raise it when glances or word finding change their results
 _SPARSE_KEYFRAMES_S = 15  # further apart than this, glances would miss too much
 # Seconds of one core for a second of footage: the tokenizer's, and those of decoding 1080p at 25 fps.
@@ -46,10 +48,19 @@ def readable_info(path: Path, advance: Advance) -> MediaInfo:
 
 
 class Reader:
-    def __init__(self, path: Path, model: Model, reporter: Reporter, advance: Advance) -> None:
-        self.info, self._model, self._reporter = readable_info(path, advance), model, reporter
+    def __init__(
+        self,
+        path: Path,
+        model: Model,
+        reporter: Reporter,
+        advance: Advance,
+        damaged: Iterable[tuple[int, int]] = (),
+    ) -> None:
+        """`damaged` gives frames that the job has found to be so."""
+        self.info = readable_info(path, advance).with_damage(damaged)
+        self._model, self._reporter = model, reporter
         proxy = proxy_for(self.info)
-        serves = proxy and min(proxy.display_size_px) >= model.picture.short_side_px
+        serves = proxy and not proxy.damaged and min(proxy.display_size_px) >= model.picture.short_side_px
         self._readings = Readings(self.info, proxy if proxy and serves else self.info, model, reporter)
 
     @cached_property
@@ -75,13 +86,13 @@ class Reader:
             return vars(self._model.picture.tokens(b"".join(readings.values()))) | self._sound(advance)
 
         arrays = self._either(lambda: self._kept("whole", read))
-        return Take(self.info, _tokens(arrays), arrays["sound"], arrays["in_word"])
+        return self._marked(Take(self.info, _tokens(arrays), arrays["sound"], arrays["in_word"]))
 
     def in_part(self, wanted: NDArray[np.bool_], advance: Advance, *, with_sound: bool) -> Take:
         """With the `wanted` [steps] decoded. Sound is read only where some are."""
         if wanted.all():
             return self.whole(advance)
-        return self._either(lambda: self._in_part(wanted, advance, with_sound))
+        return self._marked(self._either(lambda: self._in_part(wanted, advance, with_sound)))
 
     def entries(self) -> list[Path]:
         """What `whole` leaves in the cache."""
@@ -89,6 +100,16 @@ class Reader:
             *map(self._entry, ("whole", "glances", "sound")),
             *self._readings.entries(len(self.step_frames)),
         ]
+
+    def _marked(self, take: Take) -> Take:
+        """Its damaged stretches are named, and their steps are unusable."""
+        ends = np.append(self.step_frames[1:], self.info.frames)
+        for start, end in self.info.damaged:
+            take.picture.usable[(self.step_frames >= start) & (ends <= end)] = _DAMAGED_LOG_ODDS
+            self._reporter.warn(
+                f"left out part of {self.info.path}: it {DamageError(self.info, (start, end))}"
+            )
+        return take
 
     def _in_part(self, wanted: NDArray[np.bool_], advance: Advance, with_sound: bool) -> Take:
         glances = self._kept("glances", lambda: self._glances(advance))
@@ -147,7 +168,8 @@ class Reader:
         }
 
     def _entry(self, name: str) -> Path:
-        return stored.entry_path("takes", (_VERSION, self._readings.key, self._model.sound.key, name))
+        held = () if name == "sound" else self._readings.pictures.damaged
+        return stored.entry_path("takes", (_VERSION, self._readings.key, self._model.sound.key, name, *held))
 
     def _kept(self, name: str, make: Callable[[], Arrays]) -> Arrays:
         if (arrays := stored.fetch_arrays(entry := self._entry(name))) is None:
@@ -158,13 +180,18 @@ class Reader:
 
     def _either(self, work: Callable[[], T]) -> T:
         """A damaged proxy must not cost the user its original."""
+
+        def from_original(info: MediaInfo) -> T:
+            if info is not self._readings.pictures:
+                self.info, self._readings = info, Readings(info, info, self._model, self._reporter)
+            return work()
+
+        if (proxy := self._readings.pictures) is self.info:
+            return around_damage(self.info, from_original)
         try:
             return work()
         except MediaError as error:
-            if (proxy := self._readings.pictures) is self.info:
-                raise
-            self._readings = Readings(self.info, self.info, self._model, self._reporter)
-            result = work()
+            result = around_damage(self.info, from_original)
             self._reporter.warn(f"did without the proxy {proxy.path}: {error}")
             return result
 

@@ -30,11 +30,17 @@ class Readings:
         self.info, self.pictures, self._model, self._reporter = info, pictures, model, reporter
         self._identities = identify(info.path), identify(pictures.path)
         self.key = (_VERSION, self._identities, model.profile.picture.rate_hz, model.picture.key)
+        # Steps in damage, or just after it, are read from a held picture. Nor is the run-up kept.
+        self._unkept: set[int] = set()
+        for frames in pictures.damaged:
+            start, end = (frame * model.profile.picture.rate_hz / info.rate for frame in frames)
+            self._unkept.update(range(math.floor(start) - _RUN_UP_STEPS, math.ceil(end) + 2))
 
     def of(self, steps: NDArray[np.integer], advance: Advance) -> dict[int, bytes]:
         """For these ascending steps."""
         blocks = {block: self._fetch(block) for block in np.unique(steps // _BLOCK_STEPS).tolist()}
-        if missing := {step for step in steps.tolist() if step not in blocks[step // _BLOCK_STEPS]}:
+        missing = {s for s in steps.tolist() if s in self._unkept or s not in blocks[s // _BLOCK_STEPS]}
+        if missing:
             self._fill(blocks, missing, advance)
         return {step: blocks[step // _BLOCK_STEPS][step] for step in steps.tolist()}
 
@@ -63,14 +69,14 @@ class Readings:
 
     def entries(self, steps: int) -> list[Path]:
         blocks = [self._entry(block) for block in range(math.ceil(steps / _BLOCK_STEPS))]
-        return [*blocks, Verified(self.info, self._reporter, lambda _: None).entry]
+        return [*blocks, Verified(self.info, self._reporter).entry]
 
     def _fill(self, blocks: dict[int, dict[int, bytes]], missing: set[int], advance: Advance) -> None:
         advance(0)
         # A step's first movement is measured from the step before it.
         led = sorted(missing | {step - 1 for step in missing if step})
         verifies = self.pictures is self.info and self._on_cpu()
-        verified = Verified(self.info, self._reporter, advance) if verifies else None
+        verified = Verified(self.info, self._reporter) if verifies else None
         among = self._worth_verifying(led) if verified else self._samples(led)
         fresh = (
             pair for pair in zip(led, self.decode(led, advance, among), strict=True) if pair[0] in missing
@@ -120,6 +126,8 @@ class Readings:
         return {step: data[start:end] for step, start, end in arrays["places"].tolist()}
 
     def _store(self, block: int, readings: dict[int, bytes]) -> None:
+        if not (readings := {step: each for step, each in readings.items() if step not in self._unkept}):
+            return
         sizes = np.array([len(reading) for reading in readings.values()])
         arrays = {
             "places": np.column_stack([list(readings), sizes.cumsum() - sizes, sizes.cumsum()]),

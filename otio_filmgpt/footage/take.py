@@ -1,12 +1,16 @@
 """A take: one file with its tokens."""
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
+from otio_filmgpt.arrays import runs
 from otio_filmgpt.media.probe import MediaInfo
 from otio_filmgpt.tokens.interface import PictureTokens
+
+_MARGIN_S = 0.1  # beside damage: a cut at another rate may round an edge outwards
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +21,16 @@ class Take:
     in_word: NDArray[np.bool_]  # [ticks] at `speech.TICK_HZ`; no rows if it has no sound
     # [steps] that were decoded. Each of the others holds the tokens of the nearest glance. None means all.
     decoded: NDArray[np.bool_] | None = field(default=None, kw_only=True)
+
+    @property
+    def damaged(self) -> list[tuple[int, int]]:
+        """The frames that no cut may hold, in order, with ends exclusive. They are outside any marks."""
+        if not self.info.damaged:
+            return []
+        margin, lost = math.ceil(_MARGIN_S * self.info.rate), np.zeros(self.info.frames, bool)
+        for start, end in self.info.damaged:
+            lost[max(0, start - margin) : end + margin] = True
+        return runs(lost)
 
     @property
     def unread(self) -> NDArray[np.bool_]:

@@ -1,45 +1,67 @@
 """Which of a file's frames are known to decode. The tokenizer samples only some, or those of a proxy."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from otio_filmgpt import stored
+from otio_filmgpt.errors import MediaError
 from otio_filmgpt.footage.cache import check_unchanged, identify
-from otio_filmgpt.footage.probing import media_info
-from otio_filmgpt.media.frames import checked_frames
+from otio_filmgpt.media.frames import DamageError, checked_frames
 from otio_filmgpt.media.packets import REORDER_PACKETS
 from otio_filmgpt.media.probe import MediaInfo
 from otio_filmgpt.reporter import Advance, Reporter
 
+T = TypeVar("T")
+
 _VERSION = 1  # raise it when decoding finds more damage
 _BLOCK_FRAMES = 3000  # all that a kill can lose
+_MOST_FINDS = 50  # in one pass over a file, each of which starts decoding again
+
+
+def around_damage(info: MediaInfo, work: Callable[[MediaInfo], T]) -> T:
+    """`work` is tried again with each damaged stretch that it meets."""
+    for _ in range(_MOST_FINDS):
+        try:
+            return work(info)
+        except DamageError as error:
+            info = info.with_damage([error.frames])
+    raise MediaError("is damaged in too many places")
 
 
 class Verified:
-    """Damage is not kept: it would leave a file out of a cut that an empty cache would have let it into."""
+    """Damage is not kept: it would leave frames out of a cut that an empty cache would have let it into."""
 
-    def __init__(self, info: MediaInfo, reporter: Reporter, advance: Advance) -> None:
+    def __init__(self, info: MediaInfo, reporter: Reporter) -> None:
         self._info, self._reporter, self._identity = info, reporter, identify(info.path)
-        checksum = media_info(info.path, lambda: advance(0), this_copy=True).checksum
-        self.entry: Path = stored.entry_path("takes", (_VERSION, self._identity, checksum))
+        self.entry: Path = stored.entry_path("takes", (_VERSION, self._identity, info.checksum))
 
-    def check(self, wanted: NDArray[np.bool_], advance: Advance) -> None:
-        """Raises `MediaError` unless the `wanted` [frames] decode."""
-        if not len(numbers := np.flatnonzero(wanted & ~self._known())):
-            return
-        advance(0)
-        for count, reached in enumerate(checked_frames(self._info, numbers.tolist()), 1):
-            advance(1 / len(numbers))
-            if count % _BLOCK_FRAMES == 0:
-                self.add(numbers, reached)
-        self.add(numbers)
+    def check(self, wanted: NDArray[np.bool_], advance: Advance) -> MediaInfo:
+        """The file's info, with any more damage that the `wanted` [frames] hold."""
+        return around_damage(self._info, lambda info: self._check(info, wanted, advance))
+
+    def _check(self, info: MediaInfo, wanted: NDArray[np.bool_], advance: Advance) -> MediaInfo:
+        unknown = wanted & ~self._known()
+        for start, end in info.damaged:
+            unknown[start:end] = False
+        if len(numbers := np.flatnonzero(unknown)):
+            advance(0)
+            for count, reached in enumerate(checked_frames(info, numbers.tolist()), 1):
+                advance(1 / len(numbers))
+                if count % _BLOCK_FRAMES == 0:
+                    self.add(numbers, reached)
+            self.add(numbers)
+        return info
 
     def add(self, numbers: NDArray[np.int64], reached: int | None = None) -> None:
         """These frames have been decoded, or are being and that one is `reached`."""
         check_unchanged(self._info.path, self._identity)
         known = self._known()
+        for start, end in self._info.damaged:
+            numbers = numbers[(numbers < start) | (numbers >= end)]
         # The last few may have been drawn from a later picture, whose damage has yet to show.
         known[numbers if reached is None else numbers[numbers < reached - REORDER_PACKETS]] = True
         stored.store(self.entry, np.packbits(known).tobytes(), self._reporter)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from otio_filmgpt.errors import MediaError
+from otio_filmgpt.footage.findings import findings
 from otio_filmgpt.reporter import Advance, Reporter
 
 K = TypeVar("K")
@@ -25,8 +26,9 @@ def for_each(
     verb: str, weights: Mapping[Path, float], work: Callable[[Path, Advance], T], reporter: Reporter
 ) -> dict[Path, T]:
     """The results in the order of `weights`. A file that cannot be read is named and left out."""
-    sound = {path: weight for path, weight in weights.items() if path not in reporter.damaged}
-    results, found = outcomes(verb, sound, work, reporter) | reporter.damaged, {}
+    unreadable = findings().unreadable
+    sound = {path: weight for path, weight in weights.items() if path not in unreadable}
+    results, found = outcomes(verb, sound, work, reporter) | unreadable, {}
     for path in weights:
         if isinstance(result := results[path], MediaError):
             reporter.warn(f"skipped {path}: {result}")

@@ -3,13 +3,14 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import av
 import numpy as np
 
 from otio_filmgpt.errors import MediaError
 from otio_filmgpt.media.framing import is_well_formed, length_bytes, nal_units
+from otio_filmgpt.media.packets import REORDER_PACKETS
 
 _SECTOR_BYTES = 512  # the least that a card or a disk loses
 _STRIDE_WORDS = _SECTOR_BYTES // 16  # of eight bytes: two looks at each sector
@@ -19,6 +20,7 @@ _SHORTFALL_S = 1  # a whole file's header may be this far out
 _FLAG_LEAD = 2  # packets; a parser holds some back
 _EXCUSES = {"flag": 2, "zeros": 2, "shape": 16}  # one that decodes well so often is the camera's habit
 _MAX_GROUP_BYTES = 256 << 20
+DOUBT_FRAMES = 3 * REORDER_PACKETS  # how far from a picture reordering and threads may carry its fault
 
 
 class DamageCheck:
@@ -34,24 +36,36 @@ class DamageCheck:
         self._excused: Counter[str] = Counter()
         self._due = math.inf  # the next packet's timestamp
         self._since_flag = math.inf  # packets
+        self._earliest = math.inf  # timestamp in the group
+        self._is_blamed = False  # the group
+        # Each damaged group's earliest timestamp, and the next keyframe's or infinity.
+        self.stretches: list[tuple[float, float]] = []
 
-    def fails(self, packet: av.Packet, decoder_is_free: bool) -> bool:
+    def blame(self) -> None:
+        """The present group is damaged, or packets were lost after it."""
+        self._is_blamed = True
+
+    def add(self, packet: av.Packet, decoder_is_free: bool) -> None:
         """Give it every packet in turn, the empty last one too. Damage may show only at its group's end."""
+        if packet.size and self._skips_time(packet):
+            self.blame()
+        time = time_of(packet)
         if decoder_is_free and (packet.is_keyframe or (not packet.size and packet.dts is None)):
-            if self._oddities and not self._group_decodes():
-                return True
-            self._excused.update(self._oddities)
+            if self._is_blamed or (self._oddities and not decodes(self._decoder, self._group)):
+                self.stretches.append((self._earliest, time))
+            else:
+                self._excused.update(self._oddities)
             self._group, self._group_bytes, self._oddities = [], 0, set()
+            self._earliest, self._is_blamed = math.inf, False
         if not packet.size:
-            return False
-        if self._skips_time(packet):
-            return True
+            return
+        self._earliest = min(self._earliest, time)
         data = memoryview(packet)
         has_zeros = packet.size >= _SECTOR_BYTES and not _sampled(data).all()
         units = nal_units(data, self._length_bytes) if self._length_bytes else []
         # No slice may hold a run of zeros, and HEVC's decoder draws nonsense from one without a word.
         if has_zeros and any(self._is_slice(data[at]) and _HOLE.search(data, at, end) for at, end in units):
-            return True
+            self.blame()
         self._group_bytes += packet.size
         if self._group_bytes <= _MAX_GROUP_BYTES and (self._group or packet.is_keyframe):
             self._group.append(packet)
@@ -63,7 +77,6 @@ class DamageCheck:
             ):
                 if seen and self._excused[oddity] < _EXCUSES[oddity]:
                     self._oddities.add(oddity)
-        return False
 
     def _skips_time(self, packet: av.Packet) -> bool:
         """A transport stream flags a packet just before lost or repeated data. Decoders say nothing."""
@@ -71,6 +84,8 @@ class DamageCheck:
             packet.dts and packet.duration and packet.duration / 2 < abs(packet.dts - self._due) < math.inf
         )
         follows_flag = self._since_flag <= _FLAG_LEAD
+        if is_off and follows_flag and (packet.dts or 0) < self._due:
+            raise MediaError("is damaged: its timestamps run backwards")
         self._since_flag = 0 if packet.is_corrupt else self._since_flag + 1
         self._due = math.inf if packet.dts is None else packet.dts + (packet.duration or 0)
         return is_off and follows_flag
@@ -78,25 +93,53 @@ class DamageCheck:
     def _is_slice(self, header: int) -> bool:
         return header >> 1 < 32 if self._codec == "hevc" else 1 <= header & 31 <= 5
 
-    def _group_decodes(self) -> bool:
-        self._decoder.flush_buffers()
-        try:
-            frames = (frame for packet in (*self._group, None) for frame in self._decoder.decode(packet))
-            return not any(frame.is_corrupt for frame in frames)
-        except av.FFmpegError:
-            return False
-        finally:
-            self._decoder.flush_buffers()
+
+def decodes(decoder: av.VideoCodecContext, packets: Iterable[av.Packet]) -> bool:
+    """Whether these, from a keyframe on, draw no complaint."""
+    decoder.flush_buffers()
+    try:
+        return not any(frame.is_corrupt for packet in (*packets, None) for frame in decoder.decode(packet))
+    except av.FFmpegError:
+        return False
+    finally:
+        decoder.flush_buffers()
 
 
-def without_holes(packets: Iterator[av.Packet], promised_s: float) -> Iterator[av.Packet]:
+def time_of(packet: av.Packet) -> float:
+    """Its timestamp, or infinity if it has none."""
+    return next((time for time in (packet.pts, packet.dts) if time is not None), math.inf)
+
+
+def lost_frames(
+    stream: av.VideoStream, start: float, end: float, number: Callable[[int], int], frames: int
+) -> tuple[int, int]:
+    """What damage between two timestamps costs. Where pictures can only be counted, it is all the rest."""
+    first, following = (number(int(time)) if time < math.inf else frames for time in (start, end))
+    if start == math.inf or following <= 0 or first >= min(following, frames):
+        raise MediaError("is damaged, and its frames cannot be numbered")
+    if not keeps_time(stream):
+        return max(0, first - DOUBT_FRAMES), frames
+    return max(0, first), min(following, frames)
+
+
+def keeps_time(stream: av.VideoStream) -> bool:
+    """Whether each packet says when its picture plays, so that those after damage keep their numbers."""
+    name, codec = stream.container.format.name, stream.codec_context
+    if name == "mxf":
+        return not (codec.has_b_frames and codec.codec.canonical_name in ("h264", "hevc"))
+    return stream.codec.intra_only or name.startswith(("mov", "matroska", "mpegts"))
+
+
+def without_holes(
+    packets: Iterator[av.Packet], promised_s: float, on_hole: Callable[[], object]
+) -> Iterator[av.Packet]:
     """For all of a Matroska file's packets. Its reader passes over damage in silence, to the next cluster."""
     end_byte, end_s = math.inf, 0.0
     for packet in packets:
         if packet.pos is not None and packet.pts is not None:
             time_s = float(packet.pts * packet.time_base)
             if packet.pos - end_byte > _SECTOR_BYTES and time_s - end_s > _ROUNDING_S:
-                raise MediaError(f"is damaged near {end_s:.1f} s")
+                on_hole()
             is_laced = packet.pos < end_byte < math.inf  # several packets in one block
             end_byte = (end_byte if is_laced else packet.pos) + packet.size
             end_byte += sum(extra.data_size for extra in packet.iter_sidedata())  # such as an alpha channel

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import av
 
-from otio_filmgpt.errors import MediaError
+from otio_filmgpt.errors import PictureError
 from otio_filmgpt.media.container import open_media, packets_of, picture_stream
 from otio_filmgpt.media.packets import REORDER_PACKETS
 
@@ -68,7 +68,7 @@ class PictureDecoder:
             time_s = float(
                 max(0, (self._last.pts or self._last.dts or 0) - self._start) * (self._last.time_base or 0)
             )
-            raise MediaError(f"is damaged near {time_s:.1f} s") from error
+            raise PictureError(time_s) from error
 
 
 def from_first_keyframe(packets: Iterator[av.Packet]) -> Iterator[av.Packet]:

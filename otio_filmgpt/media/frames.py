@@ -4,8 +4,7 @@ import math
 from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from fractions import Fraction
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
 import av
@@ -14,25 +13,35 @@ from av.container import InputContainer
 from av.stream import Discard
 from numpy.typing import NDArray
 
-from otio_filmgpt.errors import MediaError
-from otio_filmgpt.media.container import open_media, packets_of, picture_stream
+from otio_filmgpt.errors import MediaError, PictureError
+from otio_filmgpt.media.container import open_media, packets_of, picture_stream, ratio
 from otio_filmgpt.media.convert import converter
+from otio_filmgpt.media.damage import DOUBT_FRAMES, decodes, lost_frames, time_of
 from otio_filmgpt.media.decoder import QUIET_CODECS, PictureDecoder, always_complains, from_first_keyframe
 from otio_filmgpt.media.hardware import hardware_decoder
 from otio_filmgpt.media.in_order import pictures_in_order
-from otio_filmgpt.media.packets import REORDER_PACKETS, Planned, mark_shown, without_unused_groups
+from otio_filmgpt.media.packets import REORDER_PACKETS, Planned, groups_of, mark_shown, without_unused_groups
 from otio_filmgpt.media.probe import MediaInfo
 from otio_filmgpt.runtime import Device
 
-_SLACK_S = Fraction(1, 1000)  # Matroska rounds timestamps to the millisecond
 _SEEK_MARGIN_S = 2  # landing early leaves room for reordered pictures
 _SEEK_GAP_S = 10
+_SEEKING = ("mov", "matroska", "mxf")
 _SETTLED_PACKETS = 64  # a fault sooner after decoding began may be a false keyframe's
 _HARDWARE_FRAMES = 64  # fewer are decoded sooner than a GPU decoder opens
 
 
 class _MissedError(Exception):
     """A stream's keyframes or timestamps are not what its container says."""
+
+
+class DamageError(MediaError):
+    """Some of the frames asked for are lost. The rest can be read with `info.with_damage([frames])`."""
+
+    def __init__(self, info: MediaInfo, frames: tuple[int, int]) -> None:
+        start_s, end_s = (float(frame / info.rate) for frame in frames)
+        super().__init__(f"is damaged from {start_s:.2f} s to {end_s:.2f} s")
+        self.frames = frames
 
 
 class _Way(NamedTuple):
@@ -62,7 +71,7 @@ def keyframe_numbers(info: MediaInfo) -> list[int] | None:
             return None
         packets = packets_of(container, [stream])
         stream.discard = Discard.nonkey
-        number = _numbering(stream, info)
+        number = info.numbering(stream)
         keys = {number(p.pts) for p in packets if p.is_keyframe and p.pts is not None}
         return sorted(key for key in keys if 0 <= key < info.frames) or None
 
@@ -81,8 +90,11 @@ def read_frames(
 
     `among` holds those and others, which are decoded only so that damage to them shows. `rough` leaves out
     the deblocking of H.264 and HEVC. With `skip_unused`, pictures that are neither asked for nor needed by
-    others are not decoded, and the result is the same.
+    others are not decoded, and the result is the same. The picture before a stretch of `info.damaged` is held
+    through it.
     """
+    if info.damaged:
+        numbers, among = _stand_ins(info, numbers), among and _stand_ins(info, among)
     convert, among, done = converter(info, short_side_px), numbers if among is None else among, 0
     device = device if len(numbers) >= _HARDWARE_FRAMES else "cpu"
     for frame, last in _reached(info, among, _Way(skip_unused, device, rough)):
@@ -94,7 +106,48 @@ def read_frames(
 def checked_frames(info: MediaInfo, numbers: Sequence[int]) -> Iterator[int]:
     """Decode the ascending `numbers` on the CPU, which reports damage. Yields the one that it has reached."""
     way = _Way(skips=True, device="cpu", rough=True)
+    for frames in info.damaged:
+        _refuse_if_within(info, numbers, frames)
     return (last for _, last in _reached(info, numbers, way))
+
+
+def _stand_ins(info: MediaInfo, numbers: Sequence[int]) -> list[int]:
+    shown = np.array(numbers)
+    for start, end in info.damaged:
+        shown[(start <= shown) & (shown < end)] = start - 1 if start else end
+    return [*shown.tolist()]
+
+
+def _refuse_if_within(info: MediaInfo, numbers: Sequence[int], frames: tuple[int, int]) -> None:
+    if bisect_left(numbers, frames[0]) < bisect_left(numbers, frames[1]):
+        raise DamageError(info, frames)
+
+
+def _damage_near(info: MediaInfo, near_s: float, strict: bool) -> tuple[int, int] | None:
+    """The frames lost with the first group thereabouts that fails on one thread, and was not known to."""
+    near = round(near_s * info.rate)
+    with open_media(info.path) as container:
+        stream = picture_stream(container)
+        codec, number = stream.codec_context, info.numbering(stream)
+        codec.thread_count = 1
+        codec.options.update({"err_detect": "explode"} if strict else {})
+        if container.format.name.startswith(_SEEKING) and near - DOUBT_FRAMES > _SEEK_MARGIN_S * info.rate:
+            early_s = info.start_s + (near - DOUBT_FRAMES) / info.rate - _SEEK_MARGIN_S
+            container.seek(int(early_s / ratio(stream.time_base)), stream=stream)
+        before: list[av.Packet] = []  # the last group, if it was sound: an open one leans on it
+        for group, following in pairwise(chain(groups_of(_packets(container, stream, info)), [[]])):
+            key, end = time_of(group[0]), time_of(following[0]) if following else math.inf
+            if key == math.inf or number(int(key)) > near + DOUBT_FRAMES:
+                break
+            own = [packet for packet in group if time_of(packet) >= key]
+            is_early = end < math.inf and number(int(end)) <= near - DOUBT_FRAMES
+            if is_early or info.is_damaged(number(int(key))):
+                own = []
+            elif not decodes(codec, before + group if before and len(own) < len(group) else own):
+                lost = lost_frames(stream, min(map(time_of, group)), end, number, info.frames)
+                return lost if number(int(key)) in range(*lost) else None  # its timestamps are damaged too
+            before = own
+    return None
 
 
 def _reached(info: MediaInfo, numbers: Sequence[int], way: _Way) -> Iterator[tuple[av.VideoFrame, int]]:
@@ -109,6 +162,12 @@ def _reached(info: MediaInfo, numbers: Sequence[int], way: _Way) -> Iterator[tup
             if way.strict and always_complains(info.path):
                 way = way._replace(strict=False)
             elif isinstance(error, _MissedError):
+                way = way._replace(skips=False)
+            elif isinstance(error, PictureError) and (lost := _damage_near(info, error.near_s, way.strict)):
+                # Whether damage elsewhere is met depends on where decoding began, and so on the cache.
+                _refuse_if_within(info, numbers, lost)
+                info = info.with_damage([lost])
+            elif way.skips and info.damaged:  # a very long group is decoded even if it is not wanted
                 way = way._replace(skips=False)
             else:
                 raise
@@ -127,7 +186,7 @@ def _pictures(info: MediaInfo, numbers: Sequence[int], way: _Way) -> Iterator[tu
             yield from _on_screen(frames, _slots(stream, info, numbers), len(numbers))
             deque(islice(frames, REORDER_PACKETS), maxlen=0)  # the last may be drawn from a later one
             return
-        seeks = container.format.name.startswith(("mov", "matroska", "mxf"))
+        seeks = container.format.name.startswith(_SEEKING)
         gaps = np.flatnonzero(seeks & (np.diff(numbers) > float(_SEEK_GAP_S * info.rate))) + 1
         try:
             for first, end in pairwise([0, *gaps, len(numbers)]):
@@ -174,7 +233,7 @@ def _skipping(
             leads = start is not None and (frame.pts or 0) < start  # it may lack what it refers to
             if frame.is_corrupt and not leads:
                 is_key_damaged = frame.key_frame
-                raise MediaError(f"is damaged near {(frame.time or 0) - float(info.start_s):.1f} s")
+                raise PictureError((frame.time or 0) - float(info.start_s))
             if frame.pts == start and not frame.key_frame:
                 raise _MissedError
             if frame.pts in shown:
@@ -236,15 +295,7 @@ def _is_flat(stream: av.VideoStream) -> bool:
     return name == "h264" or (name == "hevc" and len(header) > 21 and header[0] == header[21] >> 3 & 7 == 1)
 
 
-def _numbering(stream: av.VideoStream, info: MediaInfo) -> Callable[[int], int]:
-    """The picture with timestamp t is on screen from frame number ceil(t * per_tick - offset) on."""
-    per_tick, offset = (stream.time_base or Fraction(1)) * info.rate, (info.start_s + _SLACK_S) * info.rate
-    scale, shift = per_tick.numerator * offset.denominator, offset.numerator * per_tick.denominator
-    divisor = per_tick.denominator * offset.denominator
-    return lambda timestamp: -((shift - timestamp * scale) // divisor)
-
-
 def _slots(stream: av.VideoStream, info: MediaInfo, numbers: Sequence[int]) -> Callable[[int], int]:
     """From a picture's timestamp to the index in `numbers` of the first frame that could show it."""
-    number = _numbering(stream, info)
+    number = info.numbering(stream)
     return lambda timestamp: bisect_left(numbers, number(timestamp))

@@ -1,5 +1,6 @@
 """Every picture of a stream in turn, each with a timestamp that can be trusted."""
 
+import math
 from collections import deque
 from collections.abc import Iterator
 from fractions import Fraction
@@ -7,7 +8,8 @@ from itertools import chain, islice, pairwise
 
 import av
 
-from otio_filmgpt.errors import MediaError
+from otio_filmgpt.errors import MediaError, PictureError
+from otio_filmgpt.media.damage import keeps_time, time_of
 from otio_filmgpt.media.decoder import PictureDecoder
 from otio_filmgpt.media.probe import MediaInfo
 
@@ -19,6 +21,7 @@ def pictures_in_order(
     decoder: PictureDecoder, packets: Iterator[av.Packet], stream: av.VideoStream, info: MediaInfo
 ) -> Iterator[av.VideoFrame]:
     """With `pts` set. A picture that is damaged, far out of place or missing at the end is an error.
+    Those in `info.damaged` are passed over.
 
     AVI, program streams and some MXF do not say when a reordered picture of H.264 or HEVC plays. FFmpeg
     guesses the time of the packet that pushed it out, which is frames late, so those are counted instead.
@@ -31,11 +34,17 @@ def pictures_in_order(
     # Gaps between packets are kept, unless their times are guesses or each may be one field.
     keeps_gaps = counts and not (is_program_stream or info.interlaced)
     sent: deque[int] = deque()  # decoding times, from that of the last picture on
-    latest = time
+    latest, number_of, passes_over = time, info.numbering(stream), info.damaged and keeps_time(stream)
 
     def decoded() -> Iterator[av.VideoFrame]:
         nonlocal latest
+        is_lost = False
         for packet in chain(head, packets):
+            if passes_over and (at := time_of(packet)) < math.inf:  # a second field goes with its first
+                is_lost = info.is_damaged(number_of(int(at)))
+            if is_lost:
+                yield from decoder.drain() if packet.is_keyframe else ()
+                continue
             if not packet.is_discard:
                 latest = max(latest, Fraction(packet.pts or 0))
                 if keeps_gaps and packet.dts is not None:
@@ -49,12 +58,14 @@ def pictures_in_order(
             time = Fraction(stamp)
         elif number:
             time += sent[1] - sent.popleft() if len(sent) > 1 else frame_ticks
-        if frame.is_corrupt or (before - time) * tick_s > _JITTER_S:
+        if frame.is_corrupt:
+            raise PictureError(float(time * tick_s - info.start_s))
+        if (before - time) * tick_s > _JITTER_S:
             raise MediaError(f"is damaged near {float(time * tick_s - info.start_s):.1f} s")
         frame.pts = round(time)
         yield frame
     if reorders and not counts and latest - time > 1.5 * frame_ticks:
-        raise MediaError("is damaged: its last pictures cannot be decoded")
+        raise PictureError(float(latest * tick_s - info.start_s))
 
 
 def _show_reordering(packets: list[av.Packet]) -> bool:

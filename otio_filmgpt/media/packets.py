@@ -67,6 +67,19 @@ def without_unused_groups(marked: Iterable[Planned]) -> Iterator[Planned]:
             gap, held = False, held[count:]
 
 
+def groups_of(packets: Iterable[av.Packet]) -> Iterator[list[av.Packet]]:
+    """From each keyframe to the next."""
+    group: list[av.Packet] = []
+    for packet in packets:
+        if packet.is_keyframe and group:
+            yield group
+            group = []
+        if packet.is_keyframe or group:
+            group.append(packet)
+    if group:
+        yield group
+
+
 def _groups(marked: Iterable[Planned]) -> Iterator[tuple[list[Planned], bool]]:
     """From one keyframe to the next, and whether the group ends there."""
     group: list[Planned] = []

@@ -3,8 +3,8 @@
 import math
 import re
 import zlib
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from fractions import Fraction
 from pathlib import Path
@@ -14,12 +14,14 @@ import av
 import numpy as np
 from av.container import InputContainer
 
+from otio_filmgpt.arrays import runs
 from otio_filmgpt.errors import MediaError
 from otio_filmgpt.media.container import demuxed, open_media, picture_stream, ratio
-from otio_filmgpt.media.damage import DamageCheck, check_length, without_holes
+from otio_filmgpt.media.damage import DamageCheck, check_length, lost_frames, without_holes
 from otio_filmgpt.media.rates import MAX_RATE, NTSC, is_drop_frame, nearest_standard, timecode_frames
 
 MAX_DURATION_S = 24 * 3600
+_SLACK_S = Fraction(1, 1000)  # Matroska rounds timestamps to the millisecond
 MAX_HOLD_S = 60  # for each picture, on average. A few bytes must not stand for hours of work
 _MOST_REORDERED = 48  # packets that may follow the picture which plays last
 _DATE_TAGS = ("com.apple.quicktime.creationdate", "date", "creation_time", "modification_date")
@@ -48,6 +50,29 @@ class MediaInfo:
     location_deg: tuple[float, float] | None  # latitude, longitude
     all_intra: bool  # each picture can be decoded alone
     checksum: int  # of the picture's packets
+    # The frames known to be lost to damage, in order, with ends exclusive. A job may find more by decoding.
+    damaged: tuple[tuple[int, int], ...] = field(default=(), compare=False)
+
+    def with_damage(self, stretches: Iterable[tuple[int, int]]) -> "MediaInfo":
+        """Raises `MediaError` if that leaves nothing."""
+        if not (stretches := list(stretches)):
+            return self
+        lost = np.zeros(self.frames, bool)
+        for start, end in (*self.damaged, *stretches):
+            lost[start:end] = True
+        if lost.all():
+            raise MediaError("is damaged, and no part of it can be trusted")
+        return replace(self, damaged=tuple(runs(lost)))
+
+    def is_damaged(self, frame: int) -> bool:
+        return any(start <= frame < end for start, end in self.damaged)
+
+    def numbering(self, stream: av.VideoStream) -> Callable[[int], int]:
+        """The picture with timestamp t is on screen from frame number ceil(t * per_tick - offset) on."""
+        per_tick, offset = ratio(stream.time_base) * self.rate, (self.start_s + _SLACK_S) * self.rate
+        scale, shift = per_tick.numerator * offset.denominator, offset.numerator * per_tick.denominator
+        divisor = per_tick.denominator * offset.denominator
+        return lambda timestamp: -((shift - timestamp * scale) // divisor)
 
     @property
     def duration_s(self) -> Fraction:
@@ -76,12 +101,13 @@ class _Scan(NamedTuple):
     duration_s: Fraction
     all_intra: bool
     checksum: int
+    damaged: list[tuple[float, float]]  # timestamps
 
 
 def probe(path: Path) -> MediaInfo:
     with open_media(path) as container:
         stream = picture_stream(container)
-        first, pictures, start_s, duration_s, all_intra, checksum = _scan(container, stream)
+        first, pictures, start_s, duration_s, all_intra, checksum, damaged = _scan(container, stream)
         timecode = _timecode(container)
         average_rate = pictures / duration_s
         rate = _editing_rate(stream, average_rate, first.interlaced_frame)
@@ -92,7 +118,7 @@ def probe(path: Path) -> MediaInfo:
                 rate = round(rate) * NTSC  # some phones measure a flat 30 yet count drop-frame
         if timecode and rate > 30:
             timecode = _at_picture_rate(path, timecode, rate)
-        return MediaInfo(
+        info = MediaInfo(
             path=path,
             rate=rate,
             frames=max(1, math.floor(duration_s * rate + Fraction(3, 5))),
@@ -112,6 +138,8 @@ def probe(path: Path) -> MediaInfo:
             all_intra=all_intra,
             checksum=checksum,
         )
+        number = info.numbering(stream)
+        return info.with_damage(lost_frames(stream, *each, number, info.frames) for each in damaged)
 
 
 def _scan(container: InputContainer, stream: av.VideoStream) -> _Scan:
@@ -123,13 +151,12 @@ def _scan(container: InputContainer, stream: av.VideoStream) -> _Scan:
     packets, last, last_duration, covered = 0, -math.inf, 0, 0
     all_intra, checksum, last_at = True, 0, 0
     damage, is_mxf = DamageCheck(stream), container.format.name == "mxf"
-    for packet in _picture_packets(container, stream):
+    for packet in _picture_packets(container, stream, damage):
         time = packet.dts if packet.pts is None else packet.pts
         if is_mxf and promised_end and time is not None and time >= promised_end:
             continue  # Avid pads the essence with a packet that is no picture
         decoded = decoded or stream.codec_context.decode(packet)
-        if damage.fails(packet, decoder_is_free=bool(decoded)):
-            raise MediaError(f"is damaged near {float(covered * tick_s):.1f} s")
+        damage.add(packet, decoder_is_free=bool(decoded))
         checksum = _checksum(packet, checksum)
         if time is None or not packet.size or packet.is_discard:
             continue
@@ -148,6 +175,8 @@ def _scan(container: InputContainer, stream: av.VideoStream) -> _Scan:
         check_length(float(max(end, start + covered) * tick_s), float(promised_end * tick_s))
     if container.format.name == "avi" and stream.duration:  # FFmpeg scales it by the share of bytes found
         check_length(float(stream.duration * tick_s), float(stream.frames * tick_s))
+        if damage.stretches and end - start < stream.frames:  # its reader counts only the pictures it finds
+            damage.stretches = [(damage.stretches[0][0], math.inf)]
     if is_mxf and end - start - covered > last_duration > 0:  # its reader passes over what it cannot parse
         raise MediaError("is damaged: some of its pictures are missing")
     duration_s = (end - start) * tick_s
@@ -163,7 +192,7 @@ def _scan(container: InputContainer, stream: av.VideoStream) -> _Scan:
         ratio(stream.guessed_rate, 0) or math.inf
     )
     pictures = packets // 2 if two_fields else packets
-    return _Scan(decoded[0], pictures, start * tick_s, duration_s, all_intra, checksum)
+    return _Scan(decoded[0], pictures, start * tick_s, duration_s, all_intra, checksum, damage.stretches)
 
 
 def _checksum(packet: av.Packet, before: int) -> int:
@@ -173,13 +202,15 @@ def _checksum(packet: av.Packet, before: int) -> int:
     return zlib.crc32(total.tobytes() + data[-8:] + str(packet.pts).encode(), before)
 
 
-def _picture_packets(container: InputContainer, stream: av.VideoStream) -> Iterator[av.Packet]:
+def _picture_packets(
+    container: InputContainer, stream: av.VideoStream, damage: DamageCheck
+) -> Iterator[av.Packet]:
     if container.format.name.startswith("matroska"):
         # A recording that was never closed has no such tag, and its length is only a guess.
         promised_s = (container.duration or 0) / av.time_base if "DURATION" in stream.metadata else 0
         return (
             packet
-            for packet in without_holes(demuxed(container, list(container.streams)), promised_s)
+            for packet in without_holes(demuxed(container, list(container.streams)), promised_s, damage.blame)
             if packet.stream is stream
         )
     return demuxed(container, [stream])  # this reads the sound too, where a damaged index may end the file

@@ -31,7 +31,7 @@ class Keyframes:
 
 def keyframes(takes: Sequence[Take], rate_hz: int, encoder: Encoder, reporter: Reporter) -> list[Keyframes]:
     """From the cache where they are there."""
-    keys = {take: (_VERSION, identify(take.info.path), rate_hz) for take in takes}
+    keys = {take: (_VERSION, identify(take.info.path), rate_hz, *take.info.damaged) for take in takes}
     found = {take: arrays for take in takes if (arrays := encoder.stored(keys[take]))}
     if missing := [take for take in takes if take not in found]:
         label = f"Looking through {len(missing)} file{'s' * (len(missing) != 1)}"

@@ -31,6 +31,7 @@ def unused_stretches(
     # A frame goes by the first of these that holds.
     reasons = (
         (left & (marks is None), False, "not used by the timeline"),
+        (_within(take.damaged, take.info.frames), True, "left out: the file is damaged here"),
         (~_within(marks or [], take.info.frames), False, "outside the marks, or not what the query asks for"),
         (take.unread[step_of], False, "only glanced at, as other parts looked better. See --thorough"),
         (log_odds < 0, True, "rejected as unusable: a {:.0%} chance that an editor would keep it"),
