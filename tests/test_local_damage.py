@@ -113,3 +113,9 @@ def test_a_camera_is_shown_on_both_sides_of_its_damage(drawn, tmp_path):
     frame = zero_a_sector(path)
     cut = shots(Multicam(cameras=[path.parent], sync="start", rate=24).run(Quiet()).timeline, path.parent)
     assert holds(cut, path, 280) and holds(cut, path, 340) and not holds(cut, path, frame)
+
+
+def test_trim_gives_damage_as_a_reason(drawn, tmp_path, filmgpt):
+    zero_a_sector(path := transcode(drawn, tmp_path / "a.mp4", "libx264", X264))
+    done = filmgpt("trim", path, "-o", tmp_path / "a.otio")
+    assert "of 16.0 s: 1.2 s damaged" in done.stdout + done.stderr

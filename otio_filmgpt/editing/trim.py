@@ -33,7 +33,8 @@ from otio_filmgpt.editing.selects import (
     without,
 )
 from otio_filmgpt.errors import FilmGPTError
-from otio_filmgpt.footage.collection import Collection
+from otio_filmgpt.footage.collection import Collection, merged
+from otio_filmgpt.footage.conform import recorded
 from otio_filmgpt.footage.take import Take
 from otio_filmgpt.model import Model
 from otio_filmgpt.reporter import Reporter
@@ -141,7 +142,11 @@ class _LeftOut:
         collection, take = self._collection, self._collection.takes[number]
         marks, rate = collection.marks[take], float(take.info.rate)
         dropped = without(marks, kept)
-        self._offered_s += frames_in(marks) / rate
+        offered = merged(
+            [source.marked_frames(recorded(take).info) for source in collection.offers[number][1]]
+        )
+        self._offered_s += frames_in(offered) / rate
+        self._reasons_s["damaged"] += frames_in(within(offered, take.damaged)) / rate
         if collection.model.profile.decoding.score == "terms":
             reasons = _faults(take) | {"scraps beside junk": take.picture.usable >= 0}
         else:

@@ -17,9 +17,7 @@ _INFO = TypeAdapter(MediaInfo)
 _VERSION = 4  # raise it when probing changes its results
 
 
-def media_info(
-    path: Path, on_miss: Callable[[], object] = lambda: None, *, this_copy: bool = True
-) -> MediaInfo:
+def media_info(path: Path, on_miss: Callable[[], object] = lambda: None) -> MediaInfo:
     """The answer is always this copy's own: a bad copy, or a corrected one, keeps its size and date."""
     entry = stored.entry_path("media", (_VERSION, copy_at(path)))
     if data := stored.fetch(entry):
