@@ -21,7 +21,6 @@ from otio_filmgpt.timeline.token_file import read_token_file
 
 TIMELINES = ("cut.otio", "cut.edl", "cut.xml", "cut.aaf", "cut.otioz")
 _EDIT = "out/edit.otio"
-_EARLIER = b"an earlier cut, which must not be lost"
 _JOB = """\
 job: assemble
 sources: [footage]
@@ -90,14 +89,16 @@ class Campaign:
         sent = rng.choice([signal.SIGKILL, signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
         right, clean = self._clean(job)
         earlier = min(right)
+        old = right[earlier] + b"\n"  # still a timeline, but not the one that the job writes
         by_clock, has_earlier, share = job == "run" or rng.random() < 0.5, rng.random() < 0.3, rng.random()
-        has_earlier &= job != "side files"  # a report would show the warning that it was replaced
+        # A report would show the warning that it was replaced, and `run` leaves an edit by hand alone.
+        has_earlier &= job not in ("side files", "run")
         writes = int(re.findall(r"writes: (\d+)", clean.said)[-1])
         self.note = f"{job}, {sent.name} at {share:.2f} of its {'time' if by_clock else 'writes'}"
         for attempt in range(12):  # a run that finishes first is not a kill, so it is tried again, earlier
             self._reset()
             if has_earlier:
-                (self.folder / "out" / earlier).write_bytes(_EARLIER)
+                (self.folder / "out" / earlier).write_bytes(old)
             if by_clock:
                 ending = run(_JOBS[job], self.folder, (share * clean.wall_s * 0.7**attempt, sent))
             else:
@@ -107,14 +108,14 @@ class Campaign:
                 break
         ending.check(*((1, 130) if sent == signal.SIGINT else (-sent,)))
         left = self._outputs()
-        if wrong := [name for name, data in left.items() if data not in (right.get(name), _EARLIER)]:
+        if wrong := [name for name, data in left.items() if data not in (right.get(name), old)]:
             raise Failure(f"it left a wrong {wrong[0]}")
         self._same(job, run(_JOBS[job], self.folder))
         if drafts := [path for path in self.folder.glob("out/.*/*") if path.name != ".lock"]:
             raise Failure(f"the next run left {drafts[0]}")
-        if has_earlier and _EARLIER not in map(Path.read_bytes, self.folder.glob("cache/replaced/*/edit.*")):
+        if has_earlier and old not in map(Path.read_bytes, self.folder.glob("cache/replaced/*/edit.*")):
             raise Failure("the earlier output was lost")
-        return "some output, and right" if set(left.values()) - {_EARLIER} else "no output"
+        return "some output, and right" if set(left.values()) - {old} else "no output"
 
     def media(self, rng: random.Random) -> str:
         name, job = rng.choice(list(MEDIA)), rng.choice(["assemble", "assemble in part", "selects"])

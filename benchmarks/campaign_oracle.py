@@ -11,6 +11,7 @@ import av
 import opentimelineio as otio
 
 from benchmarks.campaign_runs import Failure
+from otio_filmgpt.media.container import LENIENT_TAGS
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Decoded:
 def decoded(path: Path, strict: bool = True) -> Decoded:
     times_s, faults_s, checksums, shown_s = [], [], [], 0.0
     # PyAV may raise an IndexError after the last packet of a transport stream.
-    with av.open(str(path), metadata_errors="replace") as container, suppress(IndexError):
+    with av.open(str(path), **LENIENT_TAGS) as container, suppress(IndexError):
         stream = container.streams.video[0]
         stream.thread_count = 1  # with more, FFmpeg and PyAV lose some complaints
         if strict and stream.codec_context.name in ("hevc", "mjpeg"):  # these would only log theirs

@@ -38,7 +38,7 @@ def _cumulative_hazard(chances: NDArray[np.float64], length: int) -> NDArray[np.
     """Minus the log-chance of lasting 0, 1, ... steps. Past the take's end, its last chance holds."""
     each = np.full(length - 1, max(-math.log1p(-chances[-1]), _LEAST_HAZARD))
     each[: len(chances)] = -np.log1p(-chances[: length - 1])
-    return np.append(0, each.cumsum())
+    return np.append([0], each.cumsum())
 
 
 def best_cut(round_: Round, candidate: Candidate, merit: NDArray[np.float64]) -> int:

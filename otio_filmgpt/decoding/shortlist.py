@@ -74,7 +74,7 @@ def _windows(
         return wanted
     middles = (starts + ends) // 2
     totals = np.cumsum(
-        np.append(0, np.maximum(sum(footage_terms(collection).values()), -_MOST_FAULT)), dtype=np.float64
+        np.append([0], np.maximum(sum(footage_terms(collection).values()), -_MOST_FAULT)), dtype=np.float64
     )
     merit = (totals[ends] - totals[starts]) / (ends - starts)
     merit += np.log((ends - starts) / (window_s * rate_hz)) / 2  # a scrap can hold only short shots

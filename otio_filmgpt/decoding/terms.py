@@ -47,7 +47,7 @@ def propose_by_terms(
         min(rules.request.longest, rules.request.remaining or math.inf),
     )
     ahead = np.minimum(rules.room_steps[anchors], math.ceil(guess / round_.rate * round_.collection.rate_hz))
-    totals = np.cumsum(np.append(0, sum(by_step.values())), dtype=np.float64)
+    totals = np.cumsum(np.append([0], sum(by_step.values())), dtype=np.float64)
     prior = (totals[anchors + ahead] - totals[anchors]) / ahead + variety[anchors]
     prior += _LENGTH_WEIGHT * np.log(np.minimum(rules.room[anchors] / guess, 1))
 

@@ -189,7 +189,7 @@ def shares_s(total_s: float, legs: Sequence[Leg], supplies: Sequence[Supply]) ->
     given_s = np.zeros(len(legs))
     for limits_s in np.array([(supply.easy_s, supply.most_s) for supply in supplies]).T:
         room_s = (limits_s - given_s).clip(0)
-        levels = np.sort(np.append(0, room_s / weights))  # at each, one more leg is full
+        levels = np.sort(np.append([0], room_s / weights))  # at each, one more leg is full
         totals_s = np.minimum(levels[:, None] * weights, room_s).sum(axis=1)
         given_s += np.minimum(np.interp(total_s - given_s.sum(), totals_s, levels) * weights, room_s)
     return given_s

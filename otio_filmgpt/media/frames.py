@@ -159,7 +159,9 @@ def _reached(info: MediaInfo, numbers: Sequence[int], way: _Way) -> Iterator[tup
                 done += times
                 yield frame, numbers[done - 1]
         except (_MissedError, MediaError) as error:
-            if way.strict and always_complains(info.path):
+            if hardware_decoder(way.device, info.codec):  # only the CPU's word on damage counts
+                way = way._replace(device="cpu")
+            elif way.strict and always_complains(info.path):
                 way = way._replace(strict=False)
             elif isinstance(error, _MissedError):
                 way = way._replace(skips=False)

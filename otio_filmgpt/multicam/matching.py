@@ -122,7 +122,7 @@ class Scene:
             if sureness < _SURE:
                 spans = [(low[at] - lags[at], high[at] - lags[at], lags[at]) for at in peaks]
                 heights = np.array([self._overlap_coherence(new, *span) for span in spans])
-                best, (second, top) = peaks[heights.argmax()], np.sort(np.append(heights, 3))[-2:]
+                best, (second, top) = peaks[heights.argmax()], np.sort(np.append(heights, [3]))[-2:]
                 # A short song has too few bars for `_sureness`. A peak that dwarfs them all is sure anyway.
                 sureness = max(_sureness(heights), 1 - (second / top) ** 8) * (top > _COHERENT)
             if sureness >= _SURE:

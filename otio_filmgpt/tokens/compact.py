@@ -167,7 +167,7 @@ def _into_step(samples: NDArray) -> NDArray:
 
 def _cuts(measures: NDArray[np.void], setup: Floats) -> NDArray[np.bool_]:
     """Samples that start a new picture: detail stops matching, and the network sees something else."""
-    alike = np.append(1, (setup[1:] * setup[:-1]).sum(1))
+    alike = np.append([1], (setup[1:] * setup[:-1]).sum(1))
     following_step = np.minimum(-(-np.arange(len(measures)) // SAMPLES_PER_STEP), len(alike) - 1)
     return (measures["match"] < 0.55) & (measures["match"] + alike[following_step] < 1.1)
 

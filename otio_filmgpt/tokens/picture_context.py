@@ -96,6 +96,6 @@ def _still_runs(change: NDArray[np.float32], still: NDArray[np.bool_]) -> Rows:
     count, index = len(still), np.arange(len(still))
     before = np.maximum.accumulate(np.where(still, -1, index))
     after = np.minimum.accumulate(np.where(still, count, index)[::-1])[::-1]
-    beside = np.append(change, 5.0)  # at index -1 or `count`: the take's own ends count as a jump
+    beside = np.append(change, [5.0])  # at index -1 or `count`: the take's own ends count as a jump
     length = np.log1p(np.clip(after - before - 1, 0, LONGEST_RUN))
     return [length, still * beside[before], still * beside[after]]
