@@ -30,7 +30,7 @@ def hook_function(in_timeline: Any, argument_map: dict[str, Any] | None = None) 
     if not any("filmgpt" in clip.media_reference.metadata for clip in in_timeline.find_clips()):
         return in_timeline
 
-    from otio_filmgpt.reporter import Reporter
+    from otio_filmgpt.core.reporter import Reporter
     from otio_filmgpt.timeline.read import as_timeline
     from otio_filmgpt.timeline.write import DRAFTERS
     from otio_filmgpt_adapters.messages import as_otio_errors

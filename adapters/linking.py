@@ -6,18 +6,18 @@ from typing import Any
 
 import opentimelineio as otio
 
-from otio_filmgpt.editing.job import DEFAULT_TEXT_MODEL, ModelOptions, VerifyOptions, found_text_model, option
-from otio_filmgpt.editing.verifying import until_verified
-from otio_filmgpt.errors import FilmGPTError
+from otio_filmgpt.core.errors import FilmGPTError
+from otio_filmgpt.core.reporter import Reporter
+from otio_filmgpt.core.values import AbsolutePath
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.findings import Findings, findings
-from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.jobs.job import DEFAULT_TEXT_MODEL, ModelOptions, VerifyOptions, found_text_model, option
+from otio_filmgpt.search.verifying import until_verified
 from otio_filmgpt.timeline.read import as_timeline
 from otio_filmgpt.timeline.relink import Relinker, is_offline
 from otio_filmgpt.timeline.sources import every_source, read_sources
-from otio_filmgpt.values import AbsolutePath
+from otio_filmgpt_adapters.slot_words import Wishes
 from otio_filmgpt_adapters.slots import fill_slots, is_slot
-from otio_filmgpt_adapters.wishes import Wishes
 
 
 class Link(VerifyOptions, ModelOptions):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import opentimelineio as otio
 
-from otio_filmgpt.errors import FilmGPTError
+from otio_filmgpt.core.errors import FilmGPTError
 
 
 class PluginError(otio.exceptions.OTIOError, FilmGPTError):

@@ -12,9 +12,9 @@ def read_from_file(filepath: str, **options: object) -> otio.core.SerializableOb
 
     Adapter arguments replace a job's options, as in `-a seed=3`. Its `output` is not written.
     """
-    from otio_filmgpt.editing.jobfile import load_job
-    from otio_filmgpt.errors import FilmGPTError
-    from otio_filmgpt.reporter import Reporter
+    from otio_filmgpt.cli.run.job_file import load_job
+    from otio_filmgpt.core.errors import FilmGPTError
+    from otio_filmgpt.core.reporter import Reporter
     from otio_filmgpt.timeline.pool import footage_collection
 
     path = Path(filepath).absolute()

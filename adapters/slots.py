@@ -9,19 +9,19 @@ from pathlib import Path
 import opentimelineio as otio
 from opentimelineio.opentime import RationalTime, TimeRange
 
-from otio_filmgpt.decoding.decoder import CLIPPED_WORD, JUMP_CUT, Decoder
-from otio_filmgpt.decoding.history import Seen, seen_tokens
-from otio_filmgpt.decoding.shot import Request, Shot, Style
-from otio_filmgpt.editing.cutting import prime
+from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.collection import Collection
-from otio_filmgpt.reporter import Reporter
-from otio_filmgpt.timeline.build import media_reference, shot_metadata
+from otio_filmgpt.search.options import prime
+from otio_filmgpt.search.section import CLIPPED_WORD, JUMP_CUT, Decoder
+from otio_filmgpt.search.shot import Request, Shot, Style
+from otio_filmgpt.search.state import Seen, seen_tokens
 from otio_filmgpt.timeline.clock import seconds, timecode
 from otio_filmgpt.timeline.context import read_context, seen_in, spend_timeline
+from otio_filmgpt.timeline.from_otio import Viewed, range_s, speed_of, uses, view
 from otio_filmgpt.timeline.rate import timeline_rate
 from otio_filmgpt.timeline.relink import is_offline
-from otio_filmgpt.timeline.view import Viewed, range_s, speed_of, uses, view
-from otio_filmgpt_adapters.wishes import Wishes, last_steps
+from otio_filmgpt.timeline.to_otio import media_reference, shot_metadata
+from otio_filmgpt_adapters.slot_words import Wishes, last_steps
 
 _NAME = re.compile(r"\s*filmgpt\s*(?::(.*))?", re.IGNORECASE | re.DOTALL)
 _FALLBACK_RATE = Fraction(24)

@@ -11,8 +11,8 @@ def write_to_string(
     input_otio: otio.core.SerializableObject, model: object = None, folder: object = "."
 ) -> str:
     """`model` is a model folder to use instead of the bundled one. Relative URLs count from `folder`."""
-    from otio_filmgpt.model import Model
-    from otio_filmgpt.reporter import Reporter
+    from otio_filmgpt.core.reporter import Reporter
+    from otio_filmgpt.model.folder import Model
     from otio_filmgpt.timeline.read import as_timeline
     from otio_filmgpt.timeline.token_file import token_text
 
@@ -25,7 +25,7 @@ def write_to_file(
     input_otio: otio.core.SerializableObject, filepath: str, model: object = None, folder: object = "."
 ) -> None:
     """As `write_to_string`. The file appears whole or not at all."""
-    from otio_filmgpt.files import atomic
+    from otio_filmgpt.core.files import atomic
 
     text = write_to_string(input_otio, model, folder)
     with as_otio_errors(), atomic(Path(filepath).resolve()) as draft:

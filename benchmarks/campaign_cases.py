@@ -13,10 +13,10 @@ import opentimelineio as otio
 from benchmarks.campaign_files import MEDIA, SONGS, damaged, write_media, write_song
 from benchmarks.campaign_oracle import check_left_out, check_playable, decoded
 from benchmarks.campaign_runs import Ending, Failure, Work, command, run, signalled_at_write, warm
-from otio_filmgpt.checksums import write_checksums
-from otio_filmgpt.decoding import shortlist
+from otio_filmgpt.core.checksums import write_checksums
 from otio_filmgpt.footage import index
-from otio_filmgpt.model import BUNDLED, Model
+from otio_filmgpt.model.folder import BUNDLED, Model
+from otio_filmgpt.search import shortlist
 from otio_filmgpt.timeline.token_file import read_token_file
 
 TIMELINES = ("cut.otio", "cut.edl", "cut.xml", "cut.aaf", "cut.otioz")

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from otio_filmgpt.cli.main import main
-from otio_filmgpt.errors import FilmGPTError
+from otio_filmgpt.core.errors import FilmGPTError
 
 MEMORY_BYTES, CPU_S, WALL_S = 2 << 30, 20, 120
 _UNCAUGHT = 70

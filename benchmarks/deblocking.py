@@ -12,12 +12,12 @@ import av
 import click
 import numpy as np
 
+from otio_filmgpt.analysis.picture.tokens import PictureTokens
+from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.discover import video_files
 from otio_filmgpt.media.frames import read_frames, sample_numbers
 from otio_filmgpt.media.probe import probe
-from otio_filmgpt.model import Model
-from otio_filmgpt.reporter import Reporter
-from otio_filmgpt.tokens.interface import PictureTokens
+from otio_filmgpt.model.folder import Model
 
 _SHORT_SIDE_PX, _RATE, _FRAMES = 720, 25, 150
 _USUAL, _FINER, _STARVED = ({"crf": crf, "g": g} for crf, g in (("23", "25"), ("21", "25"), ("32", "250")))

@@ -18,10 +18,10 @@ import onnx.parser
 import opentimelineio as otio
 
 from benchmarks.campaign_runs import Failure, Work, command, run, warm
+from otio_filmgpt.analysis.picture.compact import FRAME_GRAPH
 from otio_filmgpt.media.encode import write_video
-from otio_filmgpt.model import BUNDLED, Model
+from otio_filmgpt.model.folder import BUNDLED, Model
 from otio_filmgpt.timeline.token_file import read_token_file
-from otio_filmgpt.tokens.compact import FRAME_GRAPH
 
 Make = Callable[[Path], object]
 _EVENT = "001  A V C 00:00:00:00 00:00:00:01 00:00:00:00 00:00:00:01\n"

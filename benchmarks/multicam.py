@@ -20,16 +20,16 @@ import opentimelineio as otio
 from numpy.typing import NDArray
 
 from benchmarks.multicam_staging import conversation, looped_camera, voice
-from otio_filmgpt.cli.batch_record import QuietReporter
-from otio_filmgpt.editing.multicam import Multicam
-from otio_filmgpt.errors import FilmGPTError
+from otio_filmgpt.analysis.speech.voice import TICK_HZ, measure
+from otio_filmgpt.cli.run.record import QuietReporter
+from otio_filmgpt.core.errors import FilmGPTError
+from otio_filmgpt.footage.listening import index_sound
+from otio_filmgpt.jobs.multicam.job import Multicam
 from otio_filmgpt.media.probe import probe
 from otio_filmgpt.media.sound import sound_blocks
-from otio_filmgpt.model import Model
-from otio_filmgpt.multicam.listening import index_sound
-from otio_filmgpt.tokens.speech import TICK_HZ, measure
-from tests.multicam_events import CLOSE, RATE_HZ, WIDE, Stage, items, recorded
-from tests.songs import play
+from otio_filmgpt.model.folder import Model
+from tests.support.multicam_events import CLOSE, RATE_HZ, WIDE, Stage, items, recorded
+from tests.support.songs import play
 
 Shots = list[tuple[str, float, float]]  # camera, start, end
 Truth = TypeVar("Truth")

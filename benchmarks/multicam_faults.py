@@ -20,7 +20,7 @@ from PIL import Image, ImageFilter
 from benchmarks.multicam import SEED, cut, kept, loudest_microphone, shots_of
 from benchmarks.multicam_staging import conversation, voice
 from otio_filmgpt.media.encode import write_video
-from tests.multicam_events import CLOSE, WIDE, film, recorded
+from tests.support.multicam_events import CLOSE, WIDE, film, recorded
 
 Fault = tuple[str, str, float, float]  # camera, kind, start, end
 SPOILERS: dict[str, Callable[[NDArray, float], NDArray]] = {

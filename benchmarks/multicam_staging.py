@@ -14,9 +14,9 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
+from otio_filmgpt.core.runtime import open_session
 from otio_filmgpt.media.drawing import Framing
-from otio_filmgpt.runtime import open_session
-from tests.multicam_events import RATE_HZ, Samples, Stage, cough, film, laugh
+from tests.support.multicam_events import RATE_HZ, Samples, Stage, cough, film, laugh
 
 Voice = Callable[[str], Samples]
 _WORDS = (

@@ -14,13 +14,13 @@ import numpy as np
 import opentimelineio as otio
 
 from otio_filmgpt import Assemble, FilmGPTError, Reporter, Trim
-from otio_filmgpt.cli.resolve.footage import chosen_clips, write_collection
-from otio_filmgpt.cli.resolve.plan import deliver
-from otio_filmgpt.cli.resolve.pool import Pool
-from tests.fake_resolve_desk import direct, project_with
-from tests.fake_resolve_desk import rows as resolve_rows
-from tests.footage import make_take
-from tests.shoots import (
+from otio_filmgpt.resolve.footage import chosen_clips, write_collection
+from otio_filmgpt.resolve.plan import deliver
+from otio_filmgpt.resolve.pool import Pool
+from tests.support.fake_resolve_desk import direct, project_with
+from tests.support.fake_resolve_desk import rows as resolve_rows
+from tests.support.footage import make_take
+from tests.support.shoots import (
     interview,
     repeats_a_frame,
     rows,
@@ -30,7 +30,7 @@ from tests.shoots import (
     uneven_day,
     without_shots,
 )
-from tests.songs import play
+from tests.support.songs import play
 
 RATE = 25
 

@@ -10,9 +10,9 @@ from pathlib import Path
 import click
 import numpy as np
 
+from otio_filmgpt.analysis.music.beats import bass_level, beat_times_s
+from otio_filmgpt.analysis.speech.voice import measure
 from otio_filmgpt.media.sound import SAMPLE_RATE_HZ, file_sound_blocks
-from otio_filmgpt.tokens.beats import bass_level, beat_times_s
-from otio_filmgpt.tokens.speech import measure
 
 NEAR_S = 2 / 25
 

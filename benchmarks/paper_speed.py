@@ -21,21 +21,21 @@ import torch.nn.functional as F
 from numpy.typing import NDArray
 from torch import Tensor
 
-from otio_filmgpt.decoding.decoder import Decoder
-from otio_filmgpt.decoding.shot import Request, Style
+from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.index import index_file
 from otio_filmgpt.footage.source import Source
-from otio_filmgpt.model import BUNDLED, Model
-from otio_filmgpt.profile import Profile, load_profile
-from otio_filmgpt.reporter import Reporter
-from otio_filmgpt.scoring.scorer import Context
-from otio_filmgpt.tokens.sequence import Inputs, ShotTokens, stack
+from otio_filmgpt.model.folder import BUNDLED, Model
+from otio_filmgpt.model.profile import Profile, load_profile
+from otio_filmgpt.model.scorer import Context
+from otio_filmgpt.model.sequence import Inputs, ShotTokens, stack
+from otio_filmgpt.search.section import Decoder
+from otio_filmgpt.search.shot import Request, Style
 from otio_filmgpt_export.attention import window_bias
 from otio_filmgpt_export.folder import save_model
 from otio_filmgpt_export.network import FilmGPT
 from otio_filmgpt_export.reference import LiteralDecoder
-from tests.footage import make_take
+from tests.support.footage import make_take
 
 T = TypeVar("T")
 Row = tuple[str, float, float]

@@ -7,15 +7,15 @@ from pathlib import Path
 import click
 import numpy as np
 
-from otio_filmgpt.editing.job import DEFAULT_TEXT_MODEL
+from otio_filmgpt.analysis.text.encoder import Encoder
+from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.cache import identify
 from otio_filmgpt.footage.collection import Collection
+from otio_filmgpt.footage.matching import Matcher
 from otio_filmgpt.footage.take import Take
+from otio_filmgpt.jobs.job import DEFAULT_TEXT_MODEL
 from otio_filmgpt.media.frames import read_frames
-from otio_filmgpt.model import Model
-from otio_filmgpt.reporter import Reporter
-from otio_filmgpt.text.encoder import Encoder
-from otio_filmgpt.text.matching import Matcher
+from otio_filmgpt.model.folder import Model
 from otio_filmgpt.timeline.sources import read_sources
 
 

@@ -16,14 +16,14 @@ from numpy.typing import NDArray
 
 from benchmarks.multicam_faults import SPOILERS
 from benchmarks.speed_runs import built
-from otio_filmgpt.cli.batch_record import QuietReporter
-from otio_filmgpt.decoding.step_terms import footage_terms
-from otio_filmgpt.editing.assemble import Assemble
+from otio_filmgpt.cli.run.record import QuietReporter
 from otio_filmgpt.footage.collection import Collection
+from otio_filmgpt.jobs.assemble.job import Assemble
 from otio_filmgpt.media.frames import read_frames
 from otio_filmgpt.media.probe import probe
-from otio_filmgpt.model import Model
-from tests.edits import picture_clips, span_s
+from otio_filmgpt.model.folder import Model
+from otio_filmgpt.search.terms import footage_terms
+from tests.support.edits import picture_clips, span_s
 
 _EDIT_S, _SEEDS, _SHARE = 30, 8, 0.25
 
@@ -103,10 +103,10 @@ def main(rushes: Path, folder: Path) -> None:
     click.echo(f"| Everything | {judge(footage, whole, True)} |")
     with (
         patch("otio_filmgpt.footage.index.SMALL_COST_S", 0),
-        patch.multiple("otio_filmgpt.decoding.shortlist", _RATIO=0, _LEAST_S=_SHARE * seconds),
+        patch.multiple("otio_filmgpt.search.shortlist", _RATIO=0, _LEAST_S=_SHARE * seconds),
     ):
         click.echo(f"| Shortlist | {judge(footage, whole, False)} |")
-        with patch("otio_filmgpt.decoding.shortlist.footage_terms", noise):
+        with patch("otio_filmgpt.search.shortlist.footage_terms", noise):
             click.echo(f"| The same with random merit | {judge(footage, whole, False)} |")
 
 

@@ -9,9 +9,9 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
-from otio_filmgpt.files import atomic
+from otio_filmgpt.core.files import atomic
 from otio_filmgpt.media.drawing import Framing, Place
-from tests.multicam_events import CLOSE, RATE_HZ, WIDE, Stage, syllables
+from tests.support.multicam_events import CLOSE, RATE_HZ, WIDE, Stage, syllables
 
 _SOUND_RATE_HZ = 48_000
 _TURNS_S = (2, 3, 5, 8, 12, 20)

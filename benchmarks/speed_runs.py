@@ -95,10 +95,10 @@ class Desk:
 
     def resolve(self, label: str, files: list[Path]) -> Run:
         """The installed menu script, against the tests' stand-in for Resolve, which answers at once."""
-        from otio_filmgpt.cli.resolve.installation import Installation
-        from otio_filmgpt.reporter import Reporter
-        from tests.fake_resolve import fuscript
-        from tests.fake_resolve_desk import project_with
+        from otio_filmgpt.core.reporter import Reporter
+        from otio_filmgpt.resolve.installation import Installation
+        from tests.support.fake_resolve import fuscript
+        from tests.support.fake_resolve_desk import project_with
 
         installation, state = Installation(self.folder / "Fusion"), self.folder / "resolve.pickle"
         with patch.dict(os.environ, FILMGPT_CACHE=str(self.cache)):  # the menu keeps the installer's

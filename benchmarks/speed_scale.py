@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.speed_footage import Format, encode_loop, repeat
-from otio_filmgpt import stored
+from otio_filmgpt.core import stored
+from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.reader import Reader
 from otio_filmgpt.media.drawing import Framing
-from otio_filmgpt.model import Model
-from otio_filmgpt.reporter import Reporter
-from tests.multicam_events import staged
+from otio_filmgpt.model.folder import Model
+from tests.support.multicam_events import staged
 
 TAKE_S = 36
 _PLACES, _ZOOMS = 16, (0.8, 1.6, 3.0)

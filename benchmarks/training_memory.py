@@ -12,7 +12,7 @@ import click
 import numpy as np
 import torch
 
-from otio_filmgpt.profile import Profile, load_profile
+from otio_filmgpt.model.profile import Profile, load_profile
 from otio_filmgpt_export.corpus.reel import BAND_SHOTS, Reel
 from otio_filmgpt_export.corpus.windows import Material
 from otio_filmgpt_export.network import FilmGPT

@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from otio_filmgpt.checksums import checksum_path, write_checksums
-from otio_filmgpt.errors import FilmGPTError
-from otio_filmgpt.files import atomic
-from otio_filmgpt.model import BUNDLED, DESCRIPTION, GRAPH, WEIGHTS, Model
-from otio_filmgpt.reporter import Reporter
-from otio_filmgpt.scoring.scorer import Scorer
-from otio_filmgpt.tokens.sequence import ShotTokens, stack
+from otio_filmgpt.core.checksums import checksum_path, write_checksums
+from otio_filmgpt.core.errors import FilmGPTError
+from otio_filmgpt.core.files import atomic
+from otio_filmgpt.core.reporter import Reporter
+from otio_filmgpt.model.folder import BUNDLED, DESCRIPTION, GRAPH, WEIGHTS, Model
+from otio_filmgpt.model.scorer import Scorer
+from otio_filmgpt.model.sequence import ShotTokens, stack
 from otio_filmgpt_export.encoders.convert import convert_encoders
 from otio_filmgpt_export.folder import load_network
 from otio_filmgpt_export.graphs import write_network

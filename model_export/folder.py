@@ -6,10 +6,10 @@ import yaml
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 
-from otio_filmgpt.checksums import check_model_file
-from otio_filmgpt.errors import FilmGPTError
-from otio_filmgpt.files import atomic
-from otio_filmgpt.model import DESCRIPTION, GRAPH, WEIGHTS, Description, Model
+from otio_filmgpt.core.checksums import check_model_file
+from otio_filmgpt.core.errors import FilmGPTError
+from otio_filmgpt.core.files import atomic
+from otio_filmgpt.model.folder import DESCRIPTION, GRAPH, WEIGHTS, Description, Model
 from otio_filmgpt_export.graphs import write_network
 from otio_filmgpt_export.network import FilmGPT
 

@@ -1,4 +1,4 @@
-"""FilmGPT as the ONNX graphs that `otio_filmgpt.scoring.graphs` runs."""
+"""FilmGPT as the ONNX graphs that `otio_filmgpt.model.graphs` runs."""
 
 from copy import deepcopy
 from functools import partial
@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from otio_filmgpt.scoring.graphs import cache_names, is_large
-from otio_filmgpt.tokens.sequence import Sequencer, ShotTokens, stack
+from otio_filmgpt.model.graphs import cache_names, is_large
+from otio_filmgpt.model.sequence import Sequencer, ShotTokens, stack
 from otio_filmgpt_export.attention import fused_attention, plain_attention, window_bias
 from otio_filmgpt_export.network import FilmGPT
 from otio_filmgpt_export.onnx_graph import write_graph

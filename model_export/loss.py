@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from otio_filmgpt.tokens.vocabulary import CUT
+from otio_filmgpt.model.vocabulary import CUT
 
 PADDING = -1
 

@@ -15,9 +15,9 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
-from otio_filmgpt.profile import Profile
-from otio_filmgpt.tokens.sequence import Sequencer
-from otio_filmgpt.tokens.vocabulary import FIRST_PLAIN
+from otio_filmgpt.model.profile import Profile
+from otio_filmgpt.model.sequence import Sequencer
+from otio_filmgpt.model.vocabulary import FIRST_PLAIN
 from otio_filmgpt_export.attention import (
     angles,
     block_size,
@@ -93,7 +93,7 @@ class Layer(nn.Module):
 
 
 class FilmGPT(nn.Module):
-    """Inputs are the batches of `otio_filmgpt.tokens.sequence.stack`."""
+    """Inputs are the batches of `otio_filmgpt.model.sequence.stack`."""
 
     def __init__(self, profile: Profile) -> None:
         super().__init__()

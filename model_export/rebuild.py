@@ -7,10 +7,10 @@ from pathlib import Path
 import click
 import torch
 
-from otio_filmgpt.model import BUNDLED, Description, Model
-from otio_filmgpt.profile import Profile, load_profile
-from otio_filmgpt.reporter import Reporter
-from otio_filmgpt.values import PACES_S
+from otio_filmgpt.core.reporter import Reporter
+from otio_filmgpt.core.values import PACES_S
+from otio_filmgpt.model.folder import BUNDLED, Description, Model
+from otio_filmgpt.model.profile import Profile, load_profile
 from otio_filmgpt_export.corpus.bundled import film_reels, split_tables
 from otio_filmgpt_export.corpus.windows import Material
 from otio_filmgpt_export.folder import save_model

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import torch
 
-from otio_filmgpt.errors import FilmGPTError
-from otio_filmgpt.model import WEIGHTS, Description, Model
-from otio_filmgpt.profile import Profile, load_profile
+from otio_filmgpt.core.errors import FilmGPTError
+from otio_filmgpt.model.folder import WEIGHTS, Description, Model
+from otio_filmgpt.model.profile import Profile, load_profile
 from otio_filmgpt_export.corpus.reel import Reel
 from otio_filmgpt_export.folder import load_network
 from otio_filmgpt_export.network import FilmGPT

@@ -12,8 +12,8 @@ import torch
 from numpy.typing import NDArray
 
 from otio_filmgpt.footage.take import Take
-from otio_filmgpt.tokens.sequence import Sequencer, ShotTokens, stack
-from otio_filmgpt.tokens.vocabulary import CUT
+from otio_filmgpt.model.sequence import Sequencer, ShotTokens, stack
+from otio_filmgpt.model.vocabulary import CUT
 from otio_filmgpt_export.network import FilmGPT
 
 Position = tuple[int, int]  # a take and a step in it

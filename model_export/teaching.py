@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 import torch.distributed as dist
 from filelock import FileLock, Timeout
 
-from otio_filmgpt.errors import FilmGPTError
-from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.core.errors import FilmGPTError
+from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt_export.corpus.shelf import read_shelf, write_shelf
 from otio_filmgpt_export.corpus.sources import each_reel
 from otio_filmgpt_export.corpus.split import Split, count_shots, hold_out, median_shot_s

@@ -13,8 +13,8 @@ from safetensors.torch import load_file, save_file
 from torch.nn.parallel import DistributedDataParallel
 from tqdm import tqdm
 
-from otio_filmgpt.files import atomic
-from otio_filmgpt.tokens.sequence import Sequencer
+from otio_filmgpt.core.files import atomic
+from otio_filmgpt.model.sequence import Sequencer
 from otio_filmgpt_export.corpus.reel import Reel
 from otio_filmgpt_export.corpus.windows import Material, batch_of, draw_batch, excerpt, window
 from otio_filmgpt_export.loss import cut_weighted_loss, cut_weights

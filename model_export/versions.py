@@ -7,12 +7,12 @@ from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from otio_filmgpt.checksums import check_model_file, checksum_path, write_checksums
-from otio_filmgpt.errors import FilmGPTError
-from otio_filmgpt.files import atomic
-from otio_filmgpt.model import BUNDLED, DESCRIPTION, GRAPH, WEIGHTS, Model
-from otio_filmgpt.scoring.graphs import half_path
-from otio_filmgpt.tokens import compact
+from otio_filmgpt.analysis.picture import compact
+from otio_filmgpt.core.checksums import check_model_file, checksum_path, write_checksums
+from otio_filmgpt.core.errors import FilmGPTError
+from otio_filmgpt.core.files import atomic
+from otio_filmgpt.model.folder import BUNDLED, DESCRIPTION, GRAPH, WEIGHTS, Model
+from otio_filmgpt.model.graphs import half_path
 
 VERSIONS = "versions"
 HALF_GRAPH = half_path(Path(GRAPH)).name

@@ -8,20 +8,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from otio_filmgpt.editing.assemble import Assemble
-    from otio_filmgpt.editing.broll import Broll
-    from otio_filmgpt.editing.index import Index
-    from otio_filmgpt.editing.job import Result
-    from otio_filmgpt.editing.multicam import Multicam
-    from otio_filmgpt.editing.order import Order
-    from otio_filmgpt.editing.search import Search
-    from otio_filmgpt.editing.stringouts import Stringouts
-    from otio_filmgpt.editing.suggest import Suggest
-    from otio_filmgpt.editing.trim import Trim
-    from otio_filmgpt.errors import FilmGPTError
-    from otio_filmgpt.reporter import Reporter
+    from otio_filmgpt.core.errors import FilmGPTError
+    from otio_filmgpt.core.reporter import Reporter
+    from otio_filmgpt.jobs.assemble.job import Assemble
+    from otio_filmgpt.jobs.broll.job import Broll
+    from otio_filmgpt.jobs.index import Index
+    from otio_filmgpt.jobs.job import Result
+    from otio_filmgpt.jobs.multicam.job import Multicam
+    from otio_filmgpt.jobs.order.job import Order
+    from otio_filmgpt.jobs.search import Search
+    from otio_filmgpt.jobs.stringouts import Stringouts
+    from otio_filmgpt.jobs.suggest import Suggest
+    from otio_filmgpt.jobs.trim.job import Trim
 
-_HOMES = {"FilmGPTError": "errors", "Reporter": "reporter", "Result": "editing.job"}
+_HOMES = {"FilmGPTError": "core.errors", "Reporter": "core.reporter", "Result": "jobs.job"}
 __all__ = [
     "Assemble",
     "Broll",
@@ -42,4 +42,4 @@ def __getattr__(name: str) -> object:
     """Names load on first use, so that importing a light module does not load FFmpeg and ONNX Runtime."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES.get(name, f'editing.{name.lower()}')}"), name)
+    return getattr(import_module(f"{__name__}.{_HOMES.get(name, f'jobs.{name.lower()}')}"), name)

@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from otio_filmgpt.cli.main import main
-from tests.footage import make_take
+from tests.support.footage import make_take
 
 
 @pytest.fixture(scope="session", autouse=True)

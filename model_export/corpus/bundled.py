@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from otio_filmgpt.model import Model
-from otio_filmgpt.profile import Profile
-from otio_filmgpt.reporter import Reporter
-from otio_filmgpt.tokens.interface import UNKNOWN
+from otio_filmgpt.analysis.picture.tokens import UNKNOWN
+from otio_filmgpt.core.reporter import Reporter
+from otio_filmgpt.model.folder import Model
+from otio_filmgpt.model.profile import Profile
 from otio_filmgpt_export.corpus.films import film_reel
 from otio_filmgpt_export.corpus.reel import Reel
 from otio_filmgpt_export.corpus.tables import read_table

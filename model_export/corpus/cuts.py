@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
-from otio_filmgpt import stored
+from otio_filmgpt.core import stored
 from otio_filmgpt.footage.cache import identify
 from otio_filmgpt.media.frames import read_frames
 from otio_filmgpt.media.probe import MediaInfo

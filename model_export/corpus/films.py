@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from otio_filmgpt.decoding.history import Seen
-from otio_filmgpt.errors import MediaError
+from otio_filmgpt.core.errors import MediaError
+from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.index import index
 from otio_filmgpt.footage.take import Take
-from otio_filmgpt.model import Model
-from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.model.folder import Model
+from otio_filmgpt.search.state import Seen
 from otio_filmgpt_export.corpus.cuts import find_cuts
 from otio_filmgpt_export.corpus.reel import Reel
 from otio_filmgpt_export.corpus.seen import reel_of

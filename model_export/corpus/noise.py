@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from otio_filmgpt.profile import LayoutSpec
-from otio_filmgpt.tokens.interface import UNKNOWN
+from otio_filmgpt.analysis.picture.tokens import UNKNOWN
+from otio_filmgpt.model.profile import LayoutSpec
 from otio_filmgpt_export.corpus.reel import Reel
 
 # About as often as the picture tokenizer errs, allowing that a code drawn at random can be the right one.

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from otio_filmgpt.tokens.relations import BAND_SHOTS, MEMORY_SHOTS, relation_codes
-from otio_filmgpt.tokens.sequence import Sequencer, ShotTokens
+from otio_filmgpt.model.relations import BAND_SHOTS, MEMORY_SHOTS, relation_codes
+from otio_filmgpt.model.sequence import Sequencer, ShotTokens
 
 
 @dataclass(frozen=True)

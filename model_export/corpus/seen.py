@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from otio_filmgpt.decoding.history import Seen
-from otio_filmgpt.model import Model
+from otio_filmgpt.analysis.picture.tokens import UNKNOWN
+from otio_filmgpt.model.folder import Model
+from otio_filmgpt.search.state import Seen
 from otio_filmgpt.timeline.token_file import related_shots
-from otio_filmgpt.tokens.interface import UNKNOWN
 from otio_filmgpt_export.corpus.reel import Reel
 
 

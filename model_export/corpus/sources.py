@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from pathlib import Path
 
-from otio_filmgpt.decoding.history import Seen
-from otio_filmgpt.errors import FilmGPTError, MediaError
+from otio_filmgpt.core.errors import FilmGPTError, MediaError
+from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.discover import video_files
 from otio_filmgpt.footage.index import index
-from otio_filmgpt.model import Model
-from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.model.folder import Model
+from otio_filmgpt.search.state import Seen
 from otio_filmgpt.timeline.context import read_context
 from otio_filmgpt.timeline.read import FINAL_CUT_X_SUFFIXES, TIMELINE_SUFFIXES, read_timelines
 from otio_filmgpt.timeline.token_file import TOKEN_SUFFIX, read_token_file

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from otio_filmgpt.profile import Profile
+from otio_filmgpt.model.profile import Profile
 from otio_filmgpt_export.corpus.reel import Reel
 from otio_filmgpt_export.corpus.shelf import Shelved
 from otio_filmgpt_export.corpus.windows import Material

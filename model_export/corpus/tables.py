@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from otio_filmgpt.errors import FilmGPTError
-from otio_filmgpt.profile import Profile
-from otio_filmgpt.tokens.interface import UNKNOWN
+from otio_filmgpt.analysis.picture.tokens import UNKNOWN
+from otio_filmgpt.core.errors import FilmGPTError
+from otio_filmgpt.model.profile import Profile
 from otio_filmgpt_export.corpus.reel import BAND_SHOTS, Reel
 
 _GAP_S = 1.0  # many films are labelled only in some scenes
@@ -174,7 +174,7 @@ def _reel(film: str, shots: list[TableShot], speech_s: NDArray | None, profile: 
         )
         begun, ended = (np.searchsorted(np.sort(edge), times_s) for edge in speech_s.T)
         if (begun > ended).any():
-            # The columns of `otio_filmgpt.tokens.sound`: present, speech, average loudness, no onsets.
+            # The compact sound's columns: present, speech, average loudness, no onsets.
             sound = np.zeros((len(times_s), profile.sound.width), np.float32)
             sound[:, 0], sound[:, 1] = 1, begun > ended
     views = np.column_stack([_numbered([s.place for s in shots]), _numbered([s.setup for s in shots])])

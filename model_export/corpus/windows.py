@@ -7,9 +7,9 @@ from functools import reduce
 import numpy as np
 from numpy.typing import NDArray
 
-from otio_filmgpt.tokens.interface import UNKNOWN
-from otio_filmgpt.tokens.sequence import Inputs, Sequencer, ShotTokens, stack
-from otio_filmgpt.tokens.vocabulary import END
+from otio_filmgpt.analysis.picture.tokens import UNKNOWN
+from otio_filmgpt.model.sequence import Inputs, Sequencer, ShotTokens, stack
+from otio_filmgpt.model.vocabulary import END
 from otio_filmgpt_export.corpus.noise import misread, partly_unrelated, stretched
 from otio_filmgpt_export.corpus.reel import Reel
 from otio_filmgpt_export.loss import PADDING

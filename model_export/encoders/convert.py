@@ -7,12 +7,12 @@ from pathlib import Path
 
 from safetensors import SafetensorError
 
-from otio_filmgpt.errors import FilmGPTError
-from otio_filmgpt.files import atomic
-from otio_filmgpt.profile import Profile
-from otio_filmgpt.reporter import Reporter
-from otio_filmgpt.stored import is_intact
-from otio_filmgpt.tokens.converted import GRAPH, SOURCE, converted_folder
+from otio_filmgpt.core.errors import FilmGPTError
+from otio_filmgpt.core.files import atomic
+from otio_filmgpt.core.reporter import Reporter
+from otio_filmgpt.core.stored import is_intact
+from otio_filmgpt.model.encoders.converted import GRAPH, SOURCE, converted_folder
+from otio_filmgpt.model.profile import Profile
 from otio_filmgpt_export.encoders import titok, whisper
 from otio_filmgpt_export.encoders.checkpoint import Checkpoint, is_folder
 from otio_filmgpt_export.onnx_graph import write_graph

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from otio_filmgpt.model import BUNDLED, Model
-from otio_filmgpt.profile import load_profile
+from otio_filmgpt.model.folder import BUNDLED, Model
+from otio_filmgpt.model.profile import load_profile
 from otio_filmgpt_export.corpus.bundled import split_tables
 from otio_filmgpt_export.evaluation.ordering import ordering
 from otio_filmgpt_export.rebuild import bundled_corpus, train_network

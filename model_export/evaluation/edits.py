@@ -8,15 +8,15 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from otio_filmgpt.decoding.shot import Shot
-from otio_filmgpt.editing.stringouts import Stringouts
+from otio_filmgpt.analysis.picture.tokens import PictureTokens
+from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.source import Source
-from otio_filmgpt.model import GRAPH, Model
-from otio_filmgpt.reporter import Reporter
-from otio_filmgpt.scoring.scorer import Context, Scorer
-from otio_filmgpt.tokens.interface import PictureTokens
-from otio_filmgpt.tokens.sequence import Inputs
+from otio_filmgpt.jobs.stringouts import Stringouts
+from otio_filmgpt.model.folder import GRAPH, Model
+from otio_filmgpt.model.scorer import Context, Scorer
+from otio_filmgpt.model.sequence import Inputs
+from otio_filmgpt.search.shot import Shot
 from otio_filmgpt_export.evaluation.figure import Figure, mean_of
 
 _ACTION = 0.2  # on both sides of a cut

@@ -8,9 +8,9 @@ from itertools import product
 import numpy as np
 from scipy.special import logsumexp, ndtr
 
-from otio_filmgpt.scoring.scorer import Context, Scorer, cut_chances
-from otio_filmgpt.tokens.interface import UNKNOWN
-from otio_filmgpt.tokens.sequence import RHYTHM_SHOTS, ShotTokens
+from otio_filmgpt.analysis.picture.tokens import UNKNOWN
+from otio_filmgpt.model.scorer import Context, Scorer, cut_chances
+from otio_filmgpt.model.sequence import RHYTHM_SHOTS, ShotTokens
 from otio_filmgpt_export.corpus.reel import Reel
 from otio_filmgpt_export.evaluation.figure import Figure, mean_of
 from otio_filmgpt_export.evaluation.ordering import contexts

@@ -8,15 +8,15 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from otio_filmgpt.decoding.decoder import Decoder
-from otio_filmgpt.decoding.history import Seen
-from otio_filmgpt.decoding.shot import Style
+from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.index import index
 from otio_filmgpt.footage.source import Source
 from otio_filmgpt.footage.take import Take
-from otio_filmgpt.model import Model
-from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.model.folder import Model
+from otio_filmgpt.search.section import Decoder
+from otio_filmgpt.search.shot import Style
+from otio_filmgpt.search.state import Seen
 from otio_filmgpt_export.corpus.cuts import find_cuts
 from otio_filmgpt_export.corpus.reel import Reel
 from otio_filmgpt_export.evaluation.edits import uniform

@@ -6,9 +6,9 @@ from itertools import permutations
 
 import numpy as np
 
-from otio_filmgpt.scoring.scorer import Context, Scorer
-from otio_filmgpt.tokens.relations import MEMORY_SHOTS
-from otio_filmgpt.tokens.sequence import ShotTokens
+from otio_filmgpt.model.relations import MEMORY_SHOTS
+from otio_filmgpt.model.scorer import Context, Scorer
+from otio_filmgpt.model.sequence import ShotTokens
 from otio_filmgpt_export.corpus.reel import Reel
 from otio_filmgpt_export.evaluation.figure import Figure, mean_of
 

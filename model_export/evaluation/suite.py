@@ -4,9 +4,9 @@ import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from otio_filmgpt.model import Model
-from otio_filmgpt.reporter import Reporter
-from otio_filmgpt.tokens.interface import UNKNOWN
+from otio_filmgpt.analysis.picture.tokens import UNKNOWN
+from otio_filmgpt.core.reporter import Reporter
+from otio_filmgpt.model.folder import Model
 from otio_filmgpt_export.corpus.bundled import LABELLED_TABLE, film_paths, film_reels, split_tables
 from otio_filmgpt_export.corpus.reel import Reel
 from otio_filmgpt_export.evaluation.edits import stringouts, uniform

@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from otio_filmgpt.decoding.history import Seen
+from otio_filmgpt.analysis.picture.tokens import PictureTokenizer, PictureTokens
 from otio_filmgpt.footage.take import Take
 from otio_filmgpt.media.probe import MediaInfo
-from otio_filmgpt.model import Model
-from otio_filmgpt.tokens.interface import PictureTokenizer, PictureTokens
+from otio_filmgpt.model.folder import Model
+from otio_filmgpt.search.state import Seen
 from otio_filmgpt_export.corpus.noise import MISSED_PLACE_RATE, misread
 from otio_filmgpt_export.corpus.reel import Reel
 

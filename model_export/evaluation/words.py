@@ -10,15 +10,15 @@ from numpy.typing import NDArray
 from scipy.io import wavfile
 from scipy.signal import fftconvolve, lfilter, resample_poly
 
-from otio_filmgpt.decoding.decoder import Decoder
-from otio_filmgpt.decoding.shot import Style
+from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.source import Source
 from otio_filmgpt.media.drawing import Framing, Place
 from otio_filmgpt.media.encode import write_video
 from otio_filmgpt.media.sound import SAMPLE_RATE_HZ
-from otio_filmgpt.model import Model
-from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.model.folder import Model
+from otio_filmgpt.search.section import Decoder
+from otio_filmgpt.search.shot import Style
 from otio_filmgpt_export.evaluation.figure import Figure, mean_of
 
 _TEXT = """we started the bakery in spring with six sacks of flour and a borrowed oven the first batches

@@ -15,7 +15,7 @@ from huggingface_hub import hf_hub_download
 from safetensors import safe_open
 from tokenizers import Tokenizer
 
-from otio_filmgpt.text.converted import PICTURE_GRAPH, SETTINGS, TEXT_GRAPH, TOKENIZER, Settings
+from otio_filmgpt.analysis.text.converted import PICTURE_GRAPH, SETTINGS, TEXT_GRAPH, TOKENIZER, Settings
 from otio_filmgpt_export.image_text.towers import picture_tower, text_tower
 
 # A config leaves out the values that equal these.

@@ -8,11 +8,11 @@ import click
 import numpy as np
 from numpy.typing import NDArray
 
+from otio_filmgpt.analysis.picture.compact import CompactTokenizer
+from otio_filmgpt.analysis.picture.picture_measures import SHORT_SIDE_PX, Frame
 from otio_filmgpt.media.frames import sample_frames
 from otio_filmgpt.media.probe import probe
-from otio_filmgpt.model import BUNDLED
-from otio_filmgpt.tokens.compact import CompactTokenizer
-from otio_filmgpt.tokens.picture_measures import SHORT_SIDE_PX, Frame
+from otio_filmgpt.model.folder import BUNDLED
 from otio_filmgpt_export.picture.evaluate_usable import TRIAL_S, kept_steps, made_trials, trial_frames
 from otio_filmgpt_export.picture.footage import SAMPLE_RATE_HZ, SHOOTS, STEP_RATE_HZ, Take, takes
 from otio_filmgpt_export.picture.trials import RATE_HZ

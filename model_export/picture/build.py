@@ -13,8 +13,8 @@ import numpy as np
 import torch
 from tqdm import trange
 
-from otio_filmgpt.files import atomic
-from otio_filmgpt.tokens.compact import SETTINGS
+from otio_filmgpt.analysis.picture.compact import SETTINGS
+from otio_filmgpt.core.files import atomic
 from otio_filmgpt_export.picture import framing, look
 from otio_filmgpt_export.picture.backbone import Backbone
 from otio_filmgpt_export.picture.chance import pick

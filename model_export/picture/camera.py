@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from otio_filmgpt.tokens.picture_measures import Frame
+from otio_filmgpt.analysis.picture.picture_measures import Frame
 from otio_filmgpt_export.picture.chance import Rng, Size, log_uniform, pick, sign
 from otio_filmgpt_export.picture.footage import SAMPLE_RATE_HZ
 

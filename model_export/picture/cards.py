@@ -6,7 +6,7 @@ import av
 import cv2
 import numpy as np
 
-from otio_filmgpt.tokens.picture_measures import Frame
+from otio_filmgpt.analysis.picture.picture_measures import Frame
 from otio_filmgpt_export.picture.chance import Rng, Size, clouds, colour, levels, pick
 from otio_filmgpt_export.picture.drawings import texture, word, write
 

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from otio_filmgpt.tokens.picture_measures import Frame
+from otio_filmgpt.analysis.picture.picture_measures import Frame
 
 Rng = np.random.Generator
 Size = tuple[int, int]  # width and height in pixels

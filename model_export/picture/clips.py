@@ -8,7 +8,7 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
-from otio_filmgpt.tokens.picture_measures import Frame, as_table, measure
+from otio_filmgpt.analysis.picture.picture_measures import Frame, as_table, measure
 from otio_filmgpt_export.picture import camera, drawings, faults, grading
 from otio_filmgpt_export.picture.camera import TICKS_PER_SAMPLE
 from otio_filmgpt_export.picture.chance import Rng, Size, frame_size, log_uniform, pick

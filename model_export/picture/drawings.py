@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from otio_filmgpt.tokens.picture_measures import Frame
+from otio_filmgpt.analysis.picture.picture_measures import Frame
 from otio_filmgpt_export.picture.chance import Rng, Size, clouds, colour, levels, log_uniform, pick
 
 

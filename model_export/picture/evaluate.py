@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from otio_filmgpt.analysis.picture.compact import CompactTokenizer
+from otio_filmgpt.analysis.picture.picture_codes import CAMERAS, FEATURES, SIZES
+from otio_filmgpt.analysis.picture.picture_measures import SHORT_SIDE_PX
+from otio_filmgpt.analysis.picture.tokens import PictureTokens
 from otio_filmgpt.media.frames import sample_frames
 from otio_filmgpt.media.probe import probe
-from otio_filmgpt.tokens.compact import CompactTokenizer
-from otio_filmgpt.tokens.interface import PictureTokens
-from otio_filmgpt.tokens.picture_codes import CAMERAS, FEATURES, SIZES
-from otio_filmgpt.tokens.picture_measures import SHORT_SIDE_PX
 from otio_filmgpt_export.picture import camera
 from otio_filmgpt_export.picture.evaluate_usable import evaluate_usable
 from otio_filmgpt_export.picture.footage import (

@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from otio_filmgpt.decoding.stretches import usable_stretches
+from otio_filmgpt.analysis.picture.compact import CompactTokenizer
+from otio_filmgpt.analysis.picture.picture_codes import by_step, smooth
+from otio_filmgpt.analysis.picture.picture_measures import SHORT_SIDE_PX, Frame, as_table, measure
+from otio_filmgpt.footage.stretches import usable_stretches
 from otio_filmgpt.media.frames import read_frames, sample_frames, sample_numbers
 from otio_filmgpt.media.probe import probe
-from otio_filmgpt.tokens.compact import CompactTokenizer
-from otio_filmgpt.tokens.picture_codes import by_step, smooth
-from otio_filmgpt.tokens.picture_measures import SHORT_SIDE_PX, Frame, as_table, measure
 from otio_filmgpt_export.picture import trials
 from otio_filmgpt_export.picture.chance import Rng, pick
 from otio_filmgpt_export.picture.footage import (

@@ -5,8 +5,8 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from otio_filmgpt.files import atomic
-from otio_filmgpt.tokens.compact import FRAME_GRAPH, USABLE_GRAPH
+from otio_filmgpt.analysis.picture.compact import FRAME_GRAPH, USABLE_GRAPH
+from otio_filmgpt.core.files import atomic
 from otio_filmgpt_export.picture.backbone import Backbone
 from otio_filmgpt_export.picture.framing import FramingHeads, log_head_share
 from otio_filmgpt_export.picture.look import Projection, describe

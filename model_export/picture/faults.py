@@ -8,7 +8,7 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from otio_filmgpt.tokens.picture_measures import Frame
+from otio_filmgpt.analysis.picture.picture_measures import Frame
 from otio_filmgpt_export.picture import cards
 from otio_filmgpt_export.picture.chance import Rng, Size, clouds, colour, levels, log_uniform, pick
 from otio_filmgpt_export.picture.grading import add_noise, blend, blur, radius

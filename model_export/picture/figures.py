@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from otio_filmgpt.tokens.picture_codes import HEAD_SHARES, SIZES
-from otio_filmgpt.tokens.picture_measures import Frame
+from otio_filmgpt.analysis.picture.picture_codes import HEAD_SHARES, SIZES
+from otio_filmgpt.analysis.picture.picture_measures import Frame
 from otio_filmgpt_export.picture.chance import Rng, levels, log_uniform, sign
 from otio_filmgpt_export.picture.footage import LABELS, Take, read_table
 from otio_filmgpt_export.picture.grading import blend

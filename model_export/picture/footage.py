@@ -12,10 +12,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from otio_filmgpt.files import atomic, cache_folder
+from otio_filmgpt.analysis.picture.picture_measures import SAMPLES_PER_STEP, SHORT_SIDE_PX, Frame
+from otio_filmgpt.core.files import atomic, cache_folder
 from otio_filmgpt.media.frames import sample_frames
 from otio_filmgpt.media.probe import probe
-from otio_filmgpt.tokens.picture_measures import SAMPLES_PER_STEP, SHORT_SIDE_PX, Frame
 
 STEP_RATE_HZ = 4
 SAMPLE_RATE_HZ = STEP_RATE_HZ * SAMPLES_PER_STEP

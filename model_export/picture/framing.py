@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from otio_filmgpt.tokens.picture_codes import CONTENTS, HEAD_SHARES, LIGHTS
+from otio_filmgpt.analysis.picture.picture_codes import CONTENTS, HEAD_SHARES, LIGHTS
 from otio_filmgpt_export.picture.backbone import Backbone
 from otio_filmgpt_export.picture.chance import Rng, pick
 from otio_filmgpt_export.picture.stills import Still, StillMaker

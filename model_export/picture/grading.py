@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from otio_filmgpt.tokens.picture_measures import Frame
+from otio_filmgpt.analysis.picture.picture_measures import Frame
 from otio_filmgpt_export.picture.chance import Rng, levels, log_uniform, pick
 
 

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from otio_filmgpt.tokens.picture_measures import Frame
+from otio_filmgpt.analysis.picture.picture_measures import Frame
 from otio_filmgpt_export.picture import cards, drawings, grading
 from otio_filmgpt_export.picture.chance import Rng, Size, colour, log_uniform, pick, sign
 from otio_filmgpt_export.picture.figures import Labelled, labelled_frames, paste

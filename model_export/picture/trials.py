@@ -9,7 +9,7 @@ import av
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from otio_filmgpt.tokens.picture_measures import Frame
+from otio_filmgpt.analysis.picture.picture_measures import Frame
 
 RATE_HZ = 24
 ENCODERS = (

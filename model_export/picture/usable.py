@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from otio_filmgpt.tokens.picture_context import input_groups, usable_inputs
+from otio_filmgpt.analysis.picture.picture_context import input_groups, usable_inputs
 from otio_filmgpt_export.picture.camera import BAD_MOVES
 from otio_filmgpt_export.picture.chance import Rng
 from otio_filmgpt_export.picture.clips import SHORTEST, Clip

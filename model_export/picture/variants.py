@@ -10,7 +10,7 @@ import numpy as np
 from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, VideoReformatter
 from numpy.typing import NDArray
 
-from otio_filmgpt.tokens.picture_measures import Frame
+from otio_filmgpt.analysis.picture.picture_measures import Frame
 
 Floats = NDArray[np.floating]  # [height, width, RGB]
 _MATRIX_TAGS = {Colorspace.ITU709: 1, Colorspace.ITU601: 6, Colorspace.BT2020: 9}

@@ -11,10 +11,10 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, ByteSize
 
-from otio_filmgpt.editing.job import Options, option
-from otio_filmgpt.files import cache_folder, sweep_drafts
-from otio_filmgpt.reporter import Reporter
-from otio_filmgpt.stored import SUFFIX
+from otio_filmgpt.core.files import cache_folder, sweep_drafts
+from otio_filmgpt.core.reporter import Reporter
+from otio_filmgpt.core.stored import SUFFIX
+from otio_filmgpt.jobs.job import Options, option
 
 _ENTRY = rf"[0-9a-f]{{32}}{re.escape(SUFFIX)}"
 # FILMGPT_CACHE may be a folder with other things in it, so only these names in these folders are ours.

@@ -8,8 +8,8 @@ import opentimelineio as otio
 import yaml
 from pydantic.fields import FieldInfo
 
-from otio_filmgpt.editing.job import Job, Options, Result
-from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.core.reporter import Reporter
+from otio_filmgpt.jobs.job import Job, Options, Result
 
 
 def command_for(description: type[Options]) -> click.Command:

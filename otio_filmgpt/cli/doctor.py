@@ -12,14 +12,14 @@ import av
 import numpy as np
 import opentimelineio as otio
 
-from otio_filmgpt.cli.resolve import settings
-from otio_filmgpt.cli.resolve.installation import Installation
-from otio_filmgpt.errors import FilmGPTError
-from otio_filmgpt.files import cache_folder
+from otio_filmgpt.core.errors import FilmGPTError
+from otio_filmgpt.core.files import cache_folder
+from otio_filmgpt.core.runtime import PROVIDERS, chosen_device, device_fault
 from otio_filmgpt.media.hardware import hardware_decoder
-from otio_filmgpt.model import Model
-from otio_filmgpt.runtime import PROVIDERS, chosen_device, device_fault
-from otio_filmgpt.tokens.sequence import ShotTokens
+from otio_filmgpt.model.folder import Model
+from otio_filmgpt.model.sequence import ShotTokens
+from otio_filmgpt.resolve import settings
+from otio_filmgpt.resolve.installation import Installation
 from otio_filmgpt_resolve import engine
 from otio_filmgpt_resolve.api import Failure
 

@@ -5,10 +5,10 @@ from typing import Literal, Self
 from pydantic import model_validator
 
 from otio_filmgpt.cli.model_commands import train_extra
-from otio_filmgpt.editing.job import Options, option
-from otio_filmgpt.model import Model
-from otio_filmgpt.reporter import Reporter
-from otio_filmgpt.values import AbsolutePath, Rate
+from otio_filmgpt.core.reporter import Reporter
+from otio_filmgpt.core.values import AbsolutePath, Rate
+from otio_filmgpt.jobs.job import Options, option
+from otio_filmgpt.model.folder import Model
 
 Part = Literal["tables", "lengths", "films", "stringouts", "next-shot", "words", "picture"]
 

@@ -6,13 +6,13 @@ import click
 
 from otio_filmgpt.cli.commands import command_for
 from otio_filmgpt.cli.doctor import examine
-from otio_filmgpt.cli.resolve.bridge import serve
-from otio_filmgpt.cli.resolve.channel import standard_streams
-from otio_filmgpt.cli.resolve.installation import Installation, user_fusion_folder
-from otio_filmgpt.editing.job import Options, option
-from otio_filmgpt.errors import FilmGPTError
-from otio_filmgpt.reporter import Reporter
-from otio_filmgpt.values import AbsolutePath
+from otio_filmgpt.core.errors import FilmGPTError
+from otio_filmgpt.core.reporter import Reporter
+from otio_filmgpt.core.values import AbsolutePath
+from otio_filmgpt.jobs.job import Options, option
+from otio_filmgpt.resolve.bridge import serve
+from otio_filmgpt.resolve.channel import standard_streams
+from otio_filmgpt.resolve.installation import Installation, user_fusion_folder
 
 
 class _MenuOptions(Options):

@@ -11,13 +11,13 @@ from typing import Any
 import click
 
 import otio_filmgpt
-from otio_filmgpt.errors import INTERRUPTED, FilmGPTError
+from otio_filmgpt.core.errors import INTERRUPTED, FilmGPTError
 
 # Commands that are not editing jobs, as module and name. Each is imported only when it is called.
 _OTHERS = {
-    "search": ("editing.search", "Search"),
-    "index": ("editing.index", "Index"),
-    "run": ("cli.batch", "run"),
+    "search": ("jobs.search", "Search"),
+    "index": ("jobs.index", "Index"),
+    "run": ("cli.run.command", "run"),
     "cache": ("cli.cache", "Cache"),
     "demo": ("cli.demo", "Demo"),
     "train": ("cli.model_commands", "Train"),
@@ -42,12 +42,12 @@ def _imported(module: str) -> ModuleType:
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        from otio_filmgpt.editing.catalogue import JOBS
+        from otio_filmgpt.jobs.catalogue import JOBS
 
         return [*JOBS, *_OTHERS]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        module, name = _OTHERS.get(cmd_name, (f"editing.{cmd_name}", cmd_name.capitalize()))
+        module, name = _OTHERS.get(cmd_name, (f"jobs.{cmd_name}", cmd_name.capitalize()))
         # A job is found without the catalogue, which imports them all.
         is_job = cmd_name.islower() and name in otio_filmgpt.__all__ and find_spec(f"otio_filmgpt.{module}")
         if not (is_job or cmd_name in _OTHERS):

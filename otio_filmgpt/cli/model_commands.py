@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Literal
 
-from otio_filmgpt.editing.job import Options, option
-from otio_filmgpt.errors import FilmGPTError
-from otio_filmgpt.model import Model
-from otio_filmgpt.reporter import Reporter
-from otio_filmgpt.values import AbsolutePath, Rate
+from otio_filmgpt.core.errors import FilmGPTError
+from otio_filmgpt.core.reporter import Reporter
+from otio_filmgpt.core.values import AbsolutePath, Rate
+from otio_filmgpt.jobs.job import Options, option
+from otio_filmgpt.model.folder import Model
 
 
 @contextmanager

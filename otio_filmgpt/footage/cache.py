@@ -10,8 +10,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from otio_filmgpt import stored
-from otio_filmgpt.errors import MediaError
+from otio_filmgpt.core import stored
+from otio_filmgpt.core.errors import MediaError
 
 _SAMPLE_BYTES = 1 << 16
 _BLOCK_BYTES = 1 << 20

@@ -12,11 +12,11 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
 
-from otio_filmgpt.errors import FilmGPTError, MediaError
-from otio_filmgpt.files import cache_folder
-from otio_filmgpt.model import Model
-from otio_filmgpt.reporter import Advance, Reporter
-from otio_filmgpt.runtime import Device, chosen_device
+from otio_filmgpt.core.errors import FilmGPTError, MediaError
+from otio_filmgpt.core.files import cache_folder
+from otio_filmgpt.core.reporter import Advance, Reporter
+from otio_filmgpt.core.runtime import Device, chosen_device
+from otio_filmgpt.model.folder import Model
 
 T = TypeVar("T")
 Work = Callable[[Path, Model, Reporter], T]

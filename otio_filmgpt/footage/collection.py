@@ -9,17 +9,17 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from otio_filmgpt.errors import FilmGPTError
+from otio_filmgpt.analysis.speech.voice import TICK_HZ
+from otio_filmgpt.core.errors import FilmGPTError
+from otio_filmgpt.core.rates import exact_rate
+from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.cache import identify
 from otio_filmgpt.footage.conform import conformed, recorded
 from otio_filmgpt.footage.index import index
 from otio_filmgpt.footage.source import Source
 from otio_filmgpt.footage.take import Take
 from otio_filmgpt.media.frames import sample_numbers
-from otio_filmgpt.media.rates import exact_rate
-from otio_filmgpt.model import Model
-from otio_filmgpt.reporter import Reporter
-from otio_filmgpt.tokens.speech import TICK_HZ
+from otio_filmgpt.model.folder import Model
 
 _SLOW_MOTION_RATIO = Fraction(3, 2)  # 30 fps on a timeline at 24 was not shot to be slowed
 

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.proxies import PROXY_SUFFIXES, is_proxy, named_as_proxies
 from otio_filmgpt.footage.readings import Advance
 from otio_filmgpt.footage.workers import for_each
-from otio_filmgpt.reporter import Reporter
 
 _KINDS = (
     "3g2 3gp asf avi divx dv f4v flv m2p m2t m2ts m4v mkv mod mov mp4 mpeg mpg mts mxf ogv qt tod ts vob "

@@ -9,8 +9,8 @@ from datetime import date
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from otio_filmgpt.errors import FilmGPTError
-from otio_filmgpt.files import folded
+from otio_filmgpt.core.errors import FilmGPTError
+from otio_filmgpt.core.files import folded
 from otio_filmgpt.footage.source import Source
 from otio_filmgpt.media.probe import MediaInfo
 

@@ -6,7 +6,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from otio_filmgpt.errors import MediaError
+from otio_filmgpt.core.errors import MediaError
 
 
 @dataclass(eq=False)

@@ -8,8 +8,8 @@ from threading import Thread
 
 from pydantic import TypeAdapter
 
-from otio_filmgpt import stored
-from otio_filmgpt.errors import MediaError
+from otio_filmgpt.core import stored
+from otio_filmgpt.core.errors import MediaError
 from otio_filmgpt.footage.cache import copy_at, identify
 from otio_filmgpt.media.probe import MediaInfo, probe
 

@@ -15,9 +15,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from otio_filmgpt import stored
-from otio_filmgpt.errors import MediaError
-from otio_filmgpt.files import folded
+from otio_filmgpt.core import stored
+from otio_filmgpt.core.errors import MediaError
+from otio_filmgpt.core.files import folded
 from otio_filmgpt.footage.cache import copy_at
 from otio_filmgpt.footage.probing import media_info
 from otio_filmgpt.media.frames import read_frames

@@ -12,9 +12,13 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from otio_filmgpt import stored
-from otio_filmgpt.arrays import nearest, runs
-from otio_filmgpt.errors import MediaError
+from otio_filmgpt.analysis.picture.compact import CompactTokenizer
+from otio_filmgpt.analysis.picture.tokens import PictureTokens
+from otio_filmgpt.analysis.speech.voice import measure, words
+from otio_filmgpt.core import stored
+from otio_filmgpt.core.arrays import nearest, runs
+from otio_filmgpt.core.errors import MediaError
+from otio_filmgpt.core.reporter import Advance, Reporter
 from otio_filmgpt.footage.discover import RAW_SUFFIXES
 from otio_filmgpt.footage.probing import media_info
 from otio_filmgpt.footage.proxies import proxy_for
@@ -24,11 +28,7 @@ from otio_filmgpt.footage.verified import around_damage
 from otio_filmgpt.media.frames import DamageError, keyframe_numbers, sample_numbers
 from otio_filmgpt.media.probe import MediaInfo
 from otio_filmgpt.media.sound import sound_blocks
-from otio_filmgpt.model import Model
-from otio_filmgpt.reporter import Advance, Reporter
-from otio_filmgpt.tokens.compact import CompactTokenizer
-from otio_filmgpt.tokens.interface import PictureTokens
-from otio_filmgpt.tokens.speech import measure, words
+from otio_filmgpt.model.folder import Model
 
 Arrays = dict[str, NDArray]
 T = TypeVar("T")

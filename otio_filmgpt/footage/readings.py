@@ -8,15 +8,15 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from otio_filmgpt import stored
-from otio_filmgpt.errors import MediaError
+from otio_filmgpt.core import stored
+from otio_filmgpt.core.errors import MediaError
+from otio_filmgpt.core.reporter import Advance, Reporter
 from otio_filmgpt.footage.cache import check_unchanged, identify
 from otio_filmgpt.footage.verified import Verified
 from otio_filmgpt.media.frames import read_frames, sample_numbers
 from otio_filmgpt.media.hardware import hardware_decoder
 from otio_filmgpt.media.probe import MediaInfo
-from otio_filmgpt.model import Model
-from otio_filmgpt.reporter import Advance, Reporter
+from otio_filmgpt.model.folder import Model
 
 _VERSION = 3  # raise it when decoding changes its results
 _BLOCK_STEPS = 480  # to an entry, which is all that a kill can lose

@@ -6,14 +6,14 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from otio_filmgpt.arrays import runs
+from otio_filmgpt.core.arrays import runs
+from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.index import is_small, open_readers, read_in_part, read_whole, steps_within
 from otio_filmgpt.footage.reader import Reader
 from otio_filmgpt.footage.source import Source
 from otio_filmgpt.footage.take import Take
-from otio_filmgpt.model import Model
-from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.model.folder import Model
 
 Chooser = Callable[[Collection], NDArray[np.bool_]]  # gives the [steps] that it needs decoded
 

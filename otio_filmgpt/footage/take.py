@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from otio_filmgpt.arrays import runs
+from otio_filmgpt.analysis.picture.tokens import PictureTokens
+from otio_filmgpt.core.arrays import runs
 from otio_filmgpt.media.probe import MediaInfo
-from otio_filmgpt.tokens.interface import PictureTokens
 
 _MARGIN_S = 0.1  # beside damage: a cut at another rate may round an edge outwards
 

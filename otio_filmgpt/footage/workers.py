@@ -8,9 +8,9 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TypeVar
 
-from otio_filmgpt.errors import MediaError
+from otio_filmgpt.core.errors import MediaError
+from otio_filmgpt.core.reporter import Advance, Reporter
 from otio_filmgpt.footage.findings import findings
-from otio_filmgpt.reporter import Advance, Reporter
 
 K = TypeVar("K")
 T = TypeVar("T")

@@ -12,7 +12,7 @@ from av.codec.hwaccel import HWAccel
 from av.container import InputContainer
 from av.stream import Discard, Disposition, Stream
 
-from otio_filmgpt.errors import MediaError
+from otio_filmgpt.core.errors import MediaError
 
 MAX_PIXELS = 100_000_000  # in a picture; 12K has 80 million
 # FFmpeg picks a reader by content, and its playlist readers open other files and URLs.

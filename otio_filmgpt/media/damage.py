@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 import av
 import numpy as np
 
-from otio_filmgpt.errors import MediaError
+from otio_filmgpt.core.errors import MediaError
 from otio_filmgpt.media.framing import is_well_formed, length_bytes, nal_units
 from otio_filmgpt.media.packets import REORDER_PACKETS
 

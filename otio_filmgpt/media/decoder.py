@@ -11,7 +11,7 @@ from pathlib import Path
 
 import av
 
-from otio_filmgpt.errors import PictureError
+from otio_filmgpt.core.errors import PictureError
 from otio_filmgpt.media.container import open_media, packets_of, picture_stream
 from otio_filmgpt.media.packets import REORDER_PACKETS
 

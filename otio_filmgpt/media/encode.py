@@ -8,7 +8,7 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
-from otio_filmgpt.files import atomic
+from otio_filmgpt.core.files import atomic
 
 _SOUND_FRAME = 1024
 

@@ -13,7 +13,8 @@ from av.container import InputContainer
 from av.stream import Discard
 from numpy.typing import NDArray
 
-from otio_filmgpt.errors import MediaError, PictureError
+from otio_filmgpt.core.errors import MediaError, PictureError
+from otio_filmgpt.core.runtime import Device
 from otio_filmgpt.media.container import open_media, packets_of, picture_stream, ratio
 from otio_filmgpt.media.convert import converter
 from otio_filmgpt.media.damage import DOUBT_FRAMES, decodes, lost_frames, time_of
@@ -22,7 +23,6 @@ from otio_filmgpt.media.hardware import hardware_decoder
 from otio_filmgpt.media.in_order import pictures_in_order
 from otio_filmgpt.media.packets import REORDER_PACKETS, Planned, groups_of, mark_shown, without_unused_groups
 from otio_filmgpt.media.probe import MediaInfo
-from otio_filmgpt.runtime import Device
 
 _SEEK_MARGIN_S = 2  # landing early leaves room for reordered pictures
 _SEEK_GAP_S = 10

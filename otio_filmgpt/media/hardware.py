@@ -5,7 +5,7 @@ from functools import cache
 import av
 from av.codec.hwaccel import HWAccel
 
-from otio_filmgpt.runtime import Device
+from otio_filmgpt.core.runtime import Device
 
 _KINDS: dict[Device, tuple[str, ...]] = {
     "auto": ("cuda", "videotoolbox"),

@@ -8,7 +8,7 @@ from itertools import chain, islice, pairwise
 
 import av
 
-from otio_filmgpt.errors import MediaError, PictureError
+from otio_filmgpt.core.errors import MediaError, PictureError
 from otio_filmgpt.media.damage import keeps_time, time_of
 from otio_filmgpt.media.decoder import PictureDecoder
 from otio_filmgpt.media.probe import MediaInfo

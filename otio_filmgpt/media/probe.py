@@ -14,11 +14,11 @@ import av
 import numpy as np
 from av.container import InputContainer
 
-from otio_filmgpt.arrays import runs
-from otio_filmgpt.errors import MediaError
+from otio_filmgpt.core.arrays import runs
+from otio_filmgpt.core.errors import MediaError
+from otio_filmgpt.core.rates import MAX_RATE, NTSC, is_drop_frame, nearest_standard, timecode_frames
 from otio_filmgpt.media.container import demuxed, open_media, picture_stream, ratio
 from otio_filmgpt.media.damage import DamageCheck, check_length, lost_frames, without_holes
-from otio_filmgpt.media.rates import MAX_RATE, NTSC, is_drop_frame, nearest_standard, timecode_frames
 
 MAX_DURATION_S = 24 * 3600
 _SLACK_S = Fraction(1, 1000)  # Matroska rounds timestamps to the millisecond

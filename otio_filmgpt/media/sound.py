@@ -12,7 +12,7 @@ import numpy as np
 from av.container import InputContainer
 from numpy.typing import NDArray
 
-from otio_filmgpt.errors import MediaError
+from otio_filmgpt.core.errors import MediaError
 from otio_filmgpt.media.container import open_media, packets_of, ratio
 from otio_filmgpt.media.probe import MAX_DURATION_S, MediaInfo
 

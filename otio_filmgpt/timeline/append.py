@@ -7,9 +7,9 @@ from pathlib import Path
 import opentimelineio as otio
 from opentimelineio.opentime import RationalTime
 
+from otio_filmgpt.timeline.from_otio import is_reshaped, range_s
 from otio_filmgpt.timeline.rate import timeline_rate
 from otio_filmgpt.timeline.urls import anchor_urls
-from otio_filmgpt.timeline.view import is_reshaped, range_s
 
 LINK = "Link Group ID"
 

@@ -7,9 +7,9 @@ from functools import lru_cache
 import opentimelineio as otio
 from opentimelineio.opentime import RationalTime
 
-from otio_filmgpt.errors import FilmGPTError
+from otio_filmgpt.core.errors import FilmGPTError
+from otio_filmgpt.core.rates import MAX_RATE, exact_rate, timecode_frames
 from otio_filmgpt.media.probe import MediaInfo
-from otio_filmgpt.media.rates import MAX_RATE, exact_rate, timecode_frames
 
 _LARGEST = 2.0**63  # of a count or a rate: editors keep them in 64 bits
 

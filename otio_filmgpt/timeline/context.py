@@ -8,17 +8,17 @@ from pathlib import Path
 import numpy as np
 import opentimelineio as otio
 
-from otio_filmgpt.decoding.history import History, Seen
-from otio_filmgpt.errors import MediaError
+from otio_filmgpt.core.errors import MediaError
+from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.index import index_where
 from otio_filmgpt.footage.take import Take
 from otio_filmgpt.media.frames import sample_numbers
-from otio_filmgpt.model import Model
-from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.model.folder import Model
+from otio_filmgpt.search.state import History, Seen
 from otio_filmgpt.timeline.clock import origin_s
+from otio_filmgpt.timeline.from_otio import Viewed, uses, view
 from otio_filmgpt.timeline.played import frame_span
 from otio_filmgpt.timeline.read import checked_length_s
-from otio_filmgpt.timeline.view import Viewed, uses, view
 
 
 def read_context(

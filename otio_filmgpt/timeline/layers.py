@@ -6,8 +6,8 @@ from pathlib import Path
 import opentimelineio as otio
 
 from otio_filmgpt.timeline.append import continued
+from otio_filmgpt.timeline.from_otio import is_reshaped, range_s
 from otio_filmgpt.timeline.overlay import overlaid
-from otio_filmgpt.timeline.view import is_reshaped, range_s
 
 
 def layered(

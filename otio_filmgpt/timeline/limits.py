@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from otio_filmgpt.errors import FilmGPTError
+from otio_filmgpt.core.errors import FilmGPTError
 
 MAX_FILE_BYTES = 256 << 20  # Resolve writes about 17 kB a clip
 MAX_TEXT_BYTES = 16 << 20  # of an EDL

@@ -7,8 +7,8 @@ import opentimelineio as otio
 from opentimelineio.opentime import RationalTime
 
 from otio_filmgpt.timeline.append import LINK, continued, emptied, links, suits
+from otio_filmgpt.timeline.from_otio import is_reshaped, range_s
 from otio_filmgpt.timeline.rate import timeline_rate
-from otio_filmgpt.timeline.view import is_reshaped, range_s
 
 
 def overlaid(

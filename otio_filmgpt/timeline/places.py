@@ -8,9 +8,9 @@ from pathlib import Path
 
 import opentimelineio as otio
 
-from otio_filmgpt.media.rates import timecode_frames
+from otio_filmgpt.core.rates import timecode_frames
 from otio_filmgpt.timeline.clock import counts_drop_frame, seconds, timecode
-from otio_filmgpt.timeline.view import range_s, uses
+from otio_filmgpt.timeline.from_otio import range_s, uses
 
 _TIMECODE = r"\d{1,2}[:;]\d\d[:;]\d\d[:;]\d{1,3}"
 TIME = rf"(?:{_TIMECODE}|(?:\d{{1,4}}:){{0,2}}\d{{1,6}}(?:\.\d+)?s?)"

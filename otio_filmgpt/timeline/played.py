@@ -9,15 +9,15 @@ import numpy as np
 import opentimelineio as otio
 from numpy.typing import NDArray
 
-from otio_filmgpt.errors import MediaError
+from otio_filmgpt.core.errors import MediaError
+from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.probing import media_info
 from otio_filmgpt.media.probe import MediaInfo
 from otio_filmgpt.media.sound import SAMPLE_RATE_HZ, SoundInfo, probe_sound, sound_blocks
-from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.clock import origin_s, seconds
+from otio_filmgpt.timeline.from_otio import Viewed, range_s, speed_of, uses
 from otio_filmgpt.timeline.read import checked_length_s
 from otio_filmgpt.timeline.relink import count_at_file_rate
-from otio_filmgpt.timeline.view import Viewed, range_s, speed_of, uses
 
 
 def in_file(part: Viewed, info: MediaInfo) -> tuple[Fraction, Fraction] | None:

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import opentimelineio as otio
 
-from otio_filmgpt.errors import FilmGPTError, MediaError
+from otio_filmgpt.core.errors import FilmGPTError, MediaError
+from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.discover import video_files
 from otio_filmgpt.footage.probing import media_info
-from otio_filmgpt.reporter import Reporter
-from otio_filmgpt.timeline.build import FORMAT, media_reference
+from otio_filmgpt.timeline.to_otio import FORMAT, media_reference
 
 
 def footage_collection(folder: Path, reporter: Reporter) -> otio.schema.SerializableCollection:

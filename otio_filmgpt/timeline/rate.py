@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import opentimelineio as otio
 
-from otio_filmgpt.media.rates import MAX_RATE
+from otio_filmgpt.core.rates import MAX_RATE
 from otio_filmgpt.timeline.clock import clock_rate
 
 

@@ -6,13 +6,13 @@ from typing import Any
 
 import opentimelineio as otio
 
-from otio_filmgpt.errors import FilmGPTError
+from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.timeline import limits
 from otio_filmgpt.timeline.formats import aaf, bundle, edl_read, native, xml_read
+from otio_filmgpt.timeline.from_otio import is_track, range_s
 from otio_filmgpt.timeline.notes import drop_damaged_notes, drop_positions
 from otio_filmgpt.timeline.rate import timeline_rate as timeline_rate
 from otio_filmgpt.timeline.urls import anchor_urls
-from otio_filmgpt.timeline.view import is_track, range_s
 
 _READERS = {
     ".otio": native.read,

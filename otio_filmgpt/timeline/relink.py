@@ -10,17 +10,17 @@ from pathlib import Path, PurePosixPath
 import opentimelineio as otio
 from opentimelineio.opentime import RationalTime, TimeRange
 
-from otio_filmgpt.errors import MediaError
-from otio_filmgpt.files import folded
+from otio_filmgpt.core.errors import MediaError
+from otio_filmgpt.core.files import folded
+from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.cache import identify
 from otio_filmgpt.footage.discover import RAW_SUFFIXES, VIDEO_SUFFIXES
 from otio_filmgpt.footage.probing import media_info
 from otio_filmgpt.media.probe import MediaInfo
-from otio_filmgpt.reporter import Reporter
-from otio_filmgpt.timeline.build import media_reference
 from otio_filmgpt.timeline.clock import clock_rate, origin_s, seconds, time_at
+from otio_filmgpt.timeline.from_otio import speed_of
+from otio_filmgpt.timeline.to_otio import media_reference
 from otio_filmgpt.timeline.urls import encoding_hint, media_path, spellings, url_of
-from otio_filmgpt.timeline.view import speed_of
 
 _REEL_LENGTH = 8
 SLACK_FRAMES = 2  # readers may count a file's frames this differently

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import opentimelineio as otio
 
-from otio_filmgpt.errors import FilmGPTError, MediaError
+from otio_filmgpt.core.errors import FilmGPTError, MediaError
+from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.discover import (
     RAW_SUFFIXES,
     VIDEO_SUFFIXES,
@@ -21,12 +22,11 @@ from otio_filmgpt.footage.discover import (
 )
 from otio_filmgpt.footage.probing import media_info
 from otio_filmgpt.footage.source import Source
-from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline.clock import origin_s, seconds
+from otio_filmgpt.timeline.from_otio import is_track, uses
 from otio_filmgpt.timeline.read import FINAL_CUT_X_SUFFIXES, TIMELINE_SUFFIXES, read_timelines
 from otio_filmgpt.timeline.relink import count_at_file_rate
 from otio_filmgpt.timeline.urls import encoding_hint, media_path, url_of
-from otio_filmgpt.timeline.view import is_track, uses
 
 
 def read_sources(paths: Sequence[Path], rate: Fraction | None, reporter: Reporter) -> list[Source]:

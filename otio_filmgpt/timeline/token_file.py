@@ -10,13 +10,13 @@ import opentimelineio as otio
 from numpy.typing import NDArray
 from pydantic import BaseModel, FailFast, Field, FiniteFloat, ValidationError
 
-from otio_filmgpt.errors import FilmGPTError
-from otio_filmgpt.model import Model
-from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.analysis.picture.tokens import UNKNOWN
+from otio_filmgpt.core.errors import FilmGPTError
+from otio_filmgpt.core.reporter import Reporter
+from otio_filmgpt.model.folder import Model
+from otio_filmgpt.model.relations import BAND_SHOTS, compare_shot
 from otio_filmgpt.timeline import limits
 from otio_filmgpt.timeline.context import read_context
-from otio_filmgpt.tokens.interface import UNKNOWN
-from otio_filmgpt.tokens.relations import BAND_SHOTS, compare_shot
 
 TOKEN_SUFFIX = ".fgtokens"
 FORMAT = 1

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 import opentimelineio as otio
 
-from otio_filmgpt.files import absolute
+from otio_filmgpt.core.files import absolute
 
 _LOCAL_URL = re.compile(r"file:(?://(?:localhost)?(?=/|[a-z]:))?(.*)", re.IGNORECASE | re.DOTALL)
 _OTHER_URL = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)

@@ -13,12 +13,12 @@ from xml.parsers.expat import ExpatError
 
 import opentimelineio as otio
 
-from otio_filmgpt.checksums import digest
-from otio_filmgpt.errors import FilmGPTError
-from otio_filmgpt.files import atomic, cache_folder
+from otio_filmgpt.core.checksums import digest
+from otio_filmgpt.core.errors import FilmGPTError
+from otio_filmgpt.core.files import atomic, cache_folder
+from otio_filmgpt.core.reporter import Reporter
+from otio_filmgpt.core.stored import entry_path, store
 from otio_filmgpt.footage.discover import VIDEO_SUFFIXES
-from otio_filmgpt.reporter import Reporter
-from otio_filmgpt.stored import entry_path, store
 from otio_filmgpt.timeline.formats import aaf, bundle, edl_write, native, xml_write
 from otio_filmgpt.timeline.urls import media_path
 

@@ -11,10 +11,10 @@ from pathlib import Path
 
 import opentimelineio as otio
 
-from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.timeline import limits
 from otio_filmgpt.timeline.clock import relabelled
-from otio_filmgpt.timeline.formats.conform import VIDEO, Conformed, Draft, Event, conform, has_effects
+from otio_filmgpt.timeline.formats.flat import VIDEO, Conformed, Draft, Event, conform, has_effects
 
 _DISSOLVES = {  # the AAF specification's operations
     "Picture": ("Video Dissolve", "0c3bea40-fc05-11d2-8a29-0050040ef7d2"),

@@ -11,12 +11,12 @@ from pathlib import Path, PurePosixPath
 import opentimelineio as otio
 from opentimelineio.adapters import file_bundle_utils as layout
 
-from otio_filmgpt.errors import FilmGPTError, MediaError
-from otio_filmgpt.files import atomic, cache_folder
+from otio_filmgpt.core.errors import FilmGPTError, MediaError
+from otio_filmgpt.core.files import atomic, cache_folder
+from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.cache import identify
 from otio_filmgpt.footage.discover import RAW_SUFFIXES
 from otio_filmgpt.media.container import open_media
-from otio_filmgpt.reporter import Reporter
 from otio_filmgpt.timeline import limits
 from otio_filmgpt.timeline.formats import native
 from otio_filmgpt.timeline.urls import anchor_urls, media_path, spellings, url_of

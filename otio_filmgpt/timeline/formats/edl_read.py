@@ -13,8 +13,8 @@ from pathlib import Path
 import opentimelineio as otio
 from opentimelineio.opentime import RationalTime, TimeRange
 
-from otio_filmgpt.errors import FilmGPTError
-from otio_filmgpt.media.rates import NTSC, exact_rate, is_drop_frame, timecode_frames
+from otio_filmgpt.core.errors import FilmGPTError
+from otio_filmgpt.core.rates import NTSC, exact_rate, is_drop_frame, timecode_frames
 from otio_filmgpt.timeline import limits
 from otio_filmgpt.timeline.clock import relabelled
 

@@ -13,11 +13,11 @@ from pathlib import Path
 
 import opentimelineio as otio
 
-from otio_filmgpt.errors import FilmGPTError
-from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.core.errors import FilmGPTError
+from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.timeline.clock import relabelled, timecode
-from otio_filmgpt.timeline.formats.conform import AUDIO, VIDEO, Conformed, Draft, Event, conform, has_effects
 from otio_filmgpt.timeline.formats.edl_read import EVENT, OWN_NOTE, RATE_NOTE, RECORD_NOTE, START_NOTE
+from otio_filmgpt.timeline.formats.flat import AUDIO, VIDEO, Conformed, Draft, Event, conform, has_effects
 from otio_filmgpt.timeline.formats.media import Media
 
 _MAX_EVENTS = 999

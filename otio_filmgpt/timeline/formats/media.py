@@ -8,10 +8,10 @@ from urllib.parse import quote
 
 import opentimelineio as otio
 
-from otio_filmgpt.media.rates import fraction
+from otio_filmgpt.core.rates import fraction
 from otio_filmgpt.timeline.clock import clock_rate, seconds
+from otio_filmgpt.timeline.from_otio import Viewed
 from otio_filmgpt.timeline.urls import spellings, url_of
-from otio_filmgpt.timeline.view import Viewed
 
 
 @dataclass(frozen=True)

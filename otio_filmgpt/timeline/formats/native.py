@@ -7,8 +7,8 @@ from pathlib import Path
 
 import opentimelineio as otio
 
-from otio_filmgpt.errors import FilmGPTError
-from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.core.errors import FilmGPTError
+from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.timeline import limits
 
 _VALUE_SCHEMAS = {

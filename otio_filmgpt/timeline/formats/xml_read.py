@@ -10,11 +10,11 @@ from xml.etree.ElementTree import Element
 import opentimelineio as otio
 from opentimelineio.opentime import RationalTime, TimeRange
 
-from otio_filmgpt.errors import FilmGPTError
-from otio_filmgpt.media.rates import fraction
+from otio_filmgpt.core.errors import FilmGPTError
+from otio_filmgpt.core.rates import fraction
 from otio_filmgpt.timeline import limits
 from otio_filmgpt.timeline.clock import clock_rate, seconds
-from otio_filmgpt.timeline.view import is_track, range_s
+from otio_filmgpt.timeline.from_otio import is_track, range_s
 
 NOT_FINAL_CUT_X = "Final Cut Pro X XML is not supported. Export OTIO, Final Cut Pro 7 XML, AAF or an EDL"
 TICKS_HZ = 254_016_000_000  # Premiere's clock, on which every frame of every rate is a whole number

@@ -12,10 +12,10 @@ from xml.etree.ElementTree import Element
 
 import opentimelineio as otio
 
-from otio_filmgpt.media.rates import NTSC
-from otio_filmgpt.reporter import Reporter
+from otio_filmgpt.core.rates import NTSC
+from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.timeline.clock import seconds, timecode
-from otio_filmgpt.timeline.formats.conform import AUDIO, VIDEO, Conformed, Draft, Event, conform, has_effects
+from otio_filmgpt.timeline.formats.flat import AUDIO, VIDEO, Conformed, Draft, Event, conform, has_effects
 from otio_filmgpt.timeline.formats.media import Media
 from otio_filmgpt.timeline.formats.xml_read import TICKS_HZ, is_time_remap, listed
 

@@ -1,0 +1,1 @@
+"""What is measured in pictures, sound and text."""

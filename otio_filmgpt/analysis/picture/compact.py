@@ -1,0 +1,180 @@
+"""The compact picture tokenizer: a small network on one frame a step, and measures of every sample."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from otio_filmgpt.analysis.picture import picture_codes as codes
+from otio_filmgpt.analysis.picture.glance import HELD_STEPS, held
+from otio_filmgpt.analysis.picture.picture_codes import Floats, by_step, smooth, steady
+from otio_filmgpt.analysis.picture.picture_context import usable_inputs
+from otio_filmgpt.analysis.picture.picture_measures import (
+    MEASURES,
+    SAMPLES_PER_STEP,
+    SHORT_SIDE_PX,
+    Frame,
+    as_table,
+    measure,
+)
+from otio_filmgpt.analysis.picture.screens import GRAPHICS, SCREEN_LOG_ODDS, screens
+from otio_filmgpt.analysis.picture.tokens import PictureTokenizer, PictureTokens
+from otio_filmgpt.core.checksums import check_model_file
+from otio_filmgpt.core.errors import FilmGPTError
+from otio_filmgpt.core.runtime import open_session
+
+FRAME_GRAPH, USABLE_GRAPH, SETTINGS = FILES = "picture.onnx", "picture_usable.onnx", "picture.json"
+REVISION = 4  # part of the cache key: raise it with any change to the code that alters the tokens
+
+LOOK_WIDTH = 96  # of the place's vector and of the set-up's
+READING = np.dtype(
+    [
+        ("log_head_share", np.float32),
+        ("content", np.float32, len(codes.CONTENTS)),
+        ("light", np.float32, len(codes.LIGHTS)),
+        ("card", np.float32),
+        ("place", np.float32, LOOK_WIDTH),
+        ("setup", np.float32, LOOK_WIDTH),
+    ]
+)
+"""The frame graph's output."""
+_STEP = np.dtype([("reading", READING), ("measures", MEASURES, SAMPLES_PER_STEP)])
+
+# Unlike shoots reach a little past the place threshold, and a pool holds far more such pairs than true ones.
+PLACE_MARGIN, PLACE_SOFTNESS = 0.09, 0.02
+CARD_LOG_ODDS = 1.5  # the doubt that a real picture is given, since slates were only ever drawn
+
+
+class CompactTokenizer(PictureTokenizer):
+    samples_per_step = SAMPLES_PER_STEP
+    short_side_px = SHORT_SIDE_PX
+
+    def __init__(self, folder: Path, rate_hz: int) -> None:
+        try:
+            for name in FILES:
+                check_model_file(folder / name)
+            contents = {name: (folder / name).read_bytes() for name in FILES}
+            settings = json.loads(contents[SETTINGS])
+            trained_hz, self._place_cosine = settings["rate_hz"], float(settings["place_cosine"])
+            self._setup_cosines = float(settings["setup_place_cosine"]), float(settings["setup_cosine"])
+        except (FilmGPTError, OSError, ValueError, KeyError, TypeError, OverflowError) as error:
+            raise FilmGPTError(f"{folder} holds no complete picture tokenizer: {error}") from error
+        if rate_hz != trained_hz:
+            raise FilmGPTError(f"The picture tokenizer reads {trained_hz} steps a second, not {rate_hz}.")
+        self.key = f"compact-{REVISION}-{hashlib.sha256(b''.join(contents.values())).hexdigest()[:16]}"
+        self._sample_rate_hz = rate_hz * SAMPLES_PER_STEP
+        self._frame_graph = open_session(folder / FRAME_GRAPH)
+        self._usable_graph = open_session(folder / USABLE_GRAPH)
+
+    def read(self, frames: Iterable[Frame]) -> Iterator[bytes]:
+        """One packed `_STEP` for each step. The last lacks the measures of any sample that it lacks."""
+        step = b""
+        for sample, (picture, row) in enumerate(measure(frames), 1):
+            step = (step or self._frame_graph.run(None, {"frame": picture[None]})[0].tobytes()) + row
+            if sample % SAMPLES_PER_STEP == 0:
+                yield step
+                step = b""
+        if step:
+            yield step
+
+    def tokens(self, readings: bytes, among: bytes = b"") -> PictureTokens:
+        if not readings:
+            nothing = np.zeros(0, np.float32)
+            no_codes = np.zeros((0, len(codes.FEATURES)), np.int16)
+            return PictureTokens(no_codes, np.zeros((0, 2 * LOOK_WIDTH), np.float16), nothing, nothing)
+        lacking = -len(readings) % _STEP.itemsize
+        steps = np.frombuffer(readings + bytes(lacking), _STEP)
+        measures = as_table(steps["measures"].tobytes()[: -lacking or None])
+        usual = np.frombuffer(among, _STEP)["measures"][:, -1] if among else None
+        return self._tokens(measures, steps["reading"], usual)
+
+    def glance(self, readings: Iterable[bytes]) -> PictureTokens:
+        """A row for each of a take's lone steps, seconds apart. What came before each need not be read."""
+        steps = np.frombuffer(b"".join(readings), _STEP)
+        tokens = self._tokens(held(steps["measures"]), steps["reading"].repeat(HELD_STEPS))
+        look = np.hstack([_unit(steps["reading"][half]) for half in ("place", "setup")]).astype(np.float16)
+        return replace(tokens[HELD_STEPS // 2 :: HELD_STEPS], look=look)
+
+    def compare(self, looks: Floats, look: Floats) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+        place, setup = cosines(looks, look)
+        # A like layout in other colours is another place, so one set-up needs both to be close.
+        return place >= self._place_cosine, (place >= self._setup_cosines[0]) & (
+            setup >= self._setup_cosines[1]
+        )
+
+    def place_doubt(self, looks: Floats, look: Floats) -> Floats:
+        beyond = cosines(looks, look)[0] - self._place_cosine
+        return np.logaddexp(0, (PLACE_MARGIN - beyond) / PLACE_SOFTNESS)
+
+    def _tokens(
+        self, measures: NDArray[np.void], readings: NDArray[np.void], among: NDArray[np.void] | None = None
+    ) -> PictureTokens:
+        usable = self._usable(usable_inputs(measures, among), readings["card"])
+        screen = screens(measures, readings)
+        usable[screen] = np.maximum(usable[screen], SCREEN_LOG_ODDS)
+        moves = np.column_stack([measures[name] for name in ("right", "down", "growth")])
+        cut_samples = _cuts(measures, readings["setup"])
+        moves[cut_samples] = 0
+        # 0 where nothing carries over from the step before: at a cut, or at the edge of junk.
+        joined = ~(_into_step(cut_samples).any(1) | np.diff(usable >= 0, prepend=usable[0] >= 0))
+        # A view is remembered for as long as the camera stays on it.
+        same_view = 0.99 * joined * np.exp(-6 * np.linalg.norm(_into_step(moves).sum(1), axis=1))
+
+        area = by_step(np.where(cut_samples, 0, measures["moving_area"])).mean(1, keepdims=True)
+        area[screen, 0] = by_step(measures["moving_area"]).mean(1)[screen]  # a new slide is a screen's action
+        velocity = by_step(moves).mean(1) * self._sample_rate_hz
+        switch = np.where(joined, 1.0, 0.05)
+        content = steady(_surprise(readings["content"]), 6 * switch)
+        content[screen] = GRAPHICS
+        position = smooth(codes.size_position(readings["log_head_share"])[:, None], 0.6 * joined)[:, 0]
+        size = steady(codes.scale_costs(position, len(codes.SIZES) - 1), 4 * switch)
+        size[content == GRAPHICS] = codes.SIZES.index("no size")
+        camera = steady(codes.camera_costs(velocity, 0.7 * joined), 2 * switch)
+        motion = steady(codes.motion_costs(smooth(area, 0.3 * joined)[:, 0]), 1.2 * switch)
+        light = steady(_surprise(readings["light"]), 20 * switch)
+        looks = [_unit(smooth(readings["place"], 0.97 * joined)), _unit(smooth(readings["setup"], same_view))]
+        return PictureTokens(
+            codes=np.column_stack([size, content, camera, motion, light]).astype(np.int16),
+            look=np.hstack(looks).astype(np.float16),
+            usable=usable,
+            action=np.tanh(2.5 * np.sqrt(area[:, 0])).astype(np.float32),
+        )
+
+    def _usable(self, inputs: NDArray[np.float32], card: Floats) -> NDArray[np.float32]:
+        """A step is as bad as its worst sample. A median of three removes blips and leaves edges sharp."""
+        sound = self._usable_graph.run(None, {"inputs": inputs[None]})[0][0]
+        log_odds = np.pad(np.minimum(by_step(sound).min(1), CARD_LOG_ODDS - card), 1, "edge")
+        return np.median([log_odds[:-2], log_odds[1:-1], log_odds[2:]], 0).astype(np.float32)
+
+
+def cosines(looks: Floats, look: Floats) -> NDArray[np.float32]:
+    """[2, ..., n]: how alike in place, and in set-up, each of `looks` is to each `look` [..., width]."""
+    looks, look = looks.astype(np.float32, copy=False), look.astype(np.float32, copy=False)
+    return np.stack(
+        [look[..., half] @ looks[:, half].T for half in (slice(LOOK_WIDTH), slice(LOOK_WIDTH, None))]
+    )
+
+
+def _into_step(samples: NDArray) -> NDArray:
+    """[steps, samples a step, ...]: the pairs of samples that lead up to each step's first frame."""
+    leading = np.arange(0, len(samples), SAMPLES_PER_STEP)[:, None] - np.arange(SAMPLES_PER_STEP)
+    return samples[np.maximum(leading, 0)]
+
+
+def _cuts(measures: NDArray[np.void], setup: Floats) -> NDArray[np.bool_]:
+    """Samples that start a new picture: detail stops matching, and the network sees something else."""
+    alike = np.append([1], (setup[1:] * setup[:-1]).sum(1))
+    following_step = np.minimum(-(-np.arange(len(measures)) // SAMPLES_PER_STEP), len(alike) - 1)
+    return (measures["match"] < 0.55) & (measures["match"] + alike[following_step] < 1.1)
+
+
+def _surprise(logits: Floats) -> Floats:
+    return np.minimum(logits.max(1, keepdims=True) - logits, 2)
+
+
+def _unit(vectors: Floats) -> Floats:
+    return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-6)

@@ -1,0 +1,101 @@
+"""What the usable head reads: each sample's measures on even scales, and how they stand within the take."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from otio_filmgpt.analysis.picture.picture_measures import FOCUS, OCTAVES
+
+Rows = list[NDArray[np.floating]]  # each [samples]
+
+FROZEN_CHANGES = (0.6, 3.0)  # in levels: a repeated picture, and one that an encoder still refines
+LONGEST_RUN = 64  # samples; longer runs all read alike, so a take's length does not matter
+
+
+def usable_inputs(measures: NDArray[np.void], among: NDArray[np.void] | None = None) -> NDArray[np.float32]:
+    """[inputs, samples]. Where `measures` are part of a take, `among` are samples from all over it."""
+    return np.array([row for group in input_groups(measures, among) for row in group], np.float32)
+
+
+def input_groups(
+    measures: NDArray[np.void], among: NDArray[np.void] | None = None
+) -> tuple[Rows, Rows, Rows]:
+    """The evidence of a thrown camera, of a spoiled picture, and of a frozen one."""
+    m = measures
+    contrast, lights = np.log(m["contrast"] + 0.5), np.log(m["brightest"] + 4)
+    exposure = [np.log(m[name] + 4) for name in ("middle", "darkest", "lights", "colour", "hues")]
+    exposure += [np.log(260 - m["shadows"]), np.log(260 - m["middle"]), m["clipped"], contrast, lights]
+    focus, peaks, sharpness = _focus_levels(m)
+    blank, dull, dark, soft, softer, plain, bare = _below_usual(m, m if among is None else among)
+    smear = [np.abs(focus[f"peak_x_{n}"] - focus[f"peak_y_{n}"]) for n in (0, 1)]
+
+    velocity = np.stack([m["right"], m["down"], m["growth"], m["roll_rad"]])
+    jerk = np.diff(velocity, axis=1, prepend=velocity[:, :1])
+    amounts = [np.hypot(*velocity[:2]), *np.abs(velocity[2:]), np.hypot(*jerk[:2]), np.hypot(*jerk[2:])]
+    travel = [np.log(amount + 0.006) for amount in amounts]
+    change = np.log(m["peak_change"] + 0.2)
+    stir = [np.sqrt(m["moving_area"]), np.log(m["mean_change"] + 0.05) - contrast]
+
+    thrown = [*travel, *stir, *smear, m["match"], m["detailed_area"], soft, softer]
+    spoiled = [
+        *exposure,
+        *sharpness,
+        *smear,
+        *(focus[f"detail_{n}"] - peaks[n] for n in range(OCTAVES)),
+        *(peaks[-1] - contrast, m["detailed_area"], m["blank_area"], travel[0], m["match"]),
+        *(blank, dull, dark, soft, softer, plain, bare),
+        *(np.tanh(3 * np.abs(np.diff(level, prepend=level[0]))) for level in (exposure[0], contrast)),
+        *(np.tanh(4 * _exposure_drift(m, reach)) for reach in (1, 3)),
+    ]
+    frozen = [contrast, change, *stir, np.sqrt(m["changed_area"])]
+    for still in (
+        *(m["peak_change"] < limit for limit in FROZEN_CHANGES),
+        _between_keyframes(m["peak_change"]),
+    ):
+        frozen += _still_runs(change, still)
+    return thrown, spoiled, frozen
+
+
+def _focus_levels(m: NDArray[np.void]) -> tuple[dict[str, NDArray[np.floating]], Rows, Rows]:
+    """The log of each measure of focus; each octave's peak; and each finer peak against the coarsest."""
+    focus = {name: np.log(m[name] + 0.15) for name in FOCUS[:-2]}
+    peaks = [np.maximum(focus[f"peak_x_{n}"], focus[f"peak_y_{n}"]) for n in range(OCTAVES)]
+    return focus, peaks, [peaks[n] - peaks[-1] for n in range(OCTAVES - 1)]
+
+
+def _below_usual(measures: NDArray[np.void], among: NDArray[np.void]) -> Rows:
+    """A soft or dark take is a style; a soft or dark part of a take is more likely a fault."""
+
+    def levels(m: NDArray[np.void]) -> Rows:
+        focus, _, sharpness = _focus_levels(m)
+        exposure = np.log(1.05 - m["blank_area"]), np.log(m["contrast"] + 0.5), np.log(m["brightest"] + 4)
+        return [*exposure, *sharpness[:2], focus["detail_1"], m["detailed_area"]]
+
+    pairs = zip(levels(measures), levels(among), strict=True)
+    return [np.clip(level - np.quantile(usual, 0.8), -2, 0.3) for level, usual in pairs]
+
+
+def _exposure_drift(measures: NDArray[np.void], reach: int) -> NDArray[np.floating]:
+    """The least that shadows, middle and lights all moved one way, as a moving subject seldom makes them."""
+    levels = np.log([measures[name] + 8 for name in ("shadows", "middle", "lights")])
+    padded = np.pad(levels, ((0, 0), (reach, reach)), "edge")
+    rise = padded[:, 2 * reach :] - padded[:, : -2 * reach]
+    return np.abs(np.median(rise, 0)) * (rise.min(0) * rise.max(0) >= 0)
+
+
+def _between_keyframes(peak_change: NDArray[np.float32]) -> NDArray[np.bool_]:
+    """Each keyframe codes a frozen picture afresh, which shows as one small pulse."""
+    still = np.pad(peak_change < 1.2, 1, constant_values=True)
+    return still[1:-1] | (still[:-2] & still[2:] & (peak_change < 12))
+
+
+def _still_runs(change: NDArray[np.float32], still: NDArray[np.bool_]) -> Rows:
+    """For each run of unchanging samples, its length and the change on either side of it.
+
+    A frozen picture stops dead and starts with a jump, or never moves at all; a quiet scene dies down.
+    """
+    count, index = len(still), np.arange(len(still))
+    before = np.maximum.accumulate(np.where(still, -1, index))
+    after = np.minimum.accumulate(np.where(still, count, index)[::-1])[::-1]
+    beside = np.append(change, [5.0])  # at index -1 or `count`: the take's own ends count as a jump
+    length = np.log1p(np.clip(after - before - 1, 0, LONGEST_RUN))
+    return [length, still * beside[before], still * beside[after]]

@@ -1,0 +1,1 @@
+"""Matching recordings by their sound."""

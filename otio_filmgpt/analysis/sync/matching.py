@@ -1,0 +1,221 @@
+"""Finding where one recording lies among others.
+
+A search of the whole length, by the changes in their spectra, finds the place. Where that leaves doubt, as
+between the bars of a song, the waveforms decide. Short windows then measure the drift between the clocks,
+and show whether the sound is shared throughout or only for a moment.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from otio_filmgpt.analysis.speech.voice import TICK_HZ
+from otio_filmgpt.footage.listening import BANDS, WAVE_HZ, Heard
+
+_PIECE = 300 * TICK_HZ  # so short that drift cannot smear its peak
+_LEAST_OVERLAP = 2 * TICK_HZ
+_PEAK_REACH = TICK_HZ // 5  # nearer than this, two peaks are one
+_PEAKS = 22
+_WINDOW, _WINDOW_REACH = 8 * TICK_HZ, TICK_HZ // 4
+_MOST_WINDOWS = 200
+_AGREEING_S = 0.03  # ten metres of air
+_MOST_DRIFT = 3e-4  # far beyond any working quartz clock
+_SURE = 0.999
+_COHERENT = 7.0  # standard deviations
+_LEAST_AGREEMENT = 0.3
+
+
+@dataclass(frozen=True)
+class Clock:
+    """A file's time t is the event's time `start_s + t * stretch`."""
+
+    start_s: float
+    stretch: float = 1.0
+    method: str = "audio"
+    confidence: float = 1.0
+
+    def event_s(self, file_s: NDArray | float) -> NDArray:
+        return self.start_s + np.asarray(file_s) * self.stretch
+
+    def file_s(self, event_s: NDArray | float) -> NDArray:
+        return (np.asarray(event_s) - self.start_s) / self.stretch
+
+
+class Fingerprint:
+    def __init__(self, heard: Heard) -> None:
+        self._spectrum_db, self.wave = heard.spectrum_db, heard.wave
+
+    @cached_property
+    def rises(self) -> NDArray[np.float32]:
+        """[bands, ticks]. Gain and tone cancel out of a rise, and echo, which only prolongs, adds little."""
+        level_db = self._spectrum_db.T.astype(np.float32, order="C")
+        rises = np.zeros_like(level_db)
+        rises[:, 2:-1] = np.clip(level_db[:, 3:] - level_db[:, :-3], 1, 15) - 1
+        # What all bands do together is the rhythm, which every bar of a song repeats. The rest is the tune.
+        rises -= 0.85 * rises.mean(axis=0)
+        if not (sounding := rises.any(axis=0)).any():
+            return rises
+        rises -= rises[:, sounding].mean(axis=1, keepdims=True) * sounding
+        return rises / np.float32(max(float(rises.std()), 0.3))
+
+
+class Scene:
+    """Recordings whose places are known. A new one is sought in their sum, so it may overlap any of them."""
+
+    def __init__(self, placed: Sequence[tuple[Fingerprint, Clock]]) -> None:
+        self._placed = placed
+        self._origin = math.floor(min(clock.start_s for _, clock in placed) * TICK_HZ)
+        end_s = max(float(clock.event_s(own.rises.shape[1] / TICK_HZ)) for own, clock in placed)
+        times_s = np.arange(self._origin, math.ceil(end_s * TICK_HZ)) / TICK_HZ
+        total, count = np.zeros((BANDS, len(times_s)), np.float32), np.zeros(len(times_s), np.float32)
+        for own, clock in placed:
+            ticks = np.rint(clock.file_s(times_s) * TICK_HZ).astype(np.int64)
+            inside = slice(*np.searchsorted(ticks, [0, own.rises.shape[1]]))
+            total[:, inside] += own.rises.take(ticks[inside], axis=1)
+            count[inside] += 1
+        self._rises = total / np.sqrt(np.maximum(count, 1))
+
+    def locate(self, new: Fingerprint) -> Clock | None:
+        """None where there is any doubt. Below, a lag is where `new` starts, from the scene's first tick."""
+        if min(new.rises.shape[1], self._rises.shape[1]) < _LEAST_OVERLAP or not (found := self._pieces(new)):
+            return None
+        times_s, lags_s, sureness = np.array(found).T
+        start_s, drift = _line(times_s, lags_s)
+        if np.abs(lags_s - start_s - drift * times_s).max() > 0.1:
+            return None  # its parts belong in different places: the recording was paused, or has lost sound
+        times_s, lags_s, clear = self._windows(new, start_s, drift)
+        if not clear.any():
+            return None
+        start_s, drift = _line(times_s[clear], lags_s[clear])
+        agreeing = clear & (np.abs(lags_s - start_s - drift * times_s) < _AGREEING_S)
+        # One jingle or one stock phrase in common proves nothing.
+        needed = max(_LEAST_AGREEMENT * len(clear), min(3, 0.6 * len(clear)))
+        if agreeing.sum() < needed or agreeing.sum() < 0.75 * clear.sum():
+            return None
+        confidence = float(sureness.max() * agreeing.mean())
+        return Clock(start_s + self._origin / TICK_HZ, 1 + drift, confidence=confidence)
+
+    def _pieces(self, new: Fingerprint) -> list[tuple[float, float, float]]:
+        """For each piece with one sure place: the middle of its overlap, its lag, and how sure that is."""
+        pieces = np.array_split(new.rises, math.ceil(new.rises.shape[1] / _PIECE), axis=1)
+        ticks = self._rises.shape[1]
+        size = 1 << (ticks + pieces[0].shape[1]).bit_length()
+        spectra = np.fft.rfft(self._rises, size)
+        energy = np.append(0, np.cumsum(np.mean(self._rises**2, axis=0), dtype=np.float64))
+        found, first = [], 0
+        for piece in pieces:
+            lags = np.arange(_LEAST_OVERLAP - piece.shape[1], ticks - _LEAST_OVERLAP + 1)
+            product = sum(
+                own * np.fft.rfft(band, size).conj() for own, band in zip(spectra, piece, strict=True)
+            )
+            low, high = np.maximum(lags, 0), np.minimum(lags + piece.shape[1], ticks)
+            # Chance agreement grows with the root of how much sound overlaps.
+            score = np.fft.irfft(product, size)[lags] / np.sqrt(energy[high] - energy[low] + _LEAST_OVERLAP)
+            lags -= first
+            peaks = _peaks(score)
+            best, sureness = peaks[0], _sureness(score[peaks])
+            if sureness < _SURE:
+                spans = [(low[at] - lags[at], high[at] - lags[at], lags[at]) for at in peaks]
+                heights = np.array([self._overlap_coherence(new, *span) for span in spans])
+                best, (second, top) = peaks[heights.argmax()], np.sort(np.append(heights, [3]))[-2:]
+                # A short song has too few bars for `_sureness`. A peak that dwarfs them all is sure anyway.
+                sureness = max(_sureness(heights), 1 - (second / top) ** 8) * (top > _COHERENT)
+            if sureness >= _SURE:
+                found.append(
+                    (((low[best] + high[best]) / 2 - lags[best]) / TICK_HZ, lags[best] / TICK_HZ, sureness)
+                )
+            first += piece.shape[1]
+        return found
+
+    def _windows(
+        self, new: Fingerprint, start_s: float, drift: float
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.bool_]]:
+        """For windows along the overlap: the middle and best lag in seconds, and whether that is clear."""
+        first = max(0, math.ceil(-start_s * TICK_HZ))
+        end = min(new.rises.shape[1], math.floor(self._rises.shape[1] - start_s * TICK_HZ))
+        rows = []
+        if end - first < min(_WINDOW, new.rises.shape[1] / 3, self._rises.shape[1] / 3):
+            return np.zeros(0), np.zeros(0), np.zeros(0, bool)  # two ends that happen to be alike
+        for low, high in _spread(first, end, _MOST_WINDOWS):
+            lag = round(start_s * TICK_HZ + drift * (low + high) / 2)
+            ticks = np.arange(low + lag - _WINDOW_REACH, high + lag + _WINDOW_REACH)
+            ours, theirs = new.rises[:, low:high], self._rises.take(ticks, axis=1, mode="clip")
+            if not (ours.any() and theirs.any()):
+                continue  # one of them is not recording
+            score = np.einsum("blt,bt->l", sliding_window_view(theirs, high - low, axis=1), ours)
+            best = int(score[1:-1].argmax()) + 1
+            before, peak, after = score[best - 1 : best + 2]
+            between = np.clip((after - before) / (2 * (2 * peak - before - after) + 1e-9), -0.5, 0.5)
+            lag += best - _WINDOW_REACH
+            clear = peak > 5 * np.sqrt(np.mean(score[np.abs(np.arange(len(score)) - best) > 4] ** 2))
+            clear = clear or self._coherence(new, low, high, lag) > _COHERENT
+            rows.append(((low + high) / 2 / TICK_HZ, (lag + between) / TICK_HZ, clear))
+        times_s, lags_s, clears = np.array(rows).reshape(-1, 3).T
+        return times_s, lags_s, clears > 0
+
+    def _overlap_coherence(self, new: Fingerprint, first: int, end: int, lag: int) -> float:
+        return float(np.mean([self._coherence(new, *window, lag) for window in _spread(first, end, 3)]))
+
+    def _coherence(self, new: Fingerprint, low: int, high: int, lag: int) -> float:
+        """How far, in standard deviations, the waveforms of these ticks correlate at about this lag."""
+        ours, best = new.wave[low * WAVE_HZ // TICK_HZ : high * WAVE_HZ // TICK_HZ], 0.0
+        for other, clock in self._placed:
+            at = round(float(clock.file_s((self._origin + low + lag) / TICK_HZ)) * WAVE_HZ)
+            both = np.arange(max(0, -at), min(len(ours), len(other.wave) - at))
+            if len(both) < WAVE_HZ:
+                continue
+            # Without a taper the windows' own edges would match.
+            pair = np.stack([ours[both], other.wave[both + at]]) * np.sqrt(np.hanning(len(both))).astype("f4")
+            one, two = np.fft.rfft(pair, 1 << len(both).bit_length())
+            cross = one * two.conj()
+            # By phase alone, so that no loud note or hum outweighs the rest.
+            correlation = np.fft.irfft(cross / (np.abs(cross) + 1e-12))
+            near, around = (correlation[np.arange(-n, n)] for n in (int(_AGREEING_S * WAVE_HZ), WAVE_HZ // 2))
+            best = max(best, float(np.abs(near).max() / (1.48 * np.median(np.abs(around)) + 1e-4)))
+        return best
+
+
+def _spread(first: int, end: int, most: int) -> list[tuple[int, int]]:
+    """Windows that fill these ticks, or `most` of them at even distances."""
+    count = max(1, (end - first) // _WINDOW, min(3, (end - first) // _LEAST_OVERLAP))
+    edges = np.linspace(first, end, count + 1).astype(int).tolist()
+    return [(edges[n], edges[n + 1]) for n in np.unique(np.linspace(0, count - 1, most).astype(int))]
+
+
+def _peaks(score: NDArray[np.floating]) -> list[int]:
+    """The highest first."""
+    score, peaks = score.copy(), list[int]()
+    while len(peaks) < _PEAKS and np.isfinite(score[at := int(score.argmax())]):
+        peaks.append(at)
+        score[max(0, at - _PEAK_REACH) : at + _PEAK_REACH + 1] = -np.inf
+    return peaks
+
+
+def _sureness(heights: NDArray[np.floating]) -> float:
+    """One less the chance that the best of unrelated peaks would lead the next by as much as it does.
+
+    Among the highest of many chance peaks, the gap below the kth is exponential with a mean that falls as
+    1 / k. So the rivals' gaps give the scale for the first, whether the sound is speech or a repeating beat.
+    """
+    gaps = -np.diff(np.sort(heights)[::-1]) * np.arange(1, len(heights))
+    if len(gaps) < 4:
+        return 0.0
+    # The median is not moved by a chorus that comes twice.
+    scale = np.median(gaps[1:]) / math.log(2) + 1e-9
+    rivals = (len(gaps) - 1) / 2  # a median of so many is as steady as a mean of half as many
+    return float(1 - (1 + gaps[0] / scale / rivals) ** -rivals)
+
+
+def _line(times_s: NDArray[np.float64], lags_s: NDArray[np.float64]) -> tuple[float, float]:
+    """The lag at time 0 and the drift, by medians, which a few stray windows cannot move."""
+    apart_s, span_s, drift = times_s[:, None] - times_s, np.ptp(times_s), 0.0
+    if span_s > 120:  # over less, a talker who leans back moves the lag more than any clock does
+        far = apart_s > span_s / 3
+        drift = float(np.median((lags_s[:, None] - lags_s)[far] / apart_s[far]))
+        drift = min(max(drift, -_MOST_DRIFT), _MOST_DRIFT) * (abs(drift) * span_s > 0.005)
+    return float(np.median(lags_s - drift * times_s)), drift

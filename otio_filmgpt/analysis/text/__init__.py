@@ -1,0 +1,1 @@
+"""Matching words with pictures, and reading a brief."""

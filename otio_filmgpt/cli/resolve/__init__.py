@@ -1,1 +1,0 @@
-"""The engine's side of the DaVinci Resolve menu. The side that calls Resolve is `otio_filmgpt_resolve`."""

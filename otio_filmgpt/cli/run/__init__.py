@@ -1,0 +1,1 @@
+"""Job files, and running many of them unattended."""

@@ -1,0 +1,1 @@
+"""Time, the edit, errors, safe files and the cache: what every other folder builds on."""

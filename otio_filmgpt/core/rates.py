@@ -1,0 +1,53 @@
+"""Frame rates as exact fractions, and SMPTE timecode."""
+
+import re
+from fractions import Fraction
+
+from otio_filmgpt.core.errors import FilmGPTError
+
+WHOLE_RATES = (24, 25, 30, 48, 50, 60, 100, 120, 200, 240)
+NTSC = Fraction(1000, 1001)
+STANDARD_RATES = tuple(
+    sorted([*map(Fraction, WHOLE_RATES), *(rate * NTSC for rate in WHOLE_RATES if rate % 6 == 0)])
+)
+MAX_RATE = 1000
+
+
+def nearest_standard(rate: Fraction) -> Fraction:
+    return min(STANDARD_RATES, key=lambda standard: abs(standard - rate))
+
+
+def fraction(value: str | float | Fraction) -> Fraction:
+    """`Fraction` alone would work out all the digits of 1e999999999."""
+    return Fraction(float(value) if isinstance(value, str) and "e" in value.lower() else value)
+
+
+def exact_rate(value: str | float | Fraction) -> Fraction:
+    """Read a rate as people and editors write it: 23.98, 23.976 and 24000/1001 are one rate."""
+    try:
+        rate = fraction(value.lower().strip().removesuffix("fps") if isinstance(value, str) else value)
+    except (ValueError, ZeroDivisionError, OverflowError, TypeError):
+        raise FilmGPTError(f"{value!r} is not a frame rate. Write it like 25, 23.976 or 30000/1001") from None
+    if not 0 < rate.limit_denominator(100_000) <= MAX_RATE:
+        raise FilmGPTError(f"a frame rate must be above 0 and at most {MAX_RATE}, not {value}")
+    ntsc = round(rate / NTSC) * NTSC
+    if rate.denominator != 1 and ntsc and abs(ntsc - rate) < Fraction(1, 200):
+        return ntsc
+    return rate.limit_denominator(100_000)
+
+
+def is_drop_frame(timecode: str) -> bool:
+    return ";" in timecode
+
+
+def timecode_frames(timecode: str, rate: Fraction) -> int:
+    """Frames from 00:00:00:00 to `timecode`. Unlike OpenTimelineIO's parser, this takes any rate."""
+    match = re.fullmatch(r"(\d+)[:;](\d\d)[:;](\d\d)[:;](\d+)", timecode.strip())
+    if not match:
+        raise FilmGPTError(f"{timecode!r} is not a timecode. Write it like 01:00:00:00")
+    hours, minutes, seconds, frames = map(int, match.groups())
+    minutes += 60 * hours
+    nominal = round(rate)
+    # Drop-frame skips two labels in thirty at the head of each minute, except every tenth.
+    dropped = nominal // 15 * (minutes - minutes // 10) if is_drop_frame(timecode) else 0
+    return (minutes * 60 + seconds) * nominal + frames - dropped

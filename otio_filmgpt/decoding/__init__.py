@@ -1,1 +1,0 @@
-"""Footage-constrained decoding."""

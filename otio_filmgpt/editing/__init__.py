@@ -1,1 +1,0 @@
-"""The editing jobs, one to a file."""

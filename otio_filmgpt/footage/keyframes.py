@@ -1,0 +1,74 @@
+"""A take's key frames: a vector for each new picture, and for each step the one that stands for it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from otio_filmgpt.analysis.text.encoder import Arrays, Encoder
+from otio_filmgpt.core.reporter import Advance, Reporter
+from otio_filmgpt.footage.cache import identify
+from otio_filmgpt.footage.take import Take
+from otio_filmgpt.media.frames import sample_frames
+
+_VERSION = 1  # raise it when key frames are chosen otherwise
+_CELLS = (16, 16)
+_CHANGED_LEVELS = 24  # a cell has changed if one of its colours moved this far
+_CHANGED_SHARE = 0.05  # and a picture if this share of its cells has
+_FIRST_KEY_S = 0.5  # a camera's first frames are often its worst
+_KEY_SPACING_S = 2.0  # the most that a moving picture costs
+_REMEMBERED_KEYS = 64  # a picture that comes back within so many keys is not embedded again
+
+
+@dataclass(frozen=True)
+class Keyframes:
+    vectors: NDArray[np.float16]  # [keys, width]
+    key_of: NDArray[np.int64]  # [steps]
+
+
+def keyframes(takes: Sequence[Take], rate_hz: int, encoder: Encoder, reporter: Reporter) -> list[Keyframes]:
+    """From the cache where they are there."""
+    keys = {take: (_VERSION, identify(take.info.path), rate_hz, *take.info.damaged) for take in takes}
+    found = {take: arrays for take in takes if (arrays := encoder.stored(keys[take]))}
+    if missing := [take for take in takes if take not in found]:
+        label = f"Looking through {len(missing)} file{'s' * (len(missing) != 1)}"
+        with reporter.progress(label, sum(len(take.picture.usable) for take in missing)) as advance:
+            for take in missing:
+                found[take] = encoder.cached(keys[take], partial(_embedded, take, rate_hz, encoder, advance))
+    return [Keyframes(**found[take]) for take in takes]
+
+
+def _embedded(take: Take, rate_hz: int, encoder: Encoder, advance: Advance) -> Arrays:
+    """One pass, which holds no frame but the present one."""
+    vectors: list[NDArray[np.float32]] = []
+    key_cells: list[NDArray[np.int16]] = []
+    key_of = np.zeros(len(take.picture.usable), np.int64)
+    waiting: dict[int, NDArray[np.int16]] = {}  # steps since the last key, which the next may suit better
+    due, last = min(_FIRST_KEY_S * rate_hz, len(key_of) // 2), len(key_of) - 1
+    for step, frame in enumerate(sample_frames(take.info, rate_hz, encoder.settings.side_px)):
+        cells = np.asarray(Image.fromarray(frame).resize(_CELLS, Image.Resampling.BOX), np.int16)
+        forgotten = max(0, len(key_cells) - _REMEMBERED_KEYS)
+        changes = _changed_shares(key_cells[forgotten:], cells)
+        # A take that ends on a new picture would otherwise have that picture go unseen.
+        is_due = step >= due or (step == last and len(waiting) >= rate_hz)
+        if changes.min(initial=1) <= _CHANGED_SHARE:
+            key_of[step] = forgotten + changes.argmin()
+        elif is_due:
+            vectors.append(encoder.picture(frame))
+            key_cells.append(cells)
+            for earlier, its_cells in waiting.items():
+                errors = [np.abs(key - its_cells).mean() for key in key_cells[-2:]]
+                key_of[earlier] = len(key_cells) - len(errors) + np.argmin(errors)
+            key_of[step], due, waiting = len(key_cells) - 1, step + _KEY_SPACING_S * rate_hz, {}
+        else:
+            key_of[step], waiting[step] = len(key_cells) - 1, cells
+        advance(1)
+    return {"vectors": np.array(vectors, np.float16), "key_of": key_of}
+
+
+def _changed_shares(keys: list[NDArray[np.int16]], cells: NDArray[np.int16]) -> NDArray[np.float64]:
+    moved = np.abs(np.reshape(keys, (-1, *cells.shape)) - cells).max(axis=-1) > _CHANGED_LEVELS
+    return moved.mean(axis=(1, 2))

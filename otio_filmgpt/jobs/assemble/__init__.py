@@ -1,0 +1,3 @@
+from otio_filmgpt.jobs.assemble.job import Assemble
+
+__all__ = ["Assemble"]

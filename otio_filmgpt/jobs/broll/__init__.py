@@ -1,0 +1,3 @@
+from otio_filmgpt.jobs.broll.job import Broll
+
+__all__ = ["Broll"]

@@ -1,0 +1,3 @@
+from otio_filmgpt.jobs.multicam.job import Multicam
+
+__all__ = ["Multicam"]

@@ -1,0 +1,124 @@
+"""From a multi-camera job's options and footage to its shots."""
+
+import math
+from dataclasses import fields, replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from otio_filmgpt.core.errors import FilmGPTError
+from otio_filmgpt.core.reporter import Reporter
+from otio_filmgpt.footage.collection import Collection
+from otio_filmgpt.footage.listening import listen
+from otio_filmgpt.jobs.multicam.event import Event
+from otio_filmgpt.jobs.multicam.evidence import Evidence, Habits
+from otio_filmgpt.jobs.multicam.looking import on_screen, to_check, to_plan
+from otio_filmgpt.jobs.multicam.options import MulticamOptions
+from otio_filmgpt.jobs.multicam.rig import Entries, gather
+from otio_filmgpt.jobs.multicam.soundscape import Soundscape
+from otio_filmgpt.jobs.multicam.switching import Brief, Switch, switch
+from otio_filmgpt.jobs.multicam.sync import synchronise
+from otio_filmgpt.media.probe import MediaInfo
+from otio_filmgpt.timeline.to_otio import commonest_rate
+
+_LONGEST_S = {"off": 40.0, "low": 40.0, "medium": 20.0, "high": 10.0}  # by wide frequency
+_LONGEST_WITHOUT_WIDE_S = 28.0  # relief is then a listener, which takes the speaker off screen
+_LONGEST_OTHERWISE_S = 12.0
+_MOST_DRAFTS = 4  # where faults keep turning up, decoding everything is quicker
+_RESTED_MERITS = (1.5, 4.0)  # in talk, and elsewhere, where two cameras would otherwise share the whole event
+# Talk is cut far more slowly than film. Turns set most of its cuts; the pace sets those within a monologue.
+_TALK_PACES_S = {"off": 20.0, "low": 20.0, "medium": 12.0, "high": 6.0}
+
+
+class Plan(NamedTuple):
+    event: Event
+    sound: Soundscape
+    evidence: Evidence
+    wide: int | None
+    brief: Brief
+    switches: list[Switch]
+
+
+class Director:
+    """Cuts by sound and glances, has the shots decoded, and cuts again only if one turns out faulty."""
+
+    def __init__(self, job: MulticamOptions, entries: Entries, reporter: Reporter) -> None:
+        self._job, self._entries, self._reporter = job, entries, reporter
+        self._files: list[MediaInfo] = []
+        self.plan: Plan | None = None
+
+    def look(self, collection: Collection) -> NDArray[np.bool_]:
+        """The [steps] that it needs. Once all of them are decoded, `plan` is final."""
+        job = self._job
+        if self._files != (files := [take.info for take in collection.takes]):
+            self._files, self.plan, self._drafts = files, None, 0
+            self._listen(collection)
+        rate = job.rate or commonest_rate(files)
+        event = Event(replace(self._rig, collection=collection), self._clocks, rate)
+        if self.plan and self._allowed(event)[on_screen(event, self.plan.switches)].all():
+            self.plan = self.plan._replace(event=event)
+            return to_check(event, self.plan.switches)
+        sound = Soundscape(event, self._heard)
+        evidence = Evidence(event, sound, Habits(*(getattr(job, item.name) for item in fields(Habits))))
+        wide = evidence.detect_wide() if job.wide.lower() == "auto" else self._wide
+        needed = to_plan(event, evidence.watched_closely(wide)) | (self._drafts >= _MOST_DRAFTS)
+        if (needed & collection.unread).any():
+            self.plan = None
+            return needed
+        brief = self._brief(event, sound, evidence, wide)
+        self.plan = Plan(event, sound, evidence, wide, brief, switch(event, brief, job.seed, self._reporter))
+        self._drafts += 1
+        return to_check(event, self.plan.switches)
+
+    def _listen(self, collection: Collection) -> None:
+        job = self._job
+        self._rig = rig = gather(self._entries, collection, job.mic, job.master)
+        given_s = {rig.file(offset.name, "offset"): offset.start_s for offset in job.offset}
+        named = job.wide.lower() not in ("auto", "none")
+        self._wide = rig.cameras.index(rig.camera(job.wide, "wide")) if named else None
+        channels = [(file, None) for file in rig.files if file.sound_channels]
+        own = (channel for device in rig.devices for channel in device.channels)
+        self._heard = listen([*channels, *own], collection.model, self._reporter)
+        self._clocks = synchronise(rig, job.sync, given_s, self._heard, self._reporter)
+
+    def _brief(self, event: Event, sound: Soundscape, evidence: Evidence, wide: int | None) -> Brief:
+        job = self._job
+        relief_s = _LONGEST_WITHOUT_WIDE_S if wide is None else _LONGEST_S[job.wide_frequency]
+        if not evidence.is_talk:  # even the shortest event should show a second camera
+            relief_s = min(_LONGEST_OTHERWISE_S, 0.7 * float(event.frames / event.rate))
+        longest_s = job.max_shot or max(relief_s, 3 * job.min_shot, 2 * (job.pace or 0))
+        shortest = min(max(1, math.ceil(job.min_shot * event.rate - 1e-6)), event.frames)
+        longest = min(max(shortest, math.floor(longest_s * event.rate + 1e-6)), event.frames)
+        talk = evidence.follows_voices & ~evidence.music
+        talk_pace_s = np.minimum(job.pace or _TALK_PACES_S[job.wide_frequency], evidence.floor_left_s())
+        other_pace_s = job.pace or event.rig.collection.model.description.pace_s
+        return Brief(
+            self._allowed(event),
+            evidence.terms(wide, shortest),
+            evidence.moments(),
+            np.where(talk, talk_pace_s, other_pace_s),
+            np.where(talk, *_RESTED_MERITS),
+            sound.vectors(),
+            shortest,
+            longest,
+        )
+
+    def _allowed(self, event: Event) -> NDArray[np.bool_]:
+        """[cameras, frames]: the pinned camera, else any usable one, else any that rolls."""
+        allowed = np.where(event.usable.any(axis=0), event.usable, event.rolling)
+        pinned = np.full(event.frames, -1)
+        for pin in self._job.pin:
+            camera = event.rig.cameras.index(event.rig.camera(pin.camera, "pin"))
+            part = slice(round(pin.start_s * event.rate), round(pin.end_s * event.rate))
+            where = f"pin: {pin.camera} from {pin.start_s:g} s to {pin.end_s:g} s"
+            if not len(pinned[part]):
+                raise FilmGPTError(
+                    f"{where} holds no frame of a cut {float(event.frames / event.rate):.1f} s long"
+                )
+            if not event.rolling[camera, part].all():
+                raise FilmGPTError(f"{where}: it is not recording for all of that time")
+            if not np.isin(pinned[part], (-1, camera)).all():
+                raise FilmGPTError(f"{where} overlaps a range that is pinned to another camera")
+            pinned[part] = camera
+        return np.where(pinned < 0, allowed, np.arange(len(allowed))[:, None] == pinned)

@@ -1,0 +1,66 @@
+"""Cut one event that several cameras recorded."""
+
+from pathlib import Path
+
+import opentimelineio as otio
+
+from otio_filmgpt.core.reporter import Reporter
+from otio_filmgpt.footage.collection import Collection
+from otio_filmgpt.footage.discover import video_files
+from otio_filmgpt.footage.listening import sound_files
+from otio_filmgpt.footage.shoot import load_as_needed
+from otio_filmgpt.jobs.multicam.director import Director
+from otio_filmgpt.jobs.multicam.evidence import Evidence
+from otio_filmgpt.jobs.multicam.options import MulticamOptions
+from otio_filmgpt.jobs.multicam.report import sync_report, warn_of_compromises
+from otio_filmgpt.jobs.multicam.rig import Device, Rig, sort_out
+from otio_filmgpt.jobs.multicam.soundscape import Soundscape
+from otio_filmgpt.jobs.multicam.tracks import picture_items, picture_timeline, sound_tracks
+from otio_filmgpt.model.folder import Model
+
+
+class Multicam(MulticamOptions):
+    """Sync cameras that recorded one event, and switch between them over continuous sound."""
+
+    def edit(self, model: Model, reporter: Reporter) -> otio.schema.Timeline:
+        paths = self._entries(reporter)
+        entries = sort_out(paths, paths is not self.cameras, self.rate, reporter)
+        director = Director(self, entries, reporter)
+        if self.thorough:
+            collection = Collection.load(entries.sources, model, reporter)
+        else:
+            collection = load_as_needed(entries.sources, model, reporter, director.look, with_sound=False)
+        if not director.plan or director.plan.event.rig.collection is not collection:
+            director.look(collection)
+        assert director.plan
+        event, sound, evidence, wide, brief, switches = director.plan
+        self.verify_shots(picture_items(event, switches), event.rate, reporter)
+
+        timeline = picture_timeline(self.timeline_name, event, switches, self.angles)
+        played = _played(event.rig, sound, evidence)
+        timeline.tracks.extend(
+            [track for mic in played for track in sound_tracks(event, mic, sound.loudness_db)]
+        )
+        timeline.metadata["filmgpt"].update(sync_report(event, wide))
+        longest = brief.longest if self.max_shot else event.frames
+        warn_of_compromises(event, switches, played, brief.shortest, longest, reporter)
+        return timeline
+
+    def _entries(self, reporter: Reporter) -> list[Path]:
+        """A single folder is the whole event."""
+        if len(self.cameras) > 1 or not self.cameras[0].is_dir():
+            return self.cameras
+        files = [*video_files(self.cameras[0], reporter), *sound_files(self.cameras[0])]
+        names = {file.relative_to(self.cameras[0]).parts[0] for file in files}
+        return [self.cameras[0] / name for name in sorted(names)]
+
+
+def _played(rig: Rig, sound: Soundscape, evidence: Evidence) -> list[Device]:
+    """Beside real microphones a camera's own sound is only a guide, unless someone speaks into it."""
+    if rig.master:
+        return [rig.master]
+    owned = any(mic.cameras for mic in rig.mics)
+    speaking = [mic for mic, speaks in zip(sound.mics, evidence.speakers, strict=True) if speaks]
+    return rig.mics + [
+        camera for camera in rig.cameras if camera.channels and (not owned or camera in speaking)
+    ]

@@ -1,0 +1,3 @@
+from otio_filmgpt.jobs.order.job import Order
+
+__all__ = ["Order"]

@@ -1,0 +1,3 @@
+from otio_filmgpt.jobs.trim.job import Trim
+
+__all__ = ["Trim"]

@@ -1,0 +1,77 @@
+"""What a select keeps beyond its usable picture: the rest of what is being said, and handles."""
+
+import math
+
+import numpy as np
+
+from otio_filmgpt.analysis.speech.voice import TICK_HZ
+from otio_filmgpt.core.arrays import runs
+from otio_filmgpt.footage.collection import merged
+from otio_filmgpt.footage.take import Take
+
+Span = tuple[int, int]  # a take's frames, end exclusive
+
+WORD_REACH_S = 1.0  # how much good picture an edge gives up to reach a pause
+_BREATH_S = 1.2  # a longer pause ends what is being said
+_SUSTAINED_S = 3.0  # less is an aside, such as a word to the crew
+_MARGIN_S = 0.15
+_LONGEST_REFRAME_S = 6.0
+
+
+def with_whole_speech(take: Take, usable: list[Span], stills: list[Span]) -> list[Span]:
+    """Sustained speech is kept through bad picture, unless it is mostly talk with nothing to see.
+
+    A still that is talked over may be a photograph in the talk as well as a camera that froze, so it is kept.
+    """
+    talk, usable = speeches(take), list(usable)
+    for still in stills:
+        said = within(talk, [still])
+        if frames_in(said) >= _SUSTAINED_S * take.info.rate:
+            # The picture beside a still has given up this much to end in a pause, which would leave a hole.
+            whole = with_handles([still], round(WORD_REACH_S * take.info.rate))
+            usable += whole if 3 * frames_in(said) >= frames_in([still]) else said
+    usable = merged(usable)
+    spans = list(usable)
+    for start, end in talk:
+        seen = within(usable, [(start, end)])
+        mostly_seen = 2 * frames_in(seen) >= end - start
+        # A file that starts or ends in mid-speech has cut it short already, and its junk there is the camera
+        # being picked up or put down.
+        spans += [
+            (low, high)
+            for low, high in without([(start, end)], seen)
+            if seen and low > 0 and high < take.info.frames
+            if mostly_seen
+            or (start < low and high < end and high - low <= _LONGEST_REFRAME_S * take.info.rate)
+        ]
+    return merged(spans)
+
+
+def with_handles(spans: list[Span], frames: int) -> list[Span]:
+    """Selects whose handles meet become one, so that no frame comes twice."""
+    return merged([(start - frames, end + frames) for start, end in spans])
+
+
+def within(spans: list[Span], bounds: list[Span]) -> list[Span]:
+    parts = [(max(start, low), min(end, high)) for start, end in spans for low, high in bounds]
+    return [(start, end) for start, end in parts if start < end]
+
+
+def without(whole: list[Span], parts: list[Span]) -> list[Span]:
+    """What is left of `whole`. Each of `parts` lies within one of its spans."""
+    edges = sorted(edge for span in (*whole, *parts) for edge in span)
+    return [(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True) if start < end]
+
+
+def frames_in(spans: list[Span]) -> int:
+    return sum(end - start for start, end in spans)
+
+
+def speeches(take: Take) -> list[Span]:
+    reach, margin = round(_BREATH_S * TICK_HZ / 2), round(_MARGIN_S * TICK_HZ)
+    per_tick, found = take.info.rate / TICK_HZ, []
+    for low, high in with_handles(runs(take.in_word), reach):
+        start, end = low + reach, high - reach
+        if end - start >= _SUSTAINED_S * TICK_HZ and np.mean(take.in_word[start:end]) >= 0.4:
+            found.append((math.floor((start - margin) * per_tick), math.ceil((end + margin) * per_tick)))
+    return within(found, [(0, take.info.frames)])

@@ -1,0 +1,1 @@
+"""FilmGPT: its description, its tokens and its scores."""

@@ -1,1 +1,0 @@
-"""Multi-camera editing: one event, put on one clock, then cut by the decoder."""

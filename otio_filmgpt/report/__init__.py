@@ -1,0 +1,1 @@
+"""The page and the preview that show a cut."""

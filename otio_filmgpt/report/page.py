@@ -1,0 +1,172 @@
+"""One self-contained page that shows a cut, and what was made of each take."""
+
+import base64
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from pathlib import Path
+
+import jinja2
+import opentimelineio as otio
+
+from otio_filmgpt.core.errors import MediaError
+from otio_filmgpt.core.files import atomic
+from otio_filmgpt.core.reporter import Reporter
+from otio_filmgpt.footage.collection import Collection
+from otio_filmgpt.footage.conform import recorded
+from otio_filmgpt.footage.index import index_where
+from otio_filmgpt.footage.readings import Advance
+from otio_filmgpt.footage.take import Take
+from otio_filmgpt.footage.workers import for_each
+from otio_filmgpt.model.folder import Model
+from otio_filmgpt.report.explain import explain
+from otio_filmgpt.report.side_files import check_side_file, writing
+from otio_filmgpt.report.stretches import unused_stretches
+from otio_filmgpt.report.thumbnails import filmstrip, thumbnails
+from otio_filmgpt.timeline.from_otio import Viewed, view
+from otio_filmgpt.timeline.places import Ruler
+from otio_filmgpt.timeline.played import frame_span
+from otio_filmgpt.timeline.read import checked_length_s, timeline_rate
+
+_MARK = '<meta name="generator" content="FilmGPT report">'
+
+
+@dataclass
+class _Strip:
+    """A take, and the frames of it that the page shows."""
+
+    take: Take
+    label: str
+    marks: list[tuple[int, int]] | None  # None for a file that was not among the job's footage
+    pictures: dict[int, str] = field(default_factory=dict)  # by frame number, as data URLs
+    frames: list[int] = field(default_factory=list)  # of its filmstrip
+
+    def want(self, *frames: float) -> list[int]:
+        numbers = [min(max(int(frame), 0), self.take.info.frames - 1) for frame in frames]
+        self.pictures |= dict.fromkeys(numbers, "")
+        return numbers
+
+    def decode(self, advance: Advance) -> None:
+        strip = filmstrip(self.take.info, advance)
+        self.frames = list(strip)
+        for number, jpeg in (
+            strip | thumbnails(self.take.info, sorted(self.pictures.keys() - strip.keys()), advance)
+        ).items():
+            self.pictures[number] = f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
+
+
+@dataclass(frozen=True)
+class _RunnerUp:
+    strip: _Strip
+    frame: int
+    start_s: float
+    behind: float  # nats
+
+
+@dataclass(frozen=True)
+class _Row:
+    """A clip on a video track."""
+
+    number: int
+    track: int
+    part: Viewed
+    plays: bool
+    why: str
+    strip: _Strip | None
+    span: tuple[int, int] | None  # the take's frames
+    frames: list[int]  # its first, middle and last
+    runners_up: list[_RunnerUp]
+
+
+def check_report(path: Path) -> None:
+    check_side_file(path, "report", (".html", ".htm"), _is_report)
+
+
+def write_report(
+    timeline: otio.schema.Timeline, offered: Collection | None, model: Model, path: Path, reporter: Reporter
+) -> None:
+    """`offered` is the footage that the job could have used."""
+    check_report(path)
+    parts = _parts(timeline)
+    strips = _strips([part.path for _, part, _ in parts if part.path], offered, model, reporter)
+    rows = [_row(number, *placed, strips) for number, placed in enumerate(parts, 1)]
+
+    def decode(file: Path, advance: Advance) -> None:
+        try:
+            strips[file].decode(advance)
+        except MediaError as error:
+            reporter.warn(f"the report has no pictures of {file}: {error}")
+
+    for_each("Drawing the report of", dict.fromkeys(strips, 1.0), decode, reporter)
+    rate = timeline_rate(timeline) or Fraction(24)
+    takes = []
+    for strip in strips.values():
+        own = [row for row in rows if row.strip is strip and row.span]
+        used = [row.span for row in own if row.plays and row.span]
+        stretches = unused_stretches(strip.take, used, strip.marks, model.profile.picture.rate_hz)
+        takes.append({"strip": strip, "rows": own, "stretches": stretches})
+    source = Path(__file__).with_suffix(".html").read_text(encoding="utf-8")
+    page = jinja2.Template(
+        source, autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined
+    ).render(
+        name=timeline.name,
+        rate=float(rate),
+        length_s=float(checked_length_s(timeline)),
+        rows=rows,
+        takes=takes,
+        warnings=reporter.warnings,
+        timecode=Ruler(timeline, rate).label,
+    )
+    with writing(path), atomic(path) as draft:
+        draft.write_text(page, encoding="utf-8", errors="replace")  # a file's name need not be Unicode
+
+
+def _is_report(path: Path) -> bool:
+    with path.open("rb") as file:
+        return _MARK.encode() in file.read(512)
+
+
+def _parts(timeline: otio.schema.Timeline) -> list[tuple[int, Viewed, bool]]:
+    """Each picture clip's track, place and whether it is enabled, in the order that they start."""
+    copy, parts = timeline.deepcopy(), []
+    tracks = copy.video_tracks()
+    playing = {clip for track in tracks if track.enabled for clip in track.find_clips() if clip.enabled}
+    for clip in copy.find_clips():
+        clip.enabled = True
+    for number, track in enumerate(tracks, 1):
+        for other in tracks:
+            other.enabled = other is track
+        parts += [(number, part, part.clip in playing) for part in view(copy, Path.cwd()) if part.clip]
+    return sorted(parts, key=lambda placed: (placed[1].record_s, placed[0]))
+
+
+def _strips(
+    used: list[Path], offered: Collection | None, model: Model, reporter: Reporter
+) -> dict[Path, _Strip]:
+    """The takes in the cut come first."""
+    marks = {take.info.path: offered.marks[take] for take in offered.takes} if offered else {}
+    known = {take.info.path: take for take in offered.takes} if offered else {}
+    known |= index_where((path for path in used if path not in known), lambda _: (), model, reporter)
+    takes = {path: known[path] for path in (*used, *marks) if path in known}
+    names = Counter(path.name for path in takes)
+    return {
+        path: _Strip(
+            recorded(take), "/".join(path.parts[-2 if names[path.name] > 1 else -1 :]), marks.get(path)
+        )
+        for path, take in takes.items()
+    }
+
+
+def _row(number: int, track: int, part: Viewed, plays: bool, strips: Mapping[Path, _Strip]) -> _Row:
+    assert part.clip is not None
+    strip = strips.get(part.path) if part.path else None
+    span = frame_span(part, strip.take.info) if strip else None
+    frames = strip.want(span[0], sum(span) / 2, span[1] - 1) if strip and span else []
+    ours = part.clip.metadata.get("filmgpt", {})
+    score, runners_up = sum(dict(ours.get("terms", {})).values()), []
+    for other in ours.get("runners_up", []):
+        if theirs := strips.get(Path(other["path"])):
+            (middle,) = theirs.want((other["start_s"] + other["duration_s"] / 2) * theirs.take.info.rate)
+            runners_up.append(_RunnerUp(theirs, middle, other["start_s"], score - other["score"]))
+    return _Row(number, track, part, plays, explain(part.clip.metadata), strip, span, frames, runners_up)

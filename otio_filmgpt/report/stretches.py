@@ -1,0 +1,53 @@
+"""Why each unused stretch of a take is not in the cut."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from otio_filmgpt.core.arrays import runs
+from otio_filmgpt.footage.stretches import usable_stretches
+from otio_filmgpt.footage.take import Take
+from otio_filmgpt.media.frames import sample_numbers
+
+
+@dataclass(frozen=True)
+class Stretch:
+    start_frame: int
+    end_frame: int  # exclusive
+    rejected: bool  # as against merely not chosen
+    why: str
+
+
+def unused_stretches(
+    take: Take, used: Sequence[tuple[int, int]], marks: Sequence[tuple[int, int]] | None, rate_hz: int
+) -> list[Stretch]:
+    """In order. `used` and `marks` are frames; no marks means that the job did not choose from this take."""
+    starts = sample_numbers(take.info, rate_hz)
+    step_of = np.searchsorted(starts, np.arange(take.info.frames), "right") - 1
+    log_odds = take.picture.usable[step_of]
+    left, stretches = ~_within(used, take.info.frames), []
+    long_enough = _within(usable_stretches(take.picture.usable, rate_hz), len(starts))[step_of]
+    # A frame goes by the first of these that holds.
+    reasons = (
+        (left & (marks is None), False, "not used by the timeline"),
+        (_within(take.damaged, take.info.frames), True, "left out: the file is damaged here"),
+        (~_within(marks or [], take.info.frames), False, "outside the marks, or not what the query asks for"),
+        (take.unread[step_of], False, "only glanced at, as other parts looked better. See --thorough"),
+        (log_odds < 0, True, "rejected as unusable: a {:.0%} chance that an editor would keep it"),
+        (~long_enough, True, "rejected: too short a piece between unusable picture"),
+        (left, False, "usable, but not chosen"),
+    )
+    for holds, rejected, why in reasons:
+        for start, end in runs(left & holds):
+            chance = np.exp(-np.logaddexp(0, -log_odds[start:end])).mean()
+            stretches.append(Stretch(start, end, rejected, why.format(chance)))
+        left = left & ~holds
+    return sorted(stretches, key=lambda stretch: stretch.start_frame)
+
+
+def _within(spans: Sequence[tuple[int, int]], length: int) -> np.ndarray:
+    mask = np.zeros(length, bool)
+    for start, end in spans:
+        mask[start:end] = True
+    return mask

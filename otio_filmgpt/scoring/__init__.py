@@ -1,1 +1,0 @@
-"""FilmGPT on ONNX Runtime."""

@@ -1,1 +1,0 @@
-"""Pictures and sound as tokens, and their order in a sequence."""

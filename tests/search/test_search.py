@@ -1,0 +1,122 @@
+"""The fast decoder against slow, obvious readings of what it should do."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+from otio_filmgpt.core.reporter import Reporter
+from otio_filmgpt.footage.collection import Collection
+from otio_filmgpt.footage.index import index
+from otio_filmgpt.footage.source import Source
+from otio_filmgpt.model.folder import Model
+from otio_filmgpt.model.profile import load_profile
+from otio_filmgpt.model.vocabulary import CUT
+from otio_filmgpt.search.follow import CODE_NATS, best_of_each
+from otio_filmgpt.search.section import Decoder
+from otio_filmgpt.search.shot import Request, Style
+from otio_filmgpt.search.state import seen_tokens
+from otio_filmgpt_export.folder import load_network
+from otio_filmgpt_export.reference import LiteralDecoder, log_probs
+from tests.support.footage import make_take
+from tests.support.networks import exported, random_network
+
+FEATURES = [["size"], ["content"], ["camera"], ["motion"], ["light"]]
+PRINTED = load_profile("compact").changed(
+    layout={"relations": False, "opening": [], "step": FEATURES, "echo_shots": 0},
+    network={"width": 16, "layers": 2, "heads": 2, "window": 40, "sound_every": 1},
+    decoding={"score": "likelihood", "choice": "greedy", "beam": 4, "anchor_steps": 2},
+)
+
+
+@pytest.fixture(scope="module")
+def printed(tmp_path_factory):
+    network = random_network(PRINTED)
+    return network, exported(network, tmp_path_factory.mktemp("model"))
+
+
+@pytest.fixture(scope="module")
+def takes(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("takes")
+    paths = [make_take(folder / f"{place}.mp4", 4, 24, place=place, sound=1) for place in range(3)]
+    return list(index(paths, Model(), Reporter()).values())
+
+
+def recoded(takes, model, values, seed):
+    """The takes with random codes below `values`, and every step usable."""
+    rng = np.random.default_rng(seed)
+    pictures = [
+        replace(
+            t.picture,
+            codes=rng.integers(values, size=t.picture.codes.shape, dtype=np.int16),
+            usable=0 * t.picture.usable,
+        )
+        for t in takes
+    ]
+    return Collection(
+        [(replace(t, picture=p), [Source(t.info.path)]) for t, p in zip(takes, pictures, strict=True)], model
+    )
+
+
+@pytest.mark.parametrize(
+    ("values", "seed"),
+    [(3, 0), (3, 1), (2, 2), (1, 3)],
+    ids=["varied", "varied again", "many alike", "all alike"],
+)
+def test_fast_decoder_makes_the_literal_algorithms_edit(printed, takes, values, seed):
+    network, model = printed
+    collection = recoded(takes, model, values, seed)
+    decoder = Decoder(collection, Fraction(4), Style(3.0, avoids_jump_cuts=False), 0, Reporter())
+    shots = decoder.run(Request(2, 7), lambda shots: len(shots) == 6)
+    fast = [(collection.takes.index(shot.take), shot.start_frame // 6, shot.frames) for shot in shots]
+    assert len(fast) == 6
+    assert fast == LiteralDecoder(network, collection.takes, 3.0, 2, 7).generate(6)
+
+
+def test_sampling_varies_with_the_seed_and_greedy_choice_does_not(printed, takes):
+    collection = recoded(takes, printed[1], 3, 0)
+
+    def edits(choice):
+        decoders = (
+            Decoder(collection, Fraction(4), Style(3.0, choice), seed, Reporter()) for seed in range(4)
+        )
+        return {
+            tuple((s.take, s.start_frame) for s in d.run(Request(2, 7), lambda shots: len(shots) == 3))
+            for d in decoders
+        }
+
+    assert len(edits("greedy")) == 1
+    assert len(edits("sample")) > 1
+
+
+def test_terms_are_those_of_the_uncached_network_on_the_shots_that_were_cut(takes):
+    model = Model()
+    network, collection = load_network(model), recoded(takes, model, 3, 0)
+    style = Style(1.5, avoids_jump_cuts=False)
+    decoder, edit = Decoder(collection, Fraction(24), style, 0, Reporter()), []
+    for _ in range(4):
+        before = decoder.history
+        (shot,) = decoder.run(Request(6, 48), bool)
+        edit.append(seen_tokens(model, decoder.history.recent[-1], list(before.recent)))
+
+        inflated = np.exp(log_probs(network, edit, 1.5)[-1, CUT])
+        odds = inflated / (1 - inflated) / model.profile.training.cut_weight
+        assert shot.notes["cut_chance"] == pytest.approx(odds / (1 + odds), abs=1e-3)
+
+        offered = np.unique(before.openings(np.flatnonzero(before.free)), axis=0)
+        unheard = replace(edit[-1].first(1), sound=before.context.cursor.sound[-1:])
+        chances = log_probs(network, [*edit[:-1], unheard], 1.5)[before.context.cursor.tokens :]
+        follow = 0.0
+        for slot, token in enumerate(unheard.opening):
+            rivals = offered[offered[:, 0] == unheard.opening[0]] if slot == 1 else offered
+            odds = chances[slot, token] - np.log(np.mean(rivals[:, slot] == token))
+            follow += odds if slot < 2 else np.clip(odds, *CODE_NATS)
+        assert shot.terms["follow"] == pytest.approx(follow, abs=1e-2)
+
+
+def test_each_opening_is_stood_for_by_its_best_anchor():
+    rng = np.random.default_rng(0)
+    strings, prior = rng.integers(3, size=(80, 3)).repeat(3, axis=0), rng.integers(4, size=240).astype(float)
+    slow = {max(np.flatnonzero((strings == string).all(axis=1)), key=prior.__getitem__) for string in strings}
+    assert sorted(best_of_each(strings, prior)) == sorted(slow)
