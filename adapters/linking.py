@@ -1,28 +1,34 @@
 """The media linker's work over one read."""
 
+from collections.abc import Sequence
 from functools import cache, cached_property
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 import opentimelineio as otio
 
 from otio_filmgpt.core.errors import FilmGPTError
+from otio_filmgpt.core.options import option
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.core.values import AbsolutePath
 from otio_filmgpt.footage.collection import Collection
-from otio_filmgpt.footage.findings import Findings, findings
-from otio_filmgpt.jobs.job import DEFAULT_TEXT_MODEL, ModelOptions, VerifyOptions, found_text_model, option
+from otio_filmgpt.footage.findings import findings
+from otio_filmgpt.footage.options import DEFAULT_TEXT_MODEL, found_text_model, verify_option
+from otio_filmgpt.model.options import ModelOptions
+from otio_filmgpt.search.shot import Shot
 from otio_filmgpt.search.verifying import until_verified
 from otio_filmgpt.timeline.read import as_timeline
 from otio_filmgpt.timeline.relink import Relinker, is_offline
 from otio_filmgpt.timeline.sources import every_source, read_sources
-from otio_filmgpt_adapters.slot_words import Wishes
+from otio_filmgpt_adapters.slot_words import SlotWords
 from otio_filmgpt_adapters.slots import fill_slots, is_slot
 
 
-class Link(VerifyOptions, ModelOptions):
+class Link(ModelOptions):
     footage: AbsolutePath | None = option(None, "A folder, or an OTIO collection or timeline.", "FOLDER")
     text_model: str = option(DEFAULT_TEXT_MODEL, "The model that matches a slot's words.", "NAME")
+    verify: bool = verify_option()
     seed: int = option(0, "The same seed gives the same shots; another gives others.", "N", ge=0)
 
 
@@ -49,7 +55,7 @@ class Linking:
             if is_offline(each) and not is_slot(each):
                 self._relinker.link(each)
         if any(map(is_slot, clips)):
-            timeline = until_verified(lambda: self._filled(root), self._reporter, Findings())
+            timeline, _ = until_verified(lambda: self._filled(root), itemgetter(1), self._reporter)
             for own, filled in zip(clips, timeline.find_clips(), strict=True):
                 if is_slot(own):
                     own.name, own.source_range = filled.name, filled.source_range
@@ -58,17 +64,17 @@ class Linking:
                     own.metadata.clear()
                     own.metadata.update(filled.metadata)
 
-    def _filled(self, root: otio.core.Item) -> otio.schema.Timeline:
+    def _filled(self, root: otio.core.Item) -> tuple[otio.schema.Timeline, Sequence[Shot]]:
         """The linker is never shown the Timeline, so it works on a copy inside one of its own."""
         timeline, options, reporter = as_timeline(root.deepcopy()), self._options, self._reporter
-        collection, wishes = self._offer(frozenset([*findings().unreadable, *findings().damaged.items()]))
-        options.verify_shots(*fill_slots(timeline, collection, wishes, options.seed, reporter), reporter)
-        return timeline
+        collection, words = self._offer(frozenset([*findings().unreadable, *findings().damaged.items()]))
+        shots = fill_slots(timeline, collection, words, options.seed, reporter)
+        return timeline, shots if options.verify else ()
 
-    def _read_offer(self, _without: frozenset[object]) -> tuple[Collection, Wishes]:
+    def _read_offer(self, _without: frozenset[object]) -> tuple[Collection, SlotWords]:
         sources = read_sources(self._footage, None, self._reporter)
         collection = Collection.load(sources, self._options.open_model(), self._reporter)
-        return collection, Wishes(collection, found_text_model(self._options.text_model), self._reporter)
+        return collection, SlotWords(collection, found_text_model(self._options.text_model), self._reporter)
 
     @property
     def _footage(self) -> list[Path]:

@@ -1,9 +1,7 @@
-"""What a slot asks for besides its length: a picture that shows its words, and sound."""
+"""A slot's words, which its picture must show."""
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
-from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
@@ -13,32 +11,24 @@ from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.matching import Matcher
-from otio_filmgpt.search.shot import Request
+from otio_filmgpt.search.slot import Slot, Term
+from otio_filmgpt.search.state import State
 
-_SILENCE_NATS = -12.0
 
-
-class Wishes:
+class SlotWords:
     def __init__(self, collection: Collection, text_model: str, reporter: Reporter) -> None:
         self._collection, self._text_model, self._reporter = collection, text_model, reporter
 
-    def requests(
-        self, frames: int, rate: Fraction, words: str, with_sound: bool, where: str
-    ) -> Iterator[Request]:
-        """The strictest first. Asking for the next one means that the last could not be met."""
-        collection, request = self._collection, Request.exactly(frames)
-        if with_sound:
-            silent = np.array([not take.info.sound_channels for take in collection.takes])
-            request = replace(request, evidence={"sound": _SILENCE_NATS * silent[collection.take_of]})
+    def shown(self, words: str, where: str, state: State, slot: Slot) -> Iterator[Slot]:
+        """A constraint that yields, with a warning, where no footage shows the words for long enough."""
         if words and isinstance(self._matcher, FilmGPTError):
             self._reporter.warn(f"the words of {where}, {words!r}, were not used: {self._matcher}")
         elif words and not isinstance(self._matcher, FilmGPTError):
             scores = self._matcher.scores(words)
-            request = replace(request, evidence={**request.evidence, "match": scores - scores.max()})
-            clear = self._matcher.clear(scores)
-            yield replace(request, only=clear & clear[last_steps(collection, frames, rate)])
+            slot, clear = slot.judged(Term("match", shown=scores - scores.max())), self._matcher.clear(scores)
+            yield slot.starting(clear & clear[last_steps(state, slot)])
             self._reporter.warn(f"no unused footage clearly shows {words!r} for as long as {where} lasts")
-        yield request
+        yield slot
 
     @cached_property
     def _matcher(self) -> Matcher | FilmGPTError:
@@ -49,7 +39,10 @@ class Wishes:
             return error
 
 
-def last_steps(collection: Collection, frames: int, rate: Fraction) -> NDArray[np.int64]:
-    """[steps]: the step on which a shot of so many frames ends, if it starts on each one."""
-    ahead = math.floor((frames - 1) / rate * collection.rate_hz)
-    return np.minimum(np.arange(len(collection)) + ahead, len(collection) - 1)
+def last_steps(state: State, slot: Slot) -> NDArray[np.int64]:
+    """[steps]: the step on which the slot's shot ends, if it starts on each one."""
+    steps, ahead = (
+        len(state.collection),
+        math.floor((slot.longest - 1) / state.rate * state.collection.rate_hz),
+    )
+    return np.minimum(np.arange(steps) + ahead, steps - 1)

@@ -2,26 +2,34 @@
 
 import math
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import opentimelineio as otio
 from opentimelineio.opentime import RationalTime, TimeRange
 
+from otio_filmgpt.core.edit import JUMP_CUT
 from otio_filmgpt.core.reporter import Reporter
+from otio_filmgpt.core.time import Range
 from otio_filmgpt.footage.collection import Collection
-from otio_filmgpt.search.options import prime
-from otio_filmgpt.search.section import CLIPPED_WORD, JUMP_CUT, Decoder
-from otio_filmgpt.search.shot import Request, Shot, Style
-from otio_filmgpt.search.state import Seen, seen_tokens
+from otio_filmgpt.search.context import ContextShot
+from otio_filmgpt.search.options import usual_section
+from otio_filmgpt.search.search import search
+from otio_filmgpt.search.shot import RELAXED, Shot
+from otio_filmgpt.search.slot import Nats, Slot, Term
+from otio_filmgpt.search.state import State
 from otio_filmgpt.timeline.clock import seconds, timecode
-from otio_filmgpt.timeline.context import read_context, seen_in, spend_timeline
-from otio_filmgpt.timeline.from_otio import Viewed, range_s, speed_of, uses, view
+from otio_filmgpt.timeline.context import context_shot
+from otio_filmgpt.timeline.existing import Existing
+from otio_filmgpt.timeline.from_otio import Segment, range_s, speed_of, uses, view
 from otio_filmgpt.timeline.rate import timeline_rate
 from otio_filmgpt.timeline.relink import is_offline
-from otio_filmgpt.timeline.to_otio import media_reference, shot_metadata
-from otio_filmgpt_adapters.slot_words import Wishes, last_steps
+from otio_filmgpt.timeline.to_otio import clip_metadata, media_reference
+from otio_filmgpt_adapters.slot_words import SlotWords, last_steps
 
 _NAME = re.compile(r"\s*filmgpt\s*(?::(.*))?", re.IGNORECASE | re.DOTALL)
 _FALLBACK_RATE = Fraction(24)
@@ -32,105 +40,108 @@ def is_slot(clip: otio.schema.Clip) -> bool:
 
 
 def fill_slots(
-    timeline: otio.schema.Timeline, collection: Collection, wishes: Wishes, seed: int, reporter: Reporter
-) -> tuple[list[Shot], Fraction]:
-    """In the order that they play. Gives the shots, and the rate that their lengths count in.
-
-    A sound slot gets the sound of the picture slot that it lies under.
-    """
-    folder, model = Path.cwd(), collection.model
-    rate = timeline_rate(timeline) or _FALLBACK_RATE
+    timeline: otio.schema.Timeline, collection: Collection, words: SlotWords, seed: int, reporter: Reporter
+) -> Sequence[Shot]:
+    """In the order that they play. A sound slot gets the sound of the picture slot that it lies under."""
+    folder, rate = Path.cwd(), timeline_rate(timeline) or _FALLBACK_RATE
     heard = {clip for track in timeline.audio_tracks() for clip in track.find_clips()}
     slots = [use for use in uses(timeline.tracks, folder) if is_slot(use.clip)]
     pictures, sounds = ([use for use in slots if (use.clip in heard) == wanted] for wanted in (False, True))
-    context = read_context(timeline, folder, model, reporter)
-    decoder = Decoder(
-        collection, rate, Style(model.description.pace_s, cuts_sound=bool(sounds)), seed, reporter
+    existing = Existing(timeline, folder, collection, reporter)
+    state = State.start(collection, rate, collection.model.description.pace_s, seed).spending(
+        existing.spent()
     )
-    decoder.history, told = spend_timeline(decoder.history, timeline, folder), 0
-    shots = []
+    usual, context, told = usual_section(state, cuts_sound=bool(sounds)), [s for _, s in existing.shots], 0
+    silent = np.array([not take.info.sound_channels for take in collection.takes])[collection.take_of]
+    parts = _visible(timeline)
     for slot in sorted(pictures, key=lambda use: use.record_s):
-        own = [number for number, (part, _) in enumerate(context) if part.clip is slot.clip]
-        hidden = sum(part.record_s < slot.record_s for part, _ in context)
+        own = [number for number, part in enumerate(parts) if part.clip is slot.clip]
+        hidden = sum(part.record_s < slot.record_s for part in parts)
         first, after = (own[0], own[-1] + 1) if own else (hidden, hidden)
-        decoder.history = prime(decoder.history, [seen for _, seen in context[told:first]])
-        told = max(told, first)
+        state, told = state.following(context[told:first]), max(told, first)
         where = f"the slot at {timecode(round(max(slot.record_s, Fraction(0)) * rate), rate, False)}"
-        low_s, high_s = _needed_s(slot)
         # A handle is rounded up to whole frames of the take, so it gets one to spare.
-        frames = max(1, math.ceil((high_s - low_s) * rate)) + (low_s < range_s(slot.clip)[0])
+        frames = max(1, math.ceil(_needed(slot).duration_s * rate)) + (
+            _needed(slot).start_s < range_s(slot.clip)[0]
+        )
         under = [each for each in sounds if (each.record_s, each.end_s) == (slot.record_s, slot.end_s)]
-        following = context[after][1] if after < len(context) else None
-        requests = wishes.requests(frames, rate, _words(slot.clip), bool(under), where)
-        shot = next(filter(None, (_best(decoder, request, following) for request in requests)), None)
-        if shot is None:
+        section = usual.ruled(
+            partial(words.shown, _words(slot.clip), where),
+            partial(_leading_to, context[after] if after < len(context) else None),
+            terms=[Term("sound", shown=-state.weights.silence * silent)] if under else [],
+            shortest=frames,
+            longest=frames,
+            shots=1,
+        )
+        if not (made := search(state, [section]).shots[len(state.shots) :]):
             reporter.warn(
                 f"{where} stays empty: no unused stretch of usable footage lasts {float(frames / rate):.2f} s"
             )
             continue
-        for fault in (JUMP_CUT, CLIPPED_WORD):
-            if shot.notes.get(fault):
-                reporter.warn(f"no other shot was legal, so the rule was relaxed: a {fault} at {where}")
+        for fault in (shot := made[0]).why.faults:
+            reporter.warn(RELAXED.format(fault=fault, where=where))
         for use in [slot, *under] if shot.take.info.sound_channels else [slot]:
             _put(shot, use, collection)
-        shots.append(shot)
-        number = collection.takes.index(shot.take)
-        decoder.history = decoder.history.spending(number, shot.start_frame, shot.end_frame(rate) + 1)
-        parts = [part for part in view(timeline, folder) if part.clip is not None] if own else []
+        # FilmGPT is told of the shot as it plays, which may be retimed or partly covered.
+        spent = state.stretch(shot)._replace(end_frame=shot.end_frame + 1)
+        state, parts = (
+            replace(state.spending([spent]), shots=(*state.shots, shot)),
+            _visible(timeline) if own else parts,
+        )
         for index in own:
-            context[index] = parts[index], seen_in(parts[index], shot.take, collection.rate_hz, reporter)
+            context[index] = context_shot(parts[index], shot.take, collection.rate_hz, reporter)
     if any(is_slot(use.clip) for use in sounds):
         reporter.warn(
             "a sound slot stays empty unless it lies exactly under a picture slot whose shot has sound"
         )
-    return shots, rate
+    return state.shots
 
 
-def _best(decoder: Decoder, request: Request, following: Seen | None) -> Shot | None:
-    start = decoder.history
+def _visible(timeline: otio.schema.Timeline) -> list[Segment]:
+    return [part for part in view(timeline, Path.cwd()) if part.clip is not None]
+
+
+def _leading_to(following: ContextShot | None, state: State, slot: Slot) -> Iterator[Slot]:
+    """The shot must not jump with the next, and should make the next one likely."""
     if following is None or following.take is None:
-        return next(iter(decoder.candidates(request)), None)
+        yield slot
+        return
+    model = state.collection.model
+
+    def lead(shots: Sequence[Shot]) -> Nats:
+        afters = map(state.after, shots)
+        scores = (
+            model.scorer.score_shots(s.context, [following.tokens(model, s.recent).first(1)]) for s in afters
+        )
+        nats = np.array([float(score.tokens.sum()) for (score,) in scores])
+        return nats - nats.max()
+
     # A jump cut reads the same backwards: the slot's last steps must not jump with the next shot's first.
-    jumps = start.jumps_with(Seen(following.take, following.steps[::-1]))
-    only = ~jumps[last_steps(decoder.collection, request.longest, decoder.rate)]
-    only &= True if request.only is None else request.only
-    candidates = decoder.candidates(replace(request, only=only)) or [
-        replace(shot, notes=shot.notes | {JUMP_CUT: True}) for shot in decoder.candidates(request)
-    ]
-    model, leads = decoder.collection.model, []
-    for shot in candidates:
-        decoder.accept(shot)
-        opening = seen_tokens(model, following, list(decoder.history.recent)).first(1)
-        leads.append(float(model.scorer.score_shots(decoder.history.context, [opening])[0].tokens.sum()))
-        decoder.history = start
-    judged = (
-        replace(shot, terms=shot.terms | {"lead": lead - max(leads)})
-        for shot, lead in zip(candidates, leads, strict=True)
-    )
-    return max(judged, key=lambda shot: shot.score, default=None)
+    jumps = state.jumps_with(ContextShot(following.take, following.steps[::-1]))
+    slot = slot.judged(Term("lead", whole=lead))
+    yield slot.starting(~jumps[last_steps(state, slot)])
+    yield slot.allowing(JUMP_CUT, lambda _: True)
 
 
-def _needed_s(slot: Viewed) -> tuple[Fraction, Fraction]:
+def _needed(slot: Segment) -> Range:
     """The source times that the slot plays, with the handles of any transitions."""
     start_s, length_s = range_s(slot.clip)
-    times_s = (*slot.source_span_s, start_s, start_s + length_s * speed_of(slot.clip))
-    return min(times_s), max(times_s)
+    times_s = (*slot.source, start_s, start_s + length_s * speed_of(slot.clip))
+    return Range(min(times_s), max(times_s))
 
 
-def _put(shot: Shot, slot: Viewed, collection: Collection) -> None:
+def _put(shot: Shot, slot: Segment, collection: Collection) -> None:
+    """The user's own clip gets the media, so that its effects and markers stay."""
     clip, info = slot.clip, shot.take.info
     assert clip is not None
     old = clip.trimmed_range()
-    handle = math.ceil((seconds(old.start_time) - _needed_s(slot)[0]) * info.rate)
+    handle = math.ceil((seconds(old.start_time) - _needed(slot).start_s) * info.rate)
     handle -= speed_of(clip) < 0  # running backwards, it starts on the shot's last frame
     start = RationalTime(info.timecode_frame + shot.start_frame + handle, float(info.rate))
     for marker in clip.markers:
         marked = marker.marked_range
         marker.marked_range = TimeRange(marked.start_time - old.start_time + start, marked.duration)
-    details = collection.details[shot.take]
-    clip.metadata["filmgpt"] = (
-        shot_metadata(shot) | {"filled": clip.name} | ({"source": details} if details else {})
-    )
+    clip.metadata["filmgpt"] = clip_metadata(shot.why, collection.details[shot.take]) | {"filled": clip.name}
     clip.metadata.get("cmx_3600", {}).pop("reel", None)
     clip.name, clip.media_reference = info.path.name, media_reference(info)
     clip.source_range = TimeRange(start, old.duration)

@@ -21,7 +21,6 @@ import torch.nn.functional as F
 from numpy.typing import NDArray
 from torch import Tensor
 
-from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.index import index_file
 from otio_filmgpt.footage.source import Source
@@ -29,8 +28,9 @@ from otio_filmgpt.model.folder import BUNDLED, Model
 from otio_filmgpt.model.profile import Profile, load_profile
 from otio_filmgpt.model.scorer import Context
 from otio_filmgpt.model.sequence import Inputs, ShotTokens, stack
-from otio_filmgpt.search.section import Decoder
-from otio_filmgpt.search.shot import Request, Style
+from otio_filmgpt.search.search import search
+from otio_filmgpt.search.section import Section
+from otio_filmgpt.search.state import State
 from otio_filmgpt_export.attention import window_bias
 from otio_filmgpt_export.folder import save_model
 from otio_filmgpt_export.network import FilmGPT
@@ -72,10 +72,8 @@ def decoder_row(folder: Path) -> Row:
     )
 
     def ours() -> list[tuple[int, int, int]]:
-        decoder = Decoder(
-            collection, Fraction(rate_hz), Style(_PACE_S, avoids_jump_cuts=False), 0, Reporter()
-        )
-        shots = decoder.run(Request(rate_hz, 10 * rate_hz), lambda shots: len(shots) == _SHOTS)
+        section = Section(rate_hz, 10 * rate_hz, shots=_SHOTS)
+        shots = search(State.start(collection, Fraction(rate_hz), _PACE_S), [section]).shots
         return [(takes.index(shot.take), shot.start_frame * rate_hz // 24, shot.frames) for shot in shots]
 
     model.scorer.start(_PACE_S)

@@ -12,8 +12,8 @@ from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.cache import identify
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.matching import Matcher
+from otio_filmgpt.footage.options import DEFAULT_TEXT_MODEL
 from otio_filmgpt.footage.take import Take
-from otio_filmgpt.jobs.job import DEFAULT_TEXT_MODEL
 from otio_filmgpt.media.frames import read_frames
 from otio_filmgpt.model.folder import Model
 from otio_filmgpt.timeline.sources import read_sources

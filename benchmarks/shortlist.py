@@ -22,7 +22,8 @@ from otio_filmgpt.jobs.assemble.job import Assemble
 from otio_filmgpt.media.frames import read_frames
 from otio_filmgpt.media.probe import probe
 from otio_filmgpt.model.folder import Model
-from otio_filmgpt.search.terms import footage_terms
+from otio_filmgpt.search.terms import action_nats
+from otio_filmgpt.timeline.footage import load_footage
 from tests.support.edits import picture_clips, span_s
 
 _EDIT_S, _SEEDS, _SHARE = 30, 8, 0.25
@@ -56,7 +57,7 @@ def stage(folder: Path, rushes: Path) -> None:
 
 def judge(folder: Path, whole: Collection, thorough: bool) -> str:
     """Every cut is judged by the whole index, whatever it was made from."""
-    terms, found = footage_terms(whole), defaultdict(list)
+    action, found = action_nats(whole), defaultdict(list)
     for seed in range(_SEEDS):
         job = Assemble(sources=[folder], duration=_EDIT_S, seed=seed, thorough=thorough)
         clips = picture_clips(job.run(QuietReporter()).timeline)
@@ -67,10 +68,11 @@ def judge(folder: Path, whole: Collection, thorough: bool) -> str:
             steps = whole.touching(number, round(start_s * info.rate), round(end_s * info.rate))
             low_s, high_s = fault_s(info.path.name, float(info.duration_s))
             found["faulty"].append(max(0, min(end_s, high_s) - max(start_s, low_s)))
-            found["action"].append(terms["action"][steps].mean())
+            found["action"].append(action[steps].mean())
             found["scene"].append(notes["opening"]["place"] == "same")
             found["jumps"].append("jump cut" in notes)
-    read = job.collection(whole.model, QuietReporter())
+    read = job.cut(whole.model, QuietReporter()).footage
+    assert read
     agree = ((read.usable >= 0) == (whole.usable >= 0))[~read.unread].mean()
     cells = (
         f"{1 - read.unread.mean():.0%} | {agree:.1%} | {sum(found['faulty']) / (_SEEDS * _EDIT_S):.1%}",
@@ -86,14 +88,11 @@ def judge(folder: Path, whole: Collection, thorough: bool) -> str:
 def main(rushes: Path, folder: Path) -> None:
     os.environ["FILMGPT_CACHE"] = str(folder / "cache")
     footage = built(folder / "footage", stage, rushes)
-    whole = Assemble(sources=[footage], thorough=True).collection(Model(), QuietReporter())
+    whole = load_footage(Assemble(sources=[footage]), None, Model(), QuietReporter())
     seconds = len(whole) / whole.rate_hz
 
-    def noise(collection: Collection) -> dict[str, NDArray]:
-        return {
-            "noise": -10
-            * np.random.default_rng(0).random(len(collection) // 48 + 1).repeat(48)[: len(collection)]
-        }
+    def noise(collection: Collection) -> NDArray:
+        return -5 * np.random.default_rng(0).random(len(collection) // 48 + 1).repeat(48)[: len(collection)]
 
     click.echo(f"{seconds:.0f} s in {len(whole.takes)} takes, {_SEEDS} cuts of {_EDIT_S} s")
     click.echo(
@@ -106,7 +105,7 @@ def main(rushes: Path, folder: Path) -> None:
         patch.multiple("otio_filmgpt.search.shortlist", _RATIO=0, _LEAST_S=_SHARE * seconds),
     ):
         click.echo(f"| Shortlist | {judge(footage, whole, False)} |")
-        with patch("otio_filmgpt.search.shortlist.footage_terms", noise):
+        with patch.multiple("otio_filmgpt.search.shortlist", usable_nats=noise, action_nats=noise):
             click.echo(f"| The same with random merit | {judge(footage, whole, False)} |")
 
 

@@ -12,8 +12,9 @@ import numpy as np
 import opentimelineio as otio
 
 from otio_filmgpt.cli.model_commands import Train
+from otio_filmgpt.core.recording import MediaInfo
 from otio_filmgpt.jobs.assemble.job import Assemble
-from otio_filmgpt.media.probe import MediaInfo, probe
+from otio_filmgpt.media.probe import probe
 from otio_filmgpt.model.folder import Model
 from otio_filmgpt_export.corpus.bundled import split_tables
 from otio_filmgpt_export.folder import load_network

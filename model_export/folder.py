@@ -10,6 +10,7 @@ from otio_filmgpt.core.checksums import check_model_file
 from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.core.files import atomic
 from otio_filmgpt.model.folder import DESCRIPTION, GRAPH, WEIGHTS, Description, Model
+from otio_filmgpt.model.weights import Weights
 from otio_filmgpt_export.graphs import write_network
 from otio_filmgpt_export.network import FilmGPT
 
@@ -29,12 +30,16 @@ def export_graph(network: FilmGPT, path: Path) -> None:
         write_network(network, draft)
 
 
-def save_model(network: FilmGPT, folder: Path, pace_s: float, training: dict[str, object]) -> None:
+def save_model(
+    network: FilmGPT, folder: Path, pace_s: float, training: dict[str, object], weights: Weights | None = None
+) -> None:
     """Write FilmGPT's files. The description goes last, since it is what makes the folder a model."""
     with atomic(folder / WEIGHTS) as draft:
         draft.write_bytes(save(network.state_dict()))  # `save_file` makes a file that only its owner can read
     export_graph(network, folder / GRAPH)
-    description = Description(profile=network.profile, pace_s=pace_s, training=training)
+    description = Description(
+        profile=network.profile, pace_s=pace_s, weights=weights or Weights(), training=training
+    )
     with atomic(folder / DESCRIPTION) as draft:
         text = yaml.safe_dump(description.model_dump(mode="json"), sort_keys=False, default_flow_style=None)
         draft.write_text(text, encoding="utf-8")

@@ -44,7 +44,9 @@ class Recipe:
                 f"the weights in {folder} do not fit the profile {profile_name}. "
                 "Leave out --profile to tune them, or add --from-scratch"
             )
-        description = Description(profile=profile, pace_s=base.description.pace_s)
+        description = Description(
+            profile=profile, pace_s=base.description.pace_s, weights=base.description.weights
+        )
         return cls(Model(folder, description), fits and not from_scratch)
 
     def network(self, seed: int) -> FilmGPT:

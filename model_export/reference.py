@@ -1,6 +1,6 @@
 """Algorithm 1 as the paper prints it: eager torch, no cache, one pass for each question asked.
 
-It exists to be compared with `otio_filmgpt.decoding`, and adds only what any decoder must: the paper's
+It exists to be compared with `otio_filmgpt.search`, and adds only what any decoder must: the paper's
 optional rule that no frame comes twice, and a depth at which the beam stops if anchors still share tokens.
 """
 

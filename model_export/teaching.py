@@ -86,7 +86,7 @@ def train(job: "Train", reporter: Reporter) -> dict[str, object] | None:
         pace_s = round(median_shot_s([item.reel for item in corpus], model.profile), 3)
         network.profile = model.profile  # or tuning the result again would lower its learning rate again
         with new_version(job.output, model) as (draft, kept):
-            save_model(network.cpu(), draft, pace_s, record)
+            save_model(network.cpu(), draft, pace_s, record, model.description.weights)
         checkpoint.unlink()
     extras = {"resumed": resumed, "previous_model": kept and str(kept)}
     return {"model": str(job.output), "pace_s": pace_s} | record | {k: v for k, v in extras.items() if v}

@@ -10,18 +10,18 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from otio_filmgpt.core.errors import FilmGPTError
     from otio_filmgpt.core.reporter import Reporter
-    from otio_filmgpt.jobs.assemble.job import Assemble
-    from otio_filmgpt.jobs.broll.job import Broll
+    from otio_filmgpt.jobs import Result
+    from otio_filmgpt.jobs.assemble import Assemble
+    from otio_filmgpt.jobs.broll import Broll
     from otio_filmgpt.jobs.index import Index
-    from otio_filmgpt.jobs.job import Result
-    from otio_filmgpt.jobs.multicam.job import Multicam
-    from otio_filmgpt.jobs.order.job import Order
+    from otio_filmgpt.jobs.multicam import Multicam
+    from otio_filmgpt.jobs.order import Order
     from otio_filmgpt.jobs.search import Search
     from otio_filmgpt.jobs.stringouts import Stringouts
     from otio_filmgpt.jobs.suggest import Suggest
-    from otio_filmgpt.jobs.trim.job import Trim
+    from otio_filmgpt.jobs.trim import Trim
 
-_HOMES = {"FilmGPTError": "core.errors", "Reporter": "core.reporter", "Result": "jobs.job"}
+_HOMES = {"FilmGPTError": "core.errors", "Reporter": "core.reporter", "Result": "jobs"}
 __all__ = [
     "Assemble",
     "Broll",

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
 from otio_filmgpt.core import stored
+from otio_filmgpt.core.recording import MediaInfo
 from otio_filmgpt.footage.cache import identify
 from otio_filmgpt.media.frames import read_frames
-from otio_filmgpt.media.probe import MediaInfo
 
 _VERSION = 1  # raise it when a change here moves any cut
 _SHORT_SIDE_PX = 72

@@ -11,7 +11,7 @@ from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.index import index
 from otio_filmgpt.footage.take import Take
 from otio_filmgpt.model.folder import Model
-from otio_filmgpt.search.state import Seen
+from otio_filmgpt.search.context import ContextShot
 from otio_filmgpt_export.corpus.cuts import find_cuts
 from otio_filmgpt_export.corpus.reel import Reel
 from otio_filmgpt_export.corpus.seen import reel_of
@@ -28,7 +28,7 @@ def film_reel(path: Path, model: Model, reporter: Reporter, transnet: Path | Non
     if take is None:
         raise MediaError("cannot be read")
     info = take.info
-    shots: list[Seen] = []
+    shots: list[ContextShot] = []
     scenes, last_end_s = [], -math.inf
     for start, end in find_cuts(info, transnet).shots(info.frames):
         start_s, end_s = start / info.rate, end / info.rate
@@ -42,7 +42,7 @@ def film_reel(path: Path, model: Model, reporter: Reporter, transnet: Path | Non
     return reel_of(path.stem, shots, model, scenes)
 
 
-def _shot(take: Take, start_s: Fraction, end_s: Fraction, rate_hz: int) -> Seen | None:
+def _shot(take: Take, start_s: Fraction, end_s: Fraction, rate_hz: int) -> ContextShot | None:
     first, end = math.ceil(start_s * rate_hz), min(math.floor(end_s * rate_hz), len(take.picture.codes))
     if end <= first or end_s - start_s > _MAX_SHOT_S:
         return None
@@ -50,4 +50,4 @@ def _shot(take: Take, start_s: Fraction, end_s: Fraction, rate_hz: int) -> Seen 
         return None
     # The shot keeps its true length. A step that straddles a cut gives way to the whole one beside it.
     steps = round(start_s * rate_hz) + np.arange(round((end_s - start_s) * rate_hz))
-    return Seen(take, steps.clip(first, end - 1))
+    return ContextShot(take, steps.clip(first, end - 1))

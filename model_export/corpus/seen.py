@@ -6,12 +6,12 @@ import numpy as np
 
 from otio_filmgpt.analysis.picture.tokens import UNKNOWN
 from otio_filmgpt.model.folder import Model
-from otio_filmgpt.search.state import Seen
+from otio_filmgpt.search.context import ContextShot
 from otio_filmgpt.timeline.token_file import related_shots
 from otio_filmgpt_export.corpus.reel import Reel
 
 
-def reel_of(film: str, shots: Sequence[Seen], model: Model, scenes: Sequence[int] = ()) -> Reel:
+def reel_of(film: str, shots: Sequence[ContextShot], model: Model, scenes: Sequence[int] = ()) -> Reel:
     """A shot with no take has unknown codes and no sound, so it teaches only rhythm."""
     profile = model.profile
     starts = np.cumsum([0, *(len(shot.steps) for shot in shots)])

@@ -9,7 +9,7 @@ from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.discover import video_files
 from otio_filmgpt.footage.index import index
 from otio_filmgpt.model.folder import Model
-from otio_filmgpt.search.state import Seen
+from otio_filmgpt.search.context import ContextShot
 from otio_filmgpt.timeline.context import read_context
 from otio_filmgpt.timeline.read import FINAL_CUT_X_SUFFIXES, TIMELINE_SUFFIXES, read_timelines
 from otio_filmgpt.timeline.token_file import TOKEN_SUFFIX, read_token_file
@@ -93,7 +93,7 @@ def _timeline_reels(path: Path, model: Model, rate: Fraction | None, reporter: R
     for timeline in read_timelines(path, rate):
         # Lengths go to the nearest step, as in films and tables. A context rounds them up.
         shots = [
-            Seen(seen.take, seen.steps[: max(1, round(viewed.duration_s * rate_hz))])
+            ContextShot(seen.take, seen.steps[: max(1, round(viewed.duration_s * rate_hz))])
             for viewed, seen in read_context(timeline, path.parent, model, reporter)
         ]
         if offline := sum(shot.take is None for shot in shots):

@@ -1,8 +1,8 @@
-"""What FilmGPT adds to real edits: the decoder with every constraint on, with its scores and without."""
+"""What FilmGPT adds to real edits: the search with every constraint on, with its scores and without."""
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from itertools import pairwise
+from itertools import groupby, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +10,6 @@ from numpy.typing import NDArray
 
 from otio_filmgpt.analysis.picture.tokens import PictureTokens
 from otio_filmgpt.core.reporter import Reporter
-from otio_filmgpt.footage.collection import Collection
-from otio_filmgpt.footage.source import Source
 from otio_filmgpt.jobs.stringouts import Stringouts
 from otio_filmgpt.model.folder import GRAPH, Model
 from otio_filmgpt.model.scorer import Context, Scorer
@@ -38,11 +36,10 @@ def uniform(model: Model) -> Model:
 
 def stringouts(model: Model, places: dict[Path, str], seeds: range, reporter: Reporter) -> dict[str, Figure]:
     """How many groups stay in one place, and how often the paper's idioms appear. `places` is the truth."""
-    collection = Collection.load([Source(path) for path in places], model, reporter)
-    groups = []
+    groups, rate_hz = list[list[Shot]](), model.profile.picture.rate_hz
     for seed in seeds:
-        job = Stringouts(sources=list(places), count=_GROUPS, seed=seed)
-        groups += job.groups(job.decoder(collection, Fraction(30), reporter))
+        job = Stringouts(sources=list(places), count=_GROUPS, seed=seed, rate=Fraction(30), thorough=True)
+        groups += (list(own) for _, own in groupby(job.cut(model, reporter).shots, lambda s: s.why.stringout))
     sizes = model.profile.layout.features["size"]
     assert isinstance(sizes, list)
 
@@ -51,7 +48,7 @@ def stringouts(model: Model, places: dict[Path, str], seeds: range, reporter: Re
 
     def picture(shot: Shot, after_frames: int = 0) -> tuple[PictureTokens, int]:
         time_s = shot.start_frame / shot.take.info.rate + Fraction(after_frames, 30)
-        return shot.take.picture, min(int(time_s * collection.rate_hz), len(shot.take.picture.action) - 1)
+        return shot.take.picture, min(int(time_s * rate_hz), len(shot.take.picture.action) - 1)
 
     def size(shot: Shot) -> int:
         tokens, step = picture(shot)

@@ -1,4 +1,4 @@
-"""Where the decoder, with every constraint and term on, ranks a film's true next shot."""
+"""Where the search, with every constraint and term on, ranks a film's true next shot."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -14,9 +14,10 @@ from otio_filmgpt.footage.index import index
 from otio_filmgpt.footage.source import Source
 from otio_filmgpt.footage.take import Take
 from otio_filmgpt.model.folder import Model
-from otio_filmgpt.search.section import Decoder
-from otio_filmgpt.search.shot import Style
-from otio_filmgpt.search.state import Seen
+from otio_filmgpt.search.context import ContextShot
+from otio_filmgpt.search.options import PaceOptions, usual_section
+from otio_filmgpt.search.section import Section
+from otio_filmgpt.search.state import State
 from otio_filmgpt_export.corpus.cuts import find_cuts
 from otio_filmgpt_export.corpus.reel import Reel
 from otio_filmgpt_export.evaluation.edits import uniform
@@ -60,7 +61,9 @@ def _compared(ours: NDArray, blind: NDArray, *, block: int) -> Figures:
     }
 
 
-def ranks(model: Model, films: Sequence[Sequence[Seen]], ahead: int | None = None) -> Iterator[NDArray]:
+def ranks(
+    model: Model, films: Sequence[Sequence[ContextShot]], ahead: int | None = None
+) -> Iterator[NDArray]:
     """For each cut, the share of rivals that beat the true next shot: by the score, and by `follow`."""
     takes = [film[0].take for film in films if film[0].take]
     collection = Collection([(take, [Source(take.info.path)]) for take in takes], model)
@@ -70,38 +73,36 @@ def ranks(model: Model, films: Sequence[Sequence[Seen]], ahead: int | None = Non
     ]
     for film, own in zip(films, starts, strict=True):
         others = [start for theirs in starts if theirs is not own for start in theirs]
-        style = Style(model.description.pace_s, "greedy", beam=sum(map(len, starts)), cuts_sound=False)
-        decoder = Decoder(collection, Fraction(collection.rate_hz), style, 0, Reporter())
+        state = State.start(collection, Fraction(collection.rate_hz), model.description.pace_s)
+        options = PaceOptions(min_shot=_MIN_SHOT_S, max_shot=_MIN_SHOT_S, choice="greedy")
+        section = replace(usual_section(state, options, cuts_sound=False), openings=sum(map(len, starts)))
         for at, shot in enumerate(film[:-1]):
-            history = decoder.history.following(shot)
+            state = state.following([shot])
             # The shots share a file only because they are a film. Real takes would not, so only looks count.
-            jumps = history.same[0][1] == 1
-            decoder.history = replace(
-                history, jumps=jumps, take_uses=0 * history.take_uses, free=np.ones_like(jumps)
-            )
+            jumps = state.same[0][1] == 1
+            state = replace(state, jumps=jumps, take_uses=0 * state.take_uses, free=np.ones_like(jumps))
             if len(pool := np.array([*own[at + 1 :][:ahead], *others])) > 1:
-                true, *rivals = _scores(decoder, pool)
+                true, *rivals = _scores(state, section, pool)
                 yield np.mean([(rival > true) + (rival == true) / 2 for rival in rivals], axis=0)
 
 
-def _scores(decoder: Decoder, pool: NDArray[np.int64]) -> NDArray[np.float64]:
+def _scores(state: State, section: Section, pool: NDArray[np.int64]) -> NDArray[np.float64]:
     """[pool, 2]. An illegal shot ranks last."""
-    collection, scores = decoder.collection, np.full((len(pool), 2), -np.inf)
-    history = decoder.history
-    strings = np.column_stack([history.openings(pool), collection.step_tokens[pool], history.jumps[pool]])
+    collection, scores = state.collection, np.full((len(pool), 2), -np.inf)
+    strings = np.column_stack([state.openings(pool), collection.step_tokens[pool], state.jumps[pool]])
     only = np.isin(np.arange(len(collection)), pool)
-    for shot in decoder.candidates(replace(decoder.request(_MIN_SHOT_S, _MIN_SHOT_S), only=only)):
+    for shot in section.ruled(lambda _, slot: [slot.starting(only)]).candidates(state):
         step = collection.touching(collection.takes.index(shot.take), shot.start_frame, shot.start_frame + 1)
         # The beam keeps one of the shots that open alike. They tie, or being listed first would be a win.
         alike = (strings == strings[pool == step.start]).all(axis=1)
-        scores[alike] = shot.score, shot.terms.get("follow", shot.score)
+        scores[alike] = shot.score, shot.why.terms.get("follow", shot.score)
     return scores
 
 
-def _film_shots(take: Take, rate_hz: int) -> Iterator[Seen]:
+def _film_shots(take: Take, rate_hz: int) -> Iterator[ContextShot]:
     info = take.info
     for start, end in find_cuts(info).shots(info.frames):
         # A step's margin keeps the cut's own flash of motion out of the shot.
         steps = np.arange(int(start / info.rate * rate_hz) + 2, int(end / info.rate * rate_hz))
         if len(steps) >= _MIN_SHOT_S * rate_hz:
-            yield Seen(take, steps)
+            yield ContextShot(take, steps)

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from otio_filmgpt.analysis.picture.tokens import PictureTokenizer, PictureTokens
+from otio_filmgpt.core.recording import MediaInfo
 from otio_filmgpt.footage.take import Take
-from otio_filmgpt.media.probe import MediaInfo
 from otio_filmgpt.model.folder import Model
-from otio_filmgpt.search.state import Seen
+from otio_filmgpt.search.context import ContextShot
 from otio_filmgpt_export.corpus.noise import MISSED_PLACE_RATE, misread
 from otio_filmgpt_export.corpus.reel import Reel
 
@@ -50,7 +50,7 @@ def reading_labels(model: Model) -> Model:
     return reader
 
 
-def table_shots(reel: Reel, table: Path, model: Model, rng: np.random.Generator) -> list[Seen]:
+def table_shots(reel: Reel, table: Path, model: Model, rng: np.random.Generator) -> list[ContextShot]:
     """The reel's shots, in one take with a frame for each step, misread as their pictures would be."""
     rate, steps = Fraction(model.profile.picture.rate_hz), len(reel.codes)
     bearings = rng.uniform(0, 2, reel.views[:, 1].max() + 1)[reel.views[:, 1]]
@@ -81,4 +81,4 @@ def table_shots(reel: Reel, table: Path, model: Model, rng: np.random.Generator)
         checksum=0,
     )
     take = Take(info, picture, reel.sound.astype(np.float32), np.zeros(0, bool))
-    return [Seen(take, np.arange(*span)) for span in pairwise(reel.starts)]
+    return [ContextShot(take, np.arange(*span)) for span in pairwise(reel.starts)]

@@ -11,14 +11,11 @@ from scipy.io import wavfile
 from scipy.signal import fftconvolve, lfilter, resample_poly
 
 from otio_filmgpt.core.reporter import Reporter
-from otio_filmgpt.footage.collection import Collection
-from otio_filmgpt.footage.source import Source
+from otio_filmgpt.jobs.assemble import Assemble
 from otio_filmgpt.media.drawing import Framing, Place
 from otio_filmgpt.media.encode import write_video
 from otio_filmgpt.media.sound import SAMPLE_RATE_HZ
 from otio_filmgpt.model.folder import Model
-from otio_filmgpt.search.section import Decoder
-from otio_filmgpt.search.shot import Style
 from otio_filmgpt_export.evaluation.figure import Figure, mean_of
 
 _TEXT = """we started the bakery in spring with six sacks of flour and a borrowed oven the first batches
@@ -68,11 +65,11 @@ def clipped_words(model: Model, reporter: Reporter, seed: int = 0) -> dict[str, 
             inside[write_video(Path(folder, f"{number}.mp4"), frames, Fraction(8), sound=sound[None])] = (
                 spoken
             )
-        collection = Collection.load([Source(path) for path in inside], model, reporter)
         cuts = []
         for edit in range(8):
-            decoder = Decoder(collection, _RATE, Style(model.description.pace_s), edit, reporter)
-            for shot in decoder.run(decoder.request(), lambda shots: len(shots) == 16):
+            for shot in (
+                Assemble(sources=list(inside), shots=16, rate=_RATE, seed=edit).cut(model, reporter).shots
+            ):
                 spoken, start_s = inside[shot.take.info.path], shot.start_frame / shot.take.info.rate
                 times_s = (start_s, start_s + shot.frames / _RATE)
                 cuts += [spoken[min(round(time_s * SAMPLE_RATE_HZ), len(spoken) - 1)] for time_s in times_s]

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 profile:
   name: compact
   picture: {tokenizer: compact, rate_hz: 4, weights: null}
@@ -23,4 +23,30 @@ profile:
     sound_dropout: 0.4, recompute: false}
   decoding: {score: terms, beam: 12, choice: sample, anchor_steps: 1}
 pace_s: 3.2
+weights:
+  usable: 8.0
+  action: 4.0
+  length: 4.0
+  pause: 2.0
+  peak: 2.0
+  scene: 2.0
+  take_repeat: 1.5
+  setup_repeat: 0.6
+  jump_ahead: 8.0
+  due: 2.5
+  energy: 3.0
+  off_beat: 8.0
+  odd_beat: 0.5
+  entry: 1.5
+  match: 0.5
+  over_word: 0.7
+  silence: 12.0
+  difference: 2.0
+  novelty: 3.0
+  lone_angle: 6.0
+  reopening: 2.0
+  switching: {wrong_person: 10.0, glance: 3.0, unknown_view: 4.0, bystander: 2.0,
+    shared_view: 0.5, wants_wide: 8.0, wants_screen: 8.0, old_screen: 2.0, not_playing: 3.0,
+    not_talking: 5.0, not_moving: 1.2, cut_in_talk: 1.2, cut_in_music: 0.8, cut_in_word: 3.0,
+    cut_off_beat: 12.0, cut_between_pictures: 6.0}
 training: {steps: 560}

@@ -12,9 +12,9 @@ from typing import Annotated
 from pydantic import BeforeValidator, ByteSize
 
 from otio_filmgpt.core.files import cache_folder, sweep_drafts
+from otio_filmgpt.core.options import Options, option
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.core.stored import SUFFIX
-from otio_filmgpt.jobs.job import Options, option
 
 _ENTRY = rf"[0-9a-f]{{32}}{re.escape(SUFFIX)}"
 # FILMGPT_CACHE may be a folder with other things in it, so only these names in these folders are ours.

@@ -1,15 +1,16 @@
 """Commands made from job descriptions."""
 
 import inspect
-from typing import Any, get_args, get_origin
+from typing import Any, get_origin
 
 import click
 import opentimelineio as otio
 import yaml
 from pydantic.fields import FieldInfo
 
+from otio_filmgpt.core.options import Options, choices
 from otio_filmgpt.core.reporter import Reporter
-from otio_filmgpt.jobs.job import Job, Options, Result
+from otio_filmgpt.jobs import Job, Result
 
 
 def command_for(description: type[Options]) -> click.Command:
@@ -68,9 +69,3 @@ def _parameter(description: type[Options], name: str, field: FieldInfo) -> click
         required=required,
         help=f"{field.description}{default}",
     )
-
-
-def choices(annotation: object) -> str:
-    """`a|b` for a Literal, optional or not."""
-    words = (part if isinstance(part, str) else choices(part) for part in get_args(annotation))
-    return "|".join(filter(None, words))

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from otio_filmgpt.core.options import Options, option
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.core.values import AbsolutePath
 from otio_filmgpt.jobs.assemble.job import Assemble
-from otio_filmgpt.jobs.job import Options, option
 from otio_filmgpt.media.drawing import Framing, Place, covered_lens
 from otio_filmgpt.media.encode import write_video
 

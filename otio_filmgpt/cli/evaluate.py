@@ -5,9 +5,9 @@ from typing import Literal, Self
 from pydantic import model_validator
 
 from otio_filmgpt.cli.model_commands import train_extra
+from otio_filmgpt.core.options import Options, option
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.core.values import AbsolutePath, Rate
-from otio_filmgpt.jobs.job import Options, option
 from otio_filmgpt.model.folder import Model
 
 Part = Literal["tables", "lengths", "films", "stringouts", "next-shot", "words", "picture"]

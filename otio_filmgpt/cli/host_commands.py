@@ -7,9 +7,9 @@ import click
 from otio_filmgpt.cli.commands import command_for
 from otio_filmgpt.cli.doctor import examine
 from otio_filmgpt.core.errors import FilmGPTError
+from otio_filmgpt.core.options import Options, option
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.core.values import AbsolutePath
-from otio_filmgpt.jobs.job import Options, option
 from otio_filmgpt.resolve.bridge import serve
 from otio_filmgpt.resolve.channel import standard_streams
 from otio_filmgpt.resolve.installation import Installation, user_fusion_folder

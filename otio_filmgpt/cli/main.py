@@ -4,19 +4,15 @@ import gc
 import signal
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from types import ModuleType
 from typing import Any
 
 import click
 
-import otio_filmgpt
 from otio_filmgpt.core.errors import INTERRUPTED, FilmGPTError
 
-# Commands that are not editing jobs, as module and name. Each is imported only when it is called.
+# Commands that are not in `jobs`, as module and name. Each is imported only when it is called.
 _OTHERS = {
-    "search": ("jobs.search", "Search"),
-    "index": ("jobs.index", "Index"),
     "run": ("cli.run.command", "run"),
     "cache": ("cli.cache", "Cache"),
     "demo": ("cli.demo", "Demo"),
@@ -42,16 +38,12 @@ def _imported(module: str) -> ModuleType:
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        from otio_filmgpt.jobs.catalogue import JOBS
-
-        return [*JOBS, *_OTHERS]
+        return [*_imported("jobs").command_names(), *_OTHERS]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        module, name = _OTHERS.get(cmd_name, (f"jobs.{cmd_name}", cmd_name.capitalize()))
-        # A job is found without the catalogue, which imports them all.
-        is_job = cmd_name.islower() and name in otio_filmgpt.__all__ and find_spec(f"otio_filmgpt.{module}")
-        if not (is_job or cmd_name in _OTHERS):
+        if cmd_name not in _OTHERS and cmd_name not in self.list_commands(ctx):
             return None
+        module, name = _OTHERS.get(cmd_name, (f"jobs.{cmd_name}", cmd_name.capitalize()))
         found = getattr(_imported(module), name)
         return found if isinstance(found, click.Command) else _imported("cli.commands").command_for(found)
 

@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from typing import Literal
 
 from otio_filmgpt.core.errors import FilmGPTError
+from otio_filmgpt.core.options import Options, option
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.core.values import AbsolutePath, Rate
-from otio_filmgpt.jobs.job import Options, option
 from otio_filmgpt.model.folder import Model
 
 

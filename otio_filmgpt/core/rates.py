@@ -1,6 +1,8 @@
 """Frame rates as exact fractions, and SMPTE timecode."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 from fractions import Fraction
 
 from otio_filmgpt.core.errors import FilmGPTError
@@ -11,10 +13,24 @@ STANDARD_RATES = tuple(
     sorted([*map(Fraction, WHOLE_RATES), *(rate * NTSC for rate in WHOLE_RATES if rate % 6 == 0)])
 )
 MAX_RATE = 1000
+_TIMELINE_RATES = [rate for rate in STANDARD_RATES if rate <= 60]
 
 
 def nearest_standard(rate: Fraction) -> Fraction:
     return min(STANDARD_RATES, key=lambda standard: abs(standard - rate))
+
+
+def commonest_rate(rates: Sequence[Fraction]) -> Fraction:
+    """The rate of most takes, among those that editors allow a timeline."""
+    # Fast and slow takes vote only if there are no others, each for a rate that fits it evenly.
+    votes = [rate for rate in rates if rate in _TIMELINE_RATES] or [
+        next(
+            (fit for fit in _TIMELINE_RATES if 1 in ((rate / fit).denominator, (fit / rate).denominator)),
+            min(nearest_standard(rate), Fraction(60)),
+        )
+        for rate in rates
+    ]
+    return Counter(sorted(votes)).most_common(1)[0][0]
 
 
 def fraction(value: str | float | Fraction) -> Fraction:

@@ -5,7 +5,15 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, PlainValidator, WithJsonSchema
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    StringConstraints,
+    WithJsonSchema,
+)
 
 from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.core.files import absolute
@@ -54,3 +62,4 @@ AbsolutePath = Annotated[Path, AfterValidator(_path)]
 Seconds = Annotated[float, BeforeValidator(parse_seconds), Field(gt=0, le=24 * 3600)]
 Pace = Annotated[float, BeforeValidator(_pace), Field(ge=0.25, le=60)]
 Rate = Annotated[Fraction, PlainValidator(_rate), PlainSerializer(str), WithJsonSchema({"type": "string"})]
+Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4000)]

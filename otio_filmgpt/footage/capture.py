@@ -14,12 +14,12 @@ from numpy.typing import NDArray
 from pydantic import PlainSerializer, PlainValidator, WithJsonSchema
 
 from otio_filmgpt.core.errors import FilmGPTError
+from otio_filmgpt.core.options import option
+from otio_filmgpt.core.recording import MediaInfo
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.conform import recorded
-from otio_filmgpt.jobs.job import option
 from otio_filmgpt.media.container import open_media
-from otio_filmgpt.media.probe import MediaInfo
 
 HOUR_S = 3600
 EPOCH = datetime(1970, 1, 1)
@@ -33,7 +33,7 @@ _NAMES_SHOWN = 5
 
 
 @dataclass(frozen=True)
-class Clock:
+class ClockCorrection:
     """A correction to one camera's clock."""
 
     camera: str
@@ -48,8 +48,8 @@ class Clock:
         return any(camera == name or fnmatchcase(name, camera) for name in map(str.casefold, names))
 
 
-def _clock(value: object) -> Clock:
-    if isinstance(value, Clock):
+def _clock(value: object) -> ClockCorrection:
+    if isinstance(value, ClockCorrection):
         return value
     number = r"(\d+(?:\.\d+)?)"
     match = re.fullmatch(rf"(.+)=\s*([+-]?)(?:{number}h)?(?:{number}m)?(?:{number}s?)?", str(value).strip())
@@ -60,11 +60,11 @@ def _clock(value: object) -> Clock:
     )
     if add_s > 50 * 366 * 24 * HOUR_S:
         raise ValueError(f"{value!r} moves a clock by more than 50 years")
-    return Clock(match[1].strip(), -add_s if match[2] == "-" else add_s)
+    return ClockCorrection(match[1].strip(), -add_s if match[2] == "-" else add_s)
 
 
 ClockOption = Annotated[
-    Clock, PlainValidator(_clock), PlainSerializer(str), WithJsonSchema({"type": "string"})
+    ClockCorrection, PlainValidator(_clock), PlainSerializer(str), WithJsonSchema({"type": "string"})
 ]
 
 
@@ -90,7 +90,7 @@ class Captured:
         return events
 
 
-def capture_times(collection: Collection, clocks: list[Clock], reporter: Reporter) -> Captured:
+def capture_times(collection: Collection, clocks: list[ClockCorrection], reporter: Reporter) -> Captured:
     """Whatever is inferred rather than read is reported."""
     infos = [recorded(take).info for take in collection.takes]
     paths, length_s = [info.path for info in infos], np.array([float(info.duration_s) for info in infos])
@@ -199,7 +199,7 @@ def _best_shift_s(
     known_s: float | None,
 ) -> float | None:
     """The zone in which a camera's events best meet those of the `others`. None if a phone's meet none."""
-    looks = collection.look[(collection.first_step[:-1] + collection.first_step[1:]) // 2]
+    looks = collection.middle_looks
     same_place = np.array([collection.model.picture.compare(looks[others], looks[take])[0] for take in own])
     middle_s = captured.start_s + captured.length_s / 2
     apart_s = middle_s[own][:, None] - middle_s[others]  # [own, others]

@@ -1,27 +1,36 @@
 """The footage that a job may cut from, with every take's steps laid end to end."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from otio_filmgpt.analysis.speech.voice import TICK_HZ
 from otio_filmgpt.core.errors import FilmGPTError
-from otio_filmgpt.core.rates import exact_rate
+from otio_filmgpt.core.rates import commonest_rate, exact_rate
 from otio_filmgpt.core.reporter import Reporter
+from otio_filmgpt.core.time import merged, within, without
 from otio_filmgpt.footage.cache import identify
 from otio_filmgpt.footage.conform import conformed, recorded
 from otio_filmgpt.footage.index import index
 from otio_filmgpt.footage.source import Source
+from otio_filmgpt.footage.stretches import usable_stretches
 from otio_filmgpt.footage.take import Take
 from otio_filmgpt.media.frames import sample_numbers
 from otio_filmgpt.model.folder import Model
 
 _SLOW_MOTION_RATIO = Fraction(3, 2)  # 30 fps on a timeline at 24 was not shot to be slowed
+
+
+class Stretch(NamedTuple):
+    take_number: int
+    start_frame: int
+    end_frame: int  # exclusive
 
 
 class Collection:
@@ -34,8 +43,9 @@ class Collection:
         self.takes = [take for take, _ in offers]
         self.details = {take: sources[0].details for take, sources in offers}
         self.marks = {
-            take: _undamaged(take, merged([source.marked_frames(recorded(take).info) for source in sources]))
+            take: within(marks, without([(0, take.info.frames)], take.damaged))
             for take, sources in offers
+            for marks in [merged(source.marked_frames(recorded(take).info) for source in sources)]
         }
         frames = [sample_numbers(take.info, self.rate_hz) for take in self.takes]
         self.first_step = np.cumsum([0, *map(len, frames)])  # [takes + 1]
@@ -61,13 +71,19 @@ class Collection:
             raise FilmGPTError("none of the sources holds video that can be read")
         return cls([(_as_hosted(take, own[0], model), own) for take, own in offers.values()], model)
 
-    def slowed(self, rate: Fraction) -> "Collection":
+    def slowed(self, rate: Fraction, reporter: Reporter) -> "Collection":
         """With each high-rate take playing a frame to each of the timeline's, unless its host set a rate."""
         offers = []
         for take, sources in self.offers:
             slows = recorded(take) is take and take.info.rate > _SLOW_MOTION_RATIO * rate
             offers.append((conformed(take, rate, self.rate_hz, by_host=False) if slows else take, sources))
+        if offers == self.offers:
+            reporter.warn(f"no take is fast enough to slow down on a timeline at {float(rate):.5g} fps")
         return Collection(offers, self.model)
+
+    @property
+    def commonest_rate(self) -> Fraction:
+        return commonest_rate([take.info.rate for take in self.takes])
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -89,9 +105,33 @@ class Collection:
         first = np.searchsorted(self.end_frame[steps], start_frame, side="right")
         return slice(steps.start + first, steps.start + np.searchsorted(self.frame[steps], end_frame))
 
+    def steps_within(self, stretches: Iterable[Stretch]) -> NDArray[np.bool_]:
+        steps = np.zeros(len(self), bool)
+        for stretch in stretches:
+            steps[self.touching(*stretch)] = True
+        return steps
+
+    @cached_property
+    def offered(self) -> NDArray[np.bool_]:
+        """The usable steps within the marks."""
+        return self.clear_of_junk([take.picture.usable for take in self.takes]) & self.marked
+
+    def clear_of_junk(self, log_odds: Sequence[NDArray[np.floating]]) -> NDArray[np.bool_]:
+        """From each take's judgements. The edge of junk is never exact, so the step beside it goes too."""
+        usable = np.zeros(len(self), bool)
+        for first, own in zip(self.first_step, log_odds, strict=False):
+            for start, end in usable_stretches(own, self.rate_hz):
+                usable[first + start + (start > 0) : first + end - (end < len(own))] = True
+        return usable
+
+    @cached_property
+    def middle_looks(self) -> NDArray[np.float32]:
+        """[takes, look width]"""
+        return self.looks_at((self.first_step[:-1] + self.first_step[1:]) // 2)
+
     @cached_property
     def marked(self) -> NDArray[np.bool_]:
-        """The steps on offer: within the marks, and decoded."""
+        """The steps that are within the marks and have been decoded."""
         return self.within_marks & ~self.unread
 
     @cached_property
@@ -172,21 +212,3 @@ def _as_hosted(take: Take, source: Source, model: Model) -> Take:
     if not played or (rate := exact_rate(str(played))) == exact_rate(take.info.rate):
         return take
     return conformed(take, rate, model.profile.picture.rate_hz, by_host=True)
-
-
-def _undamaged(take: Take, marks: list[tuple[int, int]]) -> list[tuple[int, int]]:
-    for low, high in take.damaged:
-        parts = (part for start, end in marks for part in ((start, min(end, low)), (max(start, high), end)))
-        marks = [(start, end) for start, end in parts if start < end]
-    return marks
-
-
-def merged(ranges: list[tuple[int, int]]) -> list[tuple[int, int]]:
-    """In order, with those that touch joined. Ends are exclusive."""
-    joined: list[tuple[int, int]] = []
-    for start, end in sorted(ranges):
-        if joined and start <= joined[-1][1]:
-            joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
-        elif start < end:
-            joined.append((start, end))
-    return joined

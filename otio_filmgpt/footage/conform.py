@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from otio_filmgpt.core.recording import MediaInfo
 from otio_filmgpt.footage.take import Take
 from otio_filmgpt.media.frames import sample_numbers
 
@@ -18,13 +19,14 @@ class Conformed(Take):
     original: Take
     by_host: bool  # the editor's own clip plays at this rate, so a timeline needs no speed change
 
-    @property
-    def speed(self) -> Fraction:
-        return self.info.rate / self.original.info.rate
-
 
 def recorded(take: Take) -> Take:
     return take.original if isinstance(take, Conformed) else take
+
+
+def as_written(take: Take) -> MediaInfo:
+    """Resolve describes a clip whose rate it overrides by the new rate. Any other goes by its file's."""
+    return take.original.info if isinstance(take, Conformed) and not take.by_host else take.info
 
 
 def keeps_sound(take: Take) -> bool:

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.core.files import folded
+from otio_filmgpt.core.recording import MediaInfo
 from otio_filmgpt.footage.source import Source
-from otio_filmgpt.media.probe import MediaInfo
 
 KINDS = ("name", "folder", "bin", "keyword", "date", "location")  # the last two must open each file
 _EARTH_RADIUS_M = 6_371_000

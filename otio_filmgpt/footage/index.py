@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from otio_filmgpt.analysis.picture.compact import CompactTokenizer
+from otio_filmgpt.core.recording import MediaInfo
 from otio_filmgpt.core.reporter import Advance, Reporter
 from otio_filmgpt.footage.findings import findings
 from otio_filmgpt.footage.reader import Reader, readable_info
 from otio_filmgpt.footage.take import Take
 from otio_filmgpt.footage.workers import for_each
-from otio_filmgpt.media.probe import MediaInfo
 from otio_filmgpt.model.folder import Model
 
 SMALL_COST_S = 40.0  # of one core. Footage that can be read whole in this time always is

@@ -13,11 +13,11 @@ from otio_filmgpt.analysis.music.beats import beat_times_s
 from otio_filmgpt.analysis.speech.voice import TICK_HZ, measure, words
 from otio_filmgpt.core import stored
 from otio_filmgpt.core.errors import FilmGPTError, MediaError
+from otio_filmgpt.core.recording import MediaInfo, SoundInfo
 from otio_filmgpt.core.reporter import Advance, Reporter
 from otio_filmgpt.footage.cache import identify
 from otio_filmgpt.footage.workers import outcomes
-from otio_filmgpt.media.probe import MediaInfo
-from otio_filmgpt.media.sound import SAMPLE_RATE_HZ, SOUND_SUFFIXES, SoundInfo, probe_sound, sound_blocks
+from otio_filmgpt.media.sound import SAMPLE_RATE_HZ, SOUND_SUFFIXES, probe_sound, sound_blocks
 from otio_filmgpt.model.folder import Model
 
 BANDS = 24

@@ -17,7 +17,6 @@ from otio_filmgpt.footage.conform import recorded
 from otio_filmgpt.footage.keyframes import keyframes
 from otio_filmgpt.footage.take import Take
 from otio_filmgpt.media.frames import sample_numbers
-from otio_filmgpt.search.room import offered_steps
 
 MAX_TAKES = 50  # as in the paper
 _LINES = Path(__file__).with_name("captions.txt").read_text(encoding="utf-8").splitlines()
@@ -63,7 +62,7 @@ class Matcher:
             steps = np.searchsorted(sample_numbers(recorded(take).info, rate_hz), frames, "right") - 1
             rows.append(first_key + keys.key_of[steps])
             first_key += len(keys.vectors)
-        self.key_of, self.offered = np.concatenate(rows), offered_steps(collection)
+        self.key_of, self.offered = np.concatenate(rows), collection.offered
         self._reporter = reporter
 
     def scores(self, words: str) -> NDArray[np.float32]:

@@ -10,8 +10,9 @@ from pydantic import TypeAdapter
 
 from otio_filmgpt.core import stored
 from otio_filmgpt.core.errors import MediaError
+from otio_filmgpt.core.recording import MediaInfo
 from otio_filmgpt.footage.cache import copy_at, identify
-from otio_filmgpt.media.probe import MediaInfo, probe
+from otio_filmgpt.media.probe import probe
 
 _INFO = TypeAdapter(MediaInfo)
 _VERSION = 4  # raise it when probing changes its results

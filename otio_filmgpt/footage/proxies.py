@@ -18,10 +18,10 @@ from numpy.typing import NDArray
 from otio_filmgpt.core import stored
 from otio_filmgpt.core.errors import MediaError
 from otio_filmgpt.core.files import folded
+from otio_filmgpt.core.recording import MediaInfo
 from otio_filmgpt.footage.cache import copy_at
 from otio_filmgpt.footage.probing import media_info
 from otio_filmgpt.media.frames import read_frames
-from otio_filmgpt.media.probe import MediaInfo
 
 PROXY_SUFFIXES = frozenset({".lrf", ".lrv"})  # DJI; GoPro and Insta360. Both are MP4 inside
 _CONTAINERS = PROXY_SUFFIXES | {".m4v", ".mkv", ".mov", ".mp4", ".mxf"}

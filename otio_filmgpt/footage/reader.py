@@ -18,6 +18,7 @@ from otio_filmgpt.analysis.speech.voice import measure, words
 from otio_filmgpt.core import stored
 from otio_filmgpt.core.arrays import nearest, runs
 from otio_filmgpt.core.errors import MediaError
+from otio_filmgpt.core.recording import MediaInfo
 from otio_filmgpt.core.reporter import Advance, Reporter
 from otio_filmgpt.footage.discover import RAW_SUFFIXES
 from otio_filmgpt.footage.probing import media_info
@@ -26,7 +27,6 @@ from otio_filmgpt.footage.readings import Readings
 from otio_filmgpt.footage.take import Take
 from otio_filmgpt.footage.verified import around_damage
 from otio_filmgpt.media.frames import DamageError, keyframe_numbers, sample_numbers
-from otio_filmgpt.media.probe import MediaInfo
 from otio_filmgpt.media.sound import sound_blocks
 from otio_filmgpt.model.folder import Model
 

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 
 from otio_filmgpt.core import stored
 from otio_filmgpt.core.errors import MediaError
+from otio_filmgpt.core.recording import MediaInfo
 from otio_filmgpt.core.reporter import Advance, Reporter
 from otio_filmgpt.footage.cache import check_unchanged, identify
 from otio_filmgpt.footage.verified import Verified
 from otio_filmgpt.media.frames import read_frames, sample_numbers
 from otio_filmgpt.media.hardware import hardware_decoder
-from otio_filmgpt.media.probe import MediaInfo
 from otio_filmgpt.model.folder import Model
 
 _VERSION = 3  # raise it when decoding changes its results

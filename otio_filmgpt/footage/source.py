@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
 
-from otio_filmgpt.media.probe import MediaInfo
+from otio_filmgpt.core.recording import MediaInfo
 
 
 @dataclass(frozen=True)

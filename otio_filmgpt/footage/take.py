@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from otio_filmgpt.analysis.picture.tokens import PictureTokens
-from otio_filmgpt.core.arrays import runs
-from otio_filmgpt.media.probe import MediaInfo
+from otio_filmgpt.core.recording import MediaInfo
+from otio_filmgpt.core.time import Frames, merged, within
 
 _MARGIN_S = 0.1  # beside damage: a cut at another rate may round an edge outwards
 
@@ -23,14 +23,11 @@ class Take:
     decoded: NDArray[np.bool_] | None = field(default=None, kw_only=True)
 
     @property
-    def damaged(self) -> list[tuple[int, int]]:
+    def damaged(self) -> list[Frames]:
         """The frames that no cut may hold, in order, with ends exclusive. They are outside any marks."""
-        if not self.info.damaged:
-            return []
-        margin, lost = math.ceil(_MARGIN_S * self.info.rate), np.zeros(self.info.frames, bool)
-        for start, end in self.info.damaged:
-            lost[max(0, start - margin) : end + margin] = True
-        return runs(lost)
+        margin = math.ceil(_MARGIN_S * self.info.rate)
+        wider = merged((start - margin, end + margin) for start, end in self.info.damaged)
+        return within(wider, [(0, self.info.frames)])
 
     @property
     def unread(self) -> NDArray[np.bool_]:

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from otio_filmgpt.core import stored
 from otio_filmgpt.core.errors import MediaError
+from otio_filmgpt.core.recording import MediaInfo
 from otio_filmgpt.core.reporter import Advance, Reporter
 from otio_filmgpt.footage.cache import check_unchanged, identify
 from otio_filmgpt.media.frames import DamageError, checked_frames
 from otio_filmgpt.media.packets import REORDER_PACKETS
-from otio_filmgpt.media.probe import MediaInfo
 
 T = TypeVar("T")
 

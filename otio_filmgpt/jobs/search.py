@@ -4,9 +4,13 @@ import json
 import warnings
 from typing import TypedDict
 
+from otio_filmgpt.core.options import option
 from otio_filmgpt.core.reporter import Reporter
+from otio_filmgpt.core.values import Words
 from otio_filmgpt.footage.collection import Collection
-from otio_filmgpt.jobs.job import FootageOptions, ModelOptions, Words, option
+from otio_filmgpt.footage.options import SourceOptions
+from otio_filmgpt.model.options import ModelOptions
+from otio_filmgpt.timeline.footage import chosen_sources
 
 
 class Found(TypedDict):
@@ -19,7 +23,7 @@ class Found(TypedDict):
 # The `json` option hides a deprecated method of pydantic's.
 with warnings.catch_warnings(action="ignore", category=UserWarning):
 
-    class Search(FootageOptions, ModelOptions):
+    class Search(SourceOptions, ModelOptions):
         """List the usable stretches of footage that show what the text says, the best first."""
 
         arguments = ("text", "sources")
@@ -28,11 +32,11 @@ with warnings.catch_warnings(action="ignore", category=UserWarning):
 
         def run(self, reporter: Reporter | None = None) -> list[Found]:
             """With no match, the list is empty and there is a warning."""
-            from otio_filmgpt.footage.matching import no_match
+            from otio_filmgpt.footage.matching import Matcher, no_match
 
             reporter, model = reporter or Reporter(), self.open_model()
-            collection = Collection.load(self.chosen_sources(None, reporter), model, reporter)
-            matches = self.matcher(collection, reporter).search(self.text)
+            collection = Collection.load(chosen_sources(self, None, reporter), model, reporter)
+            matches = Matcher(collection, self.text_model, reporter).search(self.text)
             if not matches:
                 reporter.warn(no_match(self.text))
             return [

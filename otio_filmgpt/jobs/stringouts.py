@@ -1,78 +1,93 @@
 """Stringouts (the paper's section 5.2): short groups of shots that belong together."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial, reduce
 
 import numpy as np
-import opentimelineio as otio
 from numpy.typing import NDArray
 
+from otio_filmgpt.core.edit import JUMP_CUT, with_camera_sound
 from otio_filmgpt.core.errors import FilmGPTError
+from otio_filmgpt.core.options import option
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.collection import Collection
-from otio_filmgpt.jobs.job import option
+from otio_filmgpt.footage.options import FootageOptions, thorough_option
+from otio_filmgpt.jobs import Cut, Job
 from otio_filmgpt.model.folder import Model
-from otio_filmgpt.search.options import ShortlistJob
-from otio_filmgpt.search.section import JUMP_CUT, Decoder, report_faults
-from otio_filmgpt.search.shot import Request, Shot
-from otio_filmgpt.timeline.to_otio import build_timeline
+from otio_filmgpt.search.options import PaceOptions, usual_section
+from otio_filmgpt.search.search import search
+from otio_filmgpt.search.section import Section, one_a_take
+from otio_filmgpt.search.shortlist import shortlist
+from otio_filmgpt.search.shot import Shot, picture_edit, report_faults
+from otio_filmgpt.search.slot import Slot, Term
+from otio_filmgpt.search.state import State
+from otio_filmgpt.search.terms import footage_terms, scene, variety
+from otio_filmgpt.timeline.footage import load_footage
+from otio_filmgpt.timeline.to_otio import to_otio
 
 _SIZES = (2, 3, 4)
 _GAP_S = 1
 _DRAFTS = 5
-_VARIETY = 0.5  # going back to a set-up is one of the idioms
+_TEMPERATURE = 0.35  # a group is too short to recover from an unlikely cut
 _PARTNER_S = 1.5
-_LONE_ANGLE_COST = 6.0  # nats, for opening on a place that has no other angle to cut to
-_REOPENING_COST = 2.0  # for each shot that earlier groups took from the opening take
 _SHOT_WORTH = 1.35
 
 
-class Stringouts(ShortlistJob):
+class Stringouts(PaceOptions, FootageOptions, Job):
     """Make varied groups of two to four shots that play well together, a second apart on one timeline."""
 
-    temperature = 0.35  # a group is too short to recover from an unlikely cut
+    arguments = ("sources",)
     count: int = option(8, "How many groups.", "N", ge=1, le=1000)
+    thorough: bool = thorough_option()
 
-    def edit_s(self, model: Model) -> float:
-        return self.shots_s(self.count * max(_SIZES), model)
-
-    def edit(self, model: Model, reporter: Reporter) -> otio.schema.Timeline:
-        collection = self.collection(model, reporter)
-        decoder = self.decoder(collection, self.timeline_rate(collection), reporter)
-        groups = self.groups(decoder)
-        if not groups:
+    def cut(self, model: Model, reporter: Reporter) -> Cut:
+        edit_s = self.count * max(_SIZES) * self.shot_s(model)
+        choose = None if self.thorough else partial(shortlist, edit_s=edit_s, options=self)
+        collection = load_footage(self, self.rate, model, reporter, choose, edit_s)
+        pace_s = self.pace or model.description.pace_s
+        state = State.start(collection, self.rate or collection.commonest_rate, pace_s, self.seed)
+        if not (groups := _groups(state, usual_section(state, self, temperature=_TEMPERATURE), self.count)):
             raise FilmGPTError("a stringout needs two usable shots, and the footage has fewer")
-        shots = [shot for group in groups for shot in group]
-        self.verify_shots(shots, decoder.rate, reporter)
+        shots = [shot.noting(stringout=number) for number, group in enumerate(groups, 1) for shot in group]
         if len(groups) < self.count:
             reporter.warn(f"the footage ran out after {len(groups)} of {self.count} stringouts")
         report_faults(shots, reporter)
-        items: list[Shot | int] = []
-        for number, group in enumerate(groups, 1):
-            for shot in group:
-                shot.notes["stringout"] = number
-            items += [*group, round(_GAP_S * decoder.rate)]
-        return build_timeline(self.timeline_name, items[:-1], decoder.rate, collection.details)
+        edit = with_camera_sound(picture_edit(shots, collection))
+        return Cut(to_otio(edit, self.timeline_name), shots, collection)
 
-    def groups(self, decoder: Decoder) -> list[list[Shot]]:
-        """Each group starts from an empty context. Spent footage and the variety term carry over."""
-        rng, groups = np.random.default_rng(self.seed), []
-        # From an empty context FilmGPT has no montage habit to correct, so it needs less help to stay.
-        decoder.style = replace(decoder.style, variety=_VARIETY, cohesion=1.0)
-        collection, partners = decoder.collection, _other_angles(decoder.collection)
-        for _ in range(self.count):
-            free_steps = np.add.reduceat(decoder.history.free.astype(int), collection.first_step[:-1])
-            covered = partners[:, free_steps >= _PARTNER_S * collection.rate_hz].any(axis=1)
-            coverage = np.where(covered, 0.0, -_LONE_ANGLE_COST)[collection.take_of]
-            coverage -= _REOPENING_COST * decoder.history.take_uses
-            if not (group := _best_group(decoder, self.request(decoder), coverage, int(rng.choice(_SIZES)))):
-                break
-            groups.append(group)
-        return groups
+
+def _groups(state: State, section: Section, count: int) -> list[Sequence[Shot]]:
+    """Each group starts from an empty context. Spent footage and the variety term carry over."""
+    rng, groups = np.random.default_rng(state.seed), list[Sequence[Shot]]()
+    if section.terms:
+        # From an empty context FilmGPT needs less help to stay in a place, and going back is an idiom.
+        terms = (
+            *footage_terms(state.collection),
+            scene(state.weights.scene / 2),
+            partial(variety, share=0.5),
+        )
+        section = replace(section, terms=terms)
+    coverage = partial(_coverage, _other_angles(state.collection))
+    for _ in range(count):
+        state, at_frame = (
+            state.restarted(),
+            groups[-1][-1].until_frame + round(_GAP_S * state.rate) if groups else 0,
+        )
+        firsts = one_a_take(section.ruled(terms=[coverage], at_frame=at_frame).candidates(state))[:_DRAFTS]
+        rest = replace(section, shots=int(rng.choice(_SIZES)) - 1, ends_before=_scene_is_over)
+        # A first shot is only as good as what can follow it, so several are tried, each at every length.
+        drafts = [search(state.after(first), [rest]).shots[len(state.shots) :] for first in firsts]
+        if not (parts := [draft[:end] for draft in drafts for end in range(2, len(draft) + 1)]):
+            break
+        groups.append(max(parts, key=_merit))
+        state = reduce(State.after, groups[-1], state)
+    return groups
 
 
 def _other_angles(collection: Collection) -> NDArray[np.bool_]:
     """[takes, takes]: whether two takes show one place from different set-ups, judged by their middles."""
-    looks = collection.look[(collection.first_step[:-1] + collection.first_step[1:]) // 2]
+    looks = collection.middle_looks
     tokenizer, rows = collection.model.picture, []
     for look in looks:
         place, setup = tokenizer.compare(looks, look)
@@ -80,41 +95,25 @@ def _other_angles(collection: Collection) -> NDArray[np.bool_]:
     return np.array(rows)
 
 
-def _best_group(decoder: Decoder, request: Request, coverage: NDArray, size: int) -> list[Shot]:
-    """A first shot is only as good as what can follow it, so draft from several and keep the best part."""
-    start, drafts = decoder.history.restarted(), []
-    decoder.history = start
-    firsts = decoder.candidates(replace(request, evidence={**request.evidence, "coverage": coverage}))
-    for first in _one_a_take(firsts)[:_DRAFTS]:
-        decoder.history = start
-        decoder.accept(first)
-        group = [first]
-        while len(group) < size and (options := decoder.candidates(request)):
-            if len(group) > 1 and any(map(_leaves, [*group[1:], options[0]])):
-                break  # the scene is over, and what follows belongs to another group
-            decoder.accept(options[0])
-            group = [*group, options[0]]
-            drafts.append((group, decoder.history))
-    if not drafts:
-        return []
-    group, decoder.history = max(drafts, key=lambda draft: _merit(draft[0]))
-    return group
+def _coverage(other_angles: NDArray[np.bool_], state: State, _: Slot) -> Term:
+    """A group should open on a fresh take of a place that still has another angle to cut to."""
+    collection, weights = state.collection, state.weights
+    free_steps = np.add.reduceat(state.free.astype(int), collection.first_step[:-1])
+    lone = other_angles[:, free_steps >= _PARTNER_S * collection.rate_hz].sum(axis=1) == 0
+    return Term(
+        "coverage", shown=-weights.lone_angle * lone[collection.take_of] - weights.reopening * state.take_uses
+    )
 
 
-def _leaves(shot: Shot) -> bool:
-    opening = shot.notes.get("opening")
-    return isinstance(opening, dict) and opening.get("place", "same") != "same"
+def _scene_is_over(_: State, slot: Slot, shot: Shot) -> bool:
+    """Once a group has two shots, any change of place ends it."""
+    places = ((each.why.opening or {}).get("place", "same") for each in (*slot.made, shot))
+    return bool(slot.made) and any(place != "same" for place in places)
 
 
-def _one_a_take(shots: list[Shot]) -> list[Shot]:
-    return [shot for at, shot in enumerate(shots) if all(shot.take is not other.take for other in shots[:at])]
-
-
-def _merit(group: list[Shot]) -> tuple[int, float]:
+def _merit(group: Sequence[Shot]) -> tuple[int, float]:
     """A group is as weak as its least likely cut, and a longer one is worth a little risk."""
-    jumps = sum(bool(shot.notes.get(JUMP_CUT)) for shot in group)
-    links = [shot.terms.get("follow", 0) + shot.terms.get("scene", 0) for shot in group]
-    scores = [
-        shot.score - shot.terms.get("chance", 0) - link for shot, link in zip(group, links, strict=True)
-    ]
-    return -jumps, float(np.mean(scores)) + min(links[1:]) + _SHOT_WORTH * len(group)
+    links = np.array([shot.why.terms.get("follow", 0) + shot.why.terms.get("scene", 0) for shot in group])
+    scores = np.array([shot.score - shot.why.terms.get("chance", 0) for shot in group]) - links
+    jumps = sum(JUMP_CUT in shot.why.faults for shot in group)
+    return -jumps, float(scores.mean() + links[1:].min()) + _SHOT_WORTH * len(group)

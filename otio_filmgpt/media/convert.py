@@ -8,8 +8,8 @@ import numpy as np
 from av.video.reformatter import ColorTrc, VideoReformatter
 from numpy.typing import NDArray
 
+from otio_filmgpt.core.recording import MediaInfo
 from otio_filmgpt.media import pq
-from otio_filmgpt.media.probe import MediaInfo
 
 _MAX_ASPECT = 8
 _LARGE = 8  # rows of a picture for each row of the result

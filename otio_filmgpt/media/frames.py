@@ -14,6 +14,7 @@ from av.stream import Discard
 from numpy.typing import NDArray
 
 from otio_filmgpt.core.errors import MediaError, PictureError
+from otio_filmgpt.core.recording import MediaInfo
 from otio_filmgpt.core.runtime import Device
 from otio_filmgpt.media.container import open_media, packets_of, picture_stream, ratio
 from otio_filmgpt.media.convert import converter
@@ -22,7 +23,7 @@ from otio_filmgpt.media.decoder import QUIET_CODECS, PictureDecoder, always_comp
 from otio_filmgpt.media.hardware import hardware_decoder
 from otio_filmgpt.media.in_order import pictures_in_order
 from otio_filmgpt.media.packets import REORDER_PACKETS, Planned, groups_of, mark_shown, without_unused_groups
-from otio_filmgpt.media.probe import MediaInfo
+from otio_filmgpt.media.probe import numbering
 
 _SEEK_MARGIN_S = 2  # landing early leaves room for reordered pictures
 _SEEK_GAP_S = 10
@@ -71,7 +72,7 @@ def keyframe_numbers(info: MediaInfo) -> list[int] | None:
             return None
         packets = packets_of(container, [stream])
         stream.discard = Discard.nonkey
-        number = info.numbering(stream)
+        number = numbering(info, stream)
         keys = {number(p.pts) for p in packets if p.is_keyframe and p.pts is not None}
         return sorted(key for key in keys if 0 <= key < info.frames) or None
 
@@ -128,7 +129,7 @@ def _damage_near(info: MediaInfo, near_s: float, strict: bool) -> tuple[int, int
     near = round(near_s * info.rate)
     with open_media(info.path) as container:
         stream = picture_stream(container)
-        codec, number = stream.codec_context, info.numbering(stream)
+        codec, number = stream.codec_context, numbering(info, stream)
         codec.thread_count = 1
         codec.options.update({"err_detect": "explode"} if strict else {})
         if container.format.name.startswith(_SEEKING) and near - DOUBT_FRAMES > _SEEK_MARGIN_S * info.rate:
@@ -299,5 +300,5 @@ def _is_flat(stream: av.VideoStream) -> bool:
 
 def _slots(stream: av.VideoStream, info: MediaInfo, numbers: Sequence[int]) -> Callable[[int], int]:
     """From a picture's timestamp to the index in `numbers` of the first frame that could show it."""
-    number = info.numbering(stream)
+    number = numbering(info, stream)
     return lambda timestamp: bisect_left(numbers, number(timestamp))

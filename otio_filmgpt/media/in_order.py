@@ -9,9 +9,10 @@ from itertools import chain, islice, pairwise
 import av
 
 from otio_filmgpt.core.errors import MediaError, PictureError
+from otio_filmgpt.core.recording import MediaInfo
 from otio_filmgpt.media.damage import keeps_time, time_of
 from otio_filmgpt.media.decoder import PictureDecoder
-from otio_filmgpt.media.probe import MediaInfo
+from otio_filmgpt.media.probe import numbering
 
 _SAMPLE_PACKETS = 64
 _JITTER_S = 1  # a camera's clock may step back this far
@@ -34,7 +35,7 @@ def pictures_in_order(
     # Gaps between packets are kept, unless their times are guesses or each may be one field.
     keeps_gaps = counts and not (is_program_stream or info.interlaced)
     sent: deque[int] = deque()  # decoding times, from that of the last picture on
-    latest, number_of, passes_over = time, info.numbering(stream), info.damaged and keeps_time(stream)
+    latest, number_of, passes_over = time, numbering(info, stream), info.damaged and keeps_time(stream)
 
     def decoded() -> Iterator[av.VideoFrame]:
         nonlocal latest

@@ -3,8 +3,7 @@
 import math
 import re
 import zlib
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator
 from datetime import datetime
 from fractions import Fraction
 from pathlib import Path
@@ -14,9 +13,9 @@ import av
 import numpy as np
 from av.container import InputContainer
 
-from otio_filmgpt.core.arrays import runs
 from otio_filmgpt.core.errors import MediaError
 from otio_filmgpt.core.rates import MAX_RATE, NTSC, is_drop_frame, nearest_standard, timecode_frames
+from otio_filmgpt.core.recording import MediaInfo
 from otio_filmgpt.media.container import demuxed, open_media, picture_stream, ratio
 from otio_filmgpt.media.damage import DamageCheck, check_length, lost_frames, without_holes
 
@@ -28,72 +27,6 @@ _DATE_TAGS = ("com.apple.quicktime.creationdate", "date", "creation_time", "modi
 _PLACE_TAGS = ("com.apple.quicktime.location.ISO6709", "location")
 
 
-@dataclass(frozen=True)
-class MediaInfo:
-    """Frame n of a file is the picture on screen n / rate seconds after its first one."""
-
-    path: Path
-    rate: Fraction
-    frames: int  # the length at `rate`; a variable-rate file stores more or fewer pictures
-    pictures: int  # how many it stores
-    average_rate: Fraction
-    start_s: Fraction  # the first picture's timestamp
-    width_px: int  # as stored: before rotation and pixel aspect
-    height_px: int
-    rotation_deg: int  # counter-clockwise, to stand the picture upright
-    pixel_aspect: Fraction
-    interlaced: bool
-    codec: str
-    timecode: str | None
-    sound_channels: tuple[int, ...]  # for each sound stream
-    created: datetime | None
-    location_deg: tuple[float, float] | None  # latitude, longitude
-    all_intra: bool  # each picture can be decoded alone
-    checksum: int  # of the picture's packets
-    # The frames known to be lost to damage, in order, with ends exclusive. A job may find more by decoding.
-    damaged: tuple[tuple[int, int], ...] = field(default=(), compare=False)
-
-    def with_damage(self, stretches: Iterable[tuple[int, int]]) -> "MediaInfo":
-        """Raises `MediaError` if that leaves nothing."""
-        if not (stretches := list(stretches)):
-            return self
-        lost = np.zeros(self.frames, bool)
-        for start, end in (*self.damaged, *stretches):
-            lost[start:end] = True
-        if lost.all():
-            raise MediaError("is damaged, and no part of it can be trusted")
-        return replace(self, damaged=tuple(runs(lost)))
-
-    def is_damaged(self, frame: int) -> bool:
-        return any(start <= frame < end for start, end in self.damaged)
-
-    def numbering(self, stream: av.VideoStream) -> Callable[[int], int]:
-        """The picture with timestamp t is on screen from frame number ceil(t * per_tick - offset) on."""
-        per_tick, offset = ratio(stream.time_base) * self.rate, (self.start_s + _SLACK_S) * self.rate
-        scale, shift = per_tick.numerator * offset.denominator, offset.numerator * per_tick.denominator
-        divisor = per_tick.denominator * offset.denominator
-        return lambda timestamp: -((shift - timestamp * scale) // divisor)
-
-    @property
-    def duration_s(self) -> Fraction:
-        return self.frames / self.rate
-
-    @property
-    def drop_frame(self) -> bool:
-        return is_drop_frame(self.timecode or "")
-
-    @property
-    def timecode_frame(self) -> int:
-        """The number that editors give to the first frame."""
-        return timecode_frames(self.timecode, self.rate) if self.timecode else 0
-
-    @property
-    def display_size_px(self) -> tuple[int, int]:
-        """Width and height, upright and with square pixels."""
-        size = (round(self.width_px * self.pixel_aspect), self.height_px)
-        return (size[1], size[0]) if self.rotation_deg % 180 else size
-
-
 class _Scan(NamedTuple):
     first: av.VideoFrame
     pictures: int
@@ -102,6 +35,14 @@ class _Scan(NamedTuple):
     all_intra: bool
     checksum: int
     damaged: list[tuple[float, float]]  # timestamps
+
+
+def numbering(info: MediaInfo, stream: av.VideoStream) -> Callable[[int], int]:
+    """The picture with timestamp t is on screen from frame number ceil(t * per_tick - offset) on."""
+    per_tick, offset = ratio(stream.time_base) * info.rate, (info.start_s + _SLACK_S) * info.rate
+    scale, shift = per_tick.numerator * offset.denominator, offset.numerator * per_tick.denominator
+    divisor = per_tick.denominator * offset.denominator
+    return lambda timestamp: -((shift - timestamp * scale) // divisor)
 
 
 def probe(path: Path) -> MediaInfo:
@@ -138,7 +79,7 @@ def probe(path: Path) -> MediaInfo:
             all_intra=all_intra,
             checksum=checksum,
         )
-        number = info.numbering(stream)
+        number = numbering(info, stream)
         return info.with_damage(lost_frames(stream, *each, number, info.frames) for each in damaged)
 
 

@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
 
@@ -13,8 +12,9 @@ from av.container import InputContainer
 from numpy.typing import NDArray
 
 from otio_filmgpt.core.errors import MediaError
+from otio_filmgpt.core.recording import MediaInfo, SoundInfo
 from otio_filmgpt.media.container import open_media, packets_of, ratio
-from otio_filmgpt.media.probe import MAX_DURATION_S, MediaInfo
+from otio_filmgpt.media.probe import MAX_DURATION_S
 
 SAMPLE_RATE_HZ = 16_000
 SOUND_SUFFIXES = frozenset(
@@ -25,18 +25,6 @@ _BLOCK = SAMPLE_RATE_HZ
 _INTERLEAVE_BLOCKS = 30  # how far one stream may trail another in the file
 _JITTER_S = 0.002  # Matroska rounds timestamps to the millisecond
 _GAP_SAMPLES = SAMPLE_RATE_HZ // 50  # smaller jumps in the timestamps are rounding
-
-
-@dataclass(frozen=True)
-class SoundInfo:
-    """A file read for its sound alone. Its length and rate are those of its first stream."""
-
-    path: Path
-    duration_s: Fraction
-    start_s: Fraction  # the first sample's timestamp
-    sample_rate_hz: int
-    sound_channels: tuple[int, ...]  # for each stream
-    time_reference_s: Fraction | None  # a BWF's first sample, in seconds from midnight
 
 
 def probe_sound(path: Path) -> SoundInfo:

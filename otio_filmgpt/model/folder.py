@@ -9,19 +9,21 @@ from otio_filmgpt.analysis.picture.tokens import PictureTokenizer, SoundEncoder
 from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.core.runtime import Device
 from otio_filmgpt.model.encoders.registry import picture_tokenizer, sound_encoder
-from otio_filmgpt.model.profile import Profile, Section
+from otio_filmgpt.model.profile import Profile, Spec
 from otio_filmgpt.model.scorer import Scorer
 from otio_filmgpt.model.sequence import Sequencer
+from otio_filmgpt.model.weights import Weights
 
-FORMAT = 1
+FORMAT = 2  # format 1 has no weights
 BUNDLED = Path(__file__).parents[1] / "bundled"
 DESCRIPTION, GRAPH, WEIGHTS = "model.yaml", "filmgpt.onnx", "filmgpt.safetensors"
 
 
-class Description(Section):
+class Description(Spec):
     format: int = FORMAT
     profile: Profile
     pace_s: float = Field(ge=0.01, le=3600)  # the median shot that it cuts to unless asked for another
+    weights: Weights = Field(default_factory=Weights)
     training: dict[str, object] = Field(default_factory=dict)  # a record for people; nothing reads it
 
     @field_validator("format")

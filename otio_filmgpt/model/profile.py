@@ -21,7 +21,7 @@ PROFILES = Path(__file__).parents[1] / "profiles"
 MAX_VOCABULARY = 1 << 17
 
 
-class Section(BaseModel):
+class Spec(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     @classmethod
@@ -32,13 +32,13 @@ class Section(BaseModel):
             raise FilmGPTError(f"cannot read {path}: {error}") from error
 
 
-class PictureSpec(Section):
+class PictureSpec(Spec):
     tokenizer: Literal["compact", "titok"]
     rate_hz: PositiveInt = Field(le=240)  # steps a second
     weights: str | None = None  # a hub name or a folder, for other people's encoders
 
 
-class SoundSpec(Section):
+class SoundSpec(Spec):
     encoder: Literal["compact", "whisper", "audio-flamingo-3"]
     rate_hz: PositiveInt  # vectors a second
     width: PositiveInt = Field(le=16_384)
@@ -46,7 +46,7 @@ class SoundSpec(Section):
     weights: str | None = None
 
 
-class LayoutSpec(Section):
+class LayoutSpec(Spec):
     features: dict[str, list[str] | PositiveInt]  # each one's value names, or how many it has
     repeats: PositiveInt = Field(1, le=1024)  # a step holds the features this many times, in one vocabulary
     relations: bool = False
@@ -68,7 +68,7 @@ class LayoutSpec(Section):
         return self
 
 
-class NetworkSpec(Section):
+class NetworkSpec(Spec):
     width: PositiveInt = Field(le=16_384)
     layers: PositiveInt = Field(le=256)
     heads: PositiveInt
@@ -77,7 +77,7 @@ class NetworkSpec(Section):
     dropout: float = Field(0.0, ge=0, lt=1)
 
 
-class TrainingSpec(Section):
+class TrainingSpec(Spec):
     context: PositiveInt  # tokens
     batch: PositiveInt
     cut_weight: PositiveInt = Field(le=1 << 20)  # w of equation 3
@@ -87,14 +87,14 @@ class TrainingSpec(Section):
     recompute: bool = False  # trade time for memory: keep only each layer's input for the backward pass
 
 
-class DecodingSpec(Section):
+class DecodingSpec(Spec):
     score: Literal["terms", "likelihood"]  # named terms, or Algorithm 1 as printed
     beam: PositiveInt = Field(le=4096)
     choice: Literal["greedy", "sample"]
     anchor_steps: PositiveInt = Field(1, le=4096)  # the beam stops here even if anchors share their tokens
 
 
-class Profile(Section):
+class Profile(Spec):
     name: str
     picture: PictureSpec
     sound: SoundSpec

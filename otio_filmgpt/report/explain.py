@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from otio_filmgpt.search.section import CLIPPED_WORD, JUMP_CUT
+from otio_filmgpt.core.edit import CLIPPED_WORD, JUMP_CUT
 
 _FEATURES = ("size", "content", "camera", "motion", "light")
 _WORDING = {"camera": "{} camera", "motion": "{} movement"}

@@ -24,7 +24,7 @@ from otio_filmgpt.report.explain import explain
 from otio_filmgpt.report.side_files import check_side_file, writing
 from otio_filmgpt.report.stretches import unused_stretches
 from otio_filmgpt.report.thumbnails import filmstrip, thumbnails
-from otio_filmgpt.timeline.from_otio import Viewed, view
+from otio_filmgpt.timeline.from_otio import Segment, view
 from otio_filmgpt.timeline.places import Ruler
 from otio_filmgpt.timeline.played import frame_span
 from otio_filmgpt.timeline.read import checked_length_s, timeline_rate
@@ -70,7 +70,7 @@ class _Row:
 
     number: int
     track: int
-    part: Viewed
+    part: Segment
     plays: bool
     why: str
     strip: _Strip | None
@@ -127,7 +127,7 @@ def _is_report(path: Path) -> bool:
         return _MARK.encode() in file.read(512)
 
 
-def _parts(timeline: otio.schema.Timeline) -> list[tuple[int, Viewed, bool]]:
+def _parts(timeline: otio.schema.Timeline) -> list[tuple[int, Segment, bool]]:
     """Each picture clip's track, place and whether it is enabled, in the order that they start."""
     copy, parts = timeline.deepcopy(), []
     tracks = copy.video_tracks()
@@ -158,7 +158,7 @@ def _strips(
     }
 
 
-def _row(number: int, track: int, part: Viewed, plays: bool, strips: Mapping[Path, _Strip]) -> _Row:
+def _row(number: int, track: int, part: Segment, plays: bool, strips: Mapping[Path, _Strip]) -> _Row:
     assert part.clip is not None
     strip = strips.get(part.path) if part.path else None
     span = frame_span(part, strip.take.info) if strip else None

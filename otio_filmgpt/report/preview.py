@@ -12,15 +12,15 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from otio_filmgpt.core.errors import FilmGPTError, MediaError
+from otio_filmgpt.core.recording import MediaInfo
 from otio_filmgpt.core.reporter import Advance, Reporter
 from otio_filmgpt.footage.discover import PREVIEW_MARK, is_preview
 from otio_filmgpt.footage.probing import media_info
 from otio_filmgpt.media.encode import write_video
 from otio_filmgpt.media.frames import read_frames
-from otio_filmgpt.media.probe import MediaInfo
 from otio_filmgpt.media.sound import SAMPLE_RATE_HZ
 from otio_filmgpt.report.side_files import check_side_file, writing
-from otio_filmgpt.timeline.from_otio import Viewed, view
+from otio_filmgpt.timeline.from_otio import Segment, view
 from otio_filmgpt.timeline.played import file_frames, mixed_sound
 from otio_filmgpt.timeline.read import checked_length_s, timeline_rate
 
@@ -70,7 +70,7 @@ def write_preview(timeline: otio.schema.Timeline, path: Path, reporter: Reporter
         )
 
 
-def _readable(parts: list[Viewed], reporter: Reporter) -> dict[Path, MediaInfo]:
+def _readable(parts: list[Segment], reporter: Reporter) -> dict[Path, MediaInfo]:
     infos = {}
     for path in dict.fromkeys(part.path for part in parts if part.path):
         try:
@@ -80,7 +80,7 @@ def _readable(parts: list[Viewed], reporter: Reporter) -> dict[Path, MediaInfo]:
     return infos
 
 
-def _size_px(parts: list[Viewed], infos: Mapping[Path, MediaInfo]) -> tuple[int, int]:
+def _size_px(parts: list[Segment], infos: Mapping[Path, MediaInfo]) -> tuple[int, int]:
     """The shape that is on screen longest, never enlarged, with even sides."""
     shown_s: Counter[tuple[int, int]] = Counter({(640, 360): 0})
     for part in parts:

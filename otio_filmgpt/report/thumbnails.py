@@ -8,10 +8,10 @@ from PIL import Image
 
 from otio_filmgpt.core import stored
 from otio_filmgpt.core.arrays import nearest
+from otio_filmgpt.core.recording import MediaInfo
 from otio_filmgpt.footage.cache import identify
 from otio_filmgpt.footage.readings import Advance
 from otio_filmgpt.media.frames import keyframe_numbers, read_frames
-from otio_filmgpt.media.probe import MediaInfo
 
 _VERSION = 1  # raise it when pictures are drawn otherwise
 _SHORT_SIDE_PX = 72

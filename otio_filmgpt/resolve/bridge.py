@@ -7,8 +7,7 @@ from typing import Any
 import click
 
 from otio_filmgpt.core.errors import FilmGPTError
-from otio_filmgpt.jobs.catalogue import JOBS
-from otio_filmgpt.jobs.job import Job
+from otio_filmgpt.jobs import Job, catalogue
 from otio_filmgpt.resolve import settings
 from otio_filmgpt.resolve.channel import Call, ResolveReporter
 from otio_filmgpt.resolve.entries import ENTRIES, SELF_TEST, SETTINGS
@@ -88,7 +87,7 @@ def _job(label: str, given: dict[str, Any], path: Path, call: Call) -> Job:
         if can_ask:
             texts = call("ask", fields=settings.dialog_fields(entry, texts), problem=problem)
         try:
-            job = JOBS[entry.job].parse(given | settings.values(entry, texts))
+            job = catalogue()[entry.job].parse(given | settings.values(entry, texts))
         except FilmGPTError as error:
             if not can_ask:
                 raise FilmGPTError(f"{error}\nMend it under [{label}] in {path}") from error

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from pydantic.fields import FieldInfo
 
-from otio_filmgpt.jobs.catalogue import JOBS
+from otio_filmgpt.jobs import catalogue
 
 
 @dataclass(frozen=True)
@@ -24,9 +24,9 @@ class Entry:
         siblings = [entry for entry in ENTRIES.values() if entry.job == self.job]
         filled = {name for entry in siblings for name in (entry.footage, entry.timeline, entry.playhead)}
         filled |= {"output", "rate"} if self.timeline else {"output"}
-        fields = JOBS[self.job].model_fields
+        fields = catalogue()[self.job].model_fields
         # A job's own fields come last in its class, and matter most.
-        owners = map(inspect.get_annotations, JOBS[self.job].__mro__)
+        owners = map(inspect.get_annotations, catalogue()[self.job].__mro__)
         return {name: fields[name] for owner in owners for name in owner if name in fields.keys() - filled}
 
 

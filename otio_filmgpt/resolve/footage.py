@@ -11,10 +11,10 @@ from opentimelineio.opentime import RationalTime, TimeRange
 
 from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.core.rates import exact_rate
+from otio_filmgpt.core.recording import MediaInfo
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.discover import RAW_SUFFIXES, VIDEO_SUFFIXES
 from otio_filmgpt.footage.index import probe_all
-from otio_filmgpt.media.probe import MediaInfo
 from otio_filmgpt.resolve.channel import Call
 from otio_filmgpt.resolve.pool import Pool, PoolClip
 from otio_filmgpt.timeline.from_otio import range_s

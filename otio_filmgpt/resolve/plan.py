@@ -27,6 +27,7 @@ from otio_filmgpt.resolve.pool import Pool, PoolClip
 from otio_filmgpt.timeline.clock import clock_rate, counts_drop_frame, seconds, time_at
 from otio_filmgpt.timeline.from_otio import range_s, speed_of
 from otio_filmgpt.timeline.read import timeline_rate
+from otio_filmgpt.timeline.resolve_keys import said_of, track_type
 from otio_filmgpt.timeline.urls import url_of
 from otio_filmgpt.timeline.write import write_timeline
 
@@ -42,7 +43,7 @@ class _Part:
 
     @property
     def hints(self) -> Any:
-        return self.clip.metadata.get("Resolve_OTIO", {})
+        return said_of(self.clip)
 
 
 @dataclass(frozen=True, order=True)
@@ -121,7 +122,7 @@ def deliver(
         raise FilmGPTError("The job added no clip to the timeline.")
     layout = _Layout(rate, original, whole_ranges, reporter)
     for number, track in enumerate(timeline.audio_tracks(), 1):
-        if kind := track.metadata.get("Resolve_OTIO", {}).get("Audio Type"):
+        if kind := track_type(track):
             layout.sound[number] = kind.lower()
     if original and min(uses).at_frame >= original.frames:
         layout.shift_frames = max((end for *_, end in original.spans), default=0) - original.frames

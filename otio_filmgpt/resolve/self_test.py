@@ -8,18 +8,19 @@ import numpy as np
 import opentimelineio as otio
 from numpy.typing import NDArray
 
+from otio_filmgpt.core.edit import Clip, Edit, Marker, with_camera_sound
 from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.core.files import atomic, cache_folder
 from otio_filmgpt.core.rates import NTSC, exact_rate
-from otio_filmgpt.footage.index import index
-from otio_filmgpt.model.folder import Model
+from otio_filmgpt.core.recording import Recording
+from otio_filmgpt.core.time import Range
+from otio_filmgpt.footage.probing import media_info
 from otio_filmgpt.resolve.channel import Call, ResolveReporter
 from otio_filmgpt.resolve.plan import WITHIN_A_FRAME, deliver, save
 from otio_filmgpt.resolve.pool import Pool
-from otio_filmgpt.search.shot import Shot
-from otio_filmgpt.timeline.clock import seconds
+from otio_filmgpt.timeline.clock import has_drop_frame, seconds
 from otio_filmgpt.timeline.read import read_timeline
-from otio_filmgpt.timeline.to_otio import build_timeline
+from otio_filmgpt.timeline.to_otio import to_otio
 from otio_filmgpt.timeline.urls import url_of
 
 # Each file's rate and timecode, and the frame that its shot starts on. The drop-frame ones cross a minute.
@@ -41,13 +42,9 @@ def self_test(call: Call, work: Path, saved: Path, reporter: ResolveReporter) ->
     for path in paths:
         if not path.exists():
             _write_counter(path, *_FILES[path.name][:2])
-    takes, pool, names = index(paths, Model(), reporter), Pool(call), []
+    pool, names = Pool(call), []
     for rate in dict.fromkeys([exact_rate(call("project_rate")), 30 * NTSC]):
-        shots = [Shot(take, _FILES[path.name][2], round(_SHOT_S * rate)) for path, take in takes.items()]
-        timeline = build_timeline("FilmGPT Self-test", shots, rate, {})
-        for clip, shot in zip(timeline.video_tracks()[0], shots, strict=True):
-            first = otio.opentime.TimeRange(clip.source_range.start_time)
-            clip.markers.append(otio.schema.Marker(f"The picture should read {shot.start_frame:03}", first))
+        timeline = to_otio(_counters(paths, rate), "FilmGPT Self-test")
         reporter.status("Making a test timeline")
         made = deliver(timeline, call, pool, reporter, file=save(timeline, saved, call, pool, reporter))
         if made.doubts:
@@ -62,6 +59,18 @@ def self_test(call: Call, work: Path, saved: Path, reporter: ResolveReporter) ->
         f"To see for yourself, step through the markers of {' and '.join(names)}. "
         "Each names the number that its frame should show. The timelines and their clips can then be deleted."
     )
+
+
+def _counters(paths: list[Path], rate: Fraction) -> Edit:
+    """A shot of each file, under a marker that names its first frame."""
+    clips, length_s = [], round(_SHOT_S * rate) / rate
+    for number, info in enumerate(map(media_info, paths)):
+        start_s = (first := _FILES[info.path.name][2]) / info.rate
+        marker = Marker(f"The picture should read {first:03}", Range(start_s, start_s), "RED")
+        clips.append(
+            Clip(Recording(info), Range(start_s, start_s + length_s), number * length_s, markers=(marker,))
+        )
+    return with_camera_sound(Edit(rate, tuple(clips), drop_frame=has_drop_frame(rate)))
 
 
 def _compare(exported: otio.schema.Timeline, name: str, rate: Fraction) -> None:

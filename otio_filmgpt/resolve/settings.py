@@ -11,9 +11,9 @@ from typing import Any, get_origin
 
 from pydantic.fields import FieldInfo
 
-from otio_filmgpt.cli.commands import choices
 from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.core.files import atomic
+from otio_filmgpt.core.options import choices
 from otio_filmgpt.resolve.entries import ENTRIES, Entry
 
 FILE = "settings.txt"  # every system opens this suffix in a text editor

@@ -1,1 +1,1 @@
-"""The one search."""
+"""The one search that chooses shots for every job, with its constraints and terms."""

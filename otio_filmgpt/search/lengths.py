@@ -2,34 +2,55 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from otio_filmgpt.search.round import Candidate, Round
+from otio_filmgpt.search.slot import Nats
+from otio_filmgpt.search.state import State
+from otio_filmgpt.search.terms import action_nats
 
+_STRATA = 8
 _PACE_PULL = 0.85
 _CUT_REACH_STEPS = 1.5
 _LEAST_HAZARD = 0.02
 
 
+def drawn_quantile(state: State) -> float:
+    """Where the next shot's length falls among those that FilmGPT expects, from 0 to 1."""
+    group, place = divmod(len(state.shots), _STRATA)
+    quantile = _quantiles(state.seed, group)[-1 - place]
+    # An edit that opens on a flash or on its longest shot looks like a mistake.
+    return quantile if state.recent else 0.25 + quantile / 2
+
+
+@lru_cache(maxsize=16)
+def _quantiles(seed: int, group: int) -> list[float]:
+    """Each group of eight shots draws once from each eighth, so that a short edit too keeps to its pace."""
+    rng = np.random.default_rng(seed)
+    spreads = [(rng.permutation(_STRATA) + rng.random(_STRATA)) / _STRATA for _ in range(group + 1)]
+    return list(0.06 + 0.88 * spreads[-1])
+
+
 def drawn_frames(round_: Round, chances: Sequence[NDArray[np.float64]], quantile: float) -> list[float]:
     """For each candidate's chances of a cut, the length at this quantile of its distribution."""
-    request, rate_hz = round_.rules.request, round_.collection.rate_hz
-    steps = np.arange(math.ceil(request.longest / round_.rate * rate_hz) + 2)
+    slot, rate, rate_hz = round_.slot, round_.state.rate, round_.state.collection.rate_hz
+    steps = np.arange(math.ceil(slot.longest / rate * rate_hz) + 2)
     hazards = [_cumulative_hazard(each, len(steps)) for each in chances]
     needed = -math.log1p(-quantile)
-    if hazards and (pace_s := round_.history.context.cursor.pace_s):
+    if hazards and (pace_s := round_.state.context.cursor.pace_s):
         # Raw footage is busier than film, and the network alone cuts it about a quarter faster than asked.
         # One factor for the whole round corrects most of that, and leaves it to say which shots run longer.
         at_pace = [np.interp(max(1, pace_s * rate_hz - 0.5), steps, hazard) for hazard in hazards]
         needed *= (math.exp(np.log(at_pace).mean()) / math.log(2)) ** _PACE_PULL
     lengths = []
     for hazard in hazards:
-        frames = (float(np.interp(needed, hazard, steps)) + 0.5) * float(round_.rate) / rate_hz
-        frames = min(max(frames, request.shortest), request.longest)
-        if request.remaining is not None and request.remaining - frames < 1.25 * request.shortest:
-            frames = min(request.remaining, request.longest)  # better one longer shot than a scrap after it
+        frames = (float(np.interp(needed, hazard, steps)) + 0.5) * float(rate) / rate_hz
+        frames = min(max(frames, slot.shortest), slot.longest)
+        if slot.remaining is not None and slot.remaining - frames < 1.25 * slot.shortest:
+            frames = min(slot.remaining, slot.longest)  # better one longer shot than a scrap after it
         lengths.append(frames)
     return lengths
 
@@ -41,16 +62,20 @@ def _cumulative_hazard(chances: NDArray[np.float64], length: int) -> NDArray[np.
     return np.append([0], each.cumsum())
 
 
-def best_cut(round_: Round, candidate: Candidate, merit: NDArray[np.float64]) -> int:
-    """Near the length of most `merit`, prefer the middle of a pause and the peak of an action."""
-    collection, rate = round_.collection, float(round_.rate)
+def best_cut(round_: Round, candidate: Candidate, fit: Nats) -> int:
+    """Near the length that suits the rhythm and the slot, prefer a pause's middle and an action's peak."""
+    collection, weights, rate = round_.state.collection, round_.state.weights, float(round_.state.rate)
+    steps = slice(candidate.anchor, candidate.anchor + candidate.steps[-1])
+    # A shot would rather end than run on into an empty frame.
+    lull = np.maximum(-action_nats(collection)[steps] - weights.action / 2, 0)
+    dullness = lull.cumsum()[candidate.steps - 1] / collection.rate_hz
+    merit = fit + round_.slot.length_nats(candidate.anchor, candidate.frames) - dullness
     best = int(merit.argmax())
-    if candidate.frames[best] == round_.rules.request.remaining:
+    if candidate.frames[best] == round_.slot.remaining:
         return best
-    away = np.abs(candidate.frames - candidate.frames[best]) * collection.rate_hz / rate  # steps
-    ends_s = round_.rules.late_s[candidate.anchor] + candidate.frames / rate
+    away_steps = np.abs(candidate.frames - candidate.frames[best]) * collection.rate_hz / rate
+    ends_s = round_.room.late_s[candidate.anchor] + candidate.frames / rate
     pause = collection.pause_s(candidate.anchor, ends_s - 0.15, ends_s + 0.15) / 0.3
-    action = collection.action[candidate.anchor :][: candidate.steps[-1]]
-    peak = np.interp(ends_s * collection.rate_hz - 0.5, np.arange(len(action)), action)
-    nearby = merit + 2 * pause * round_.rules.strictness.no_clipped_word + 2 * peak
-    return int(np.where(away <= _CUT_REACH_STEPS, nearby, -np.inf).argmax())
+    peak = np.interp(ends_s * collection.rate_hz - 0.5, np.arange(len(lull)), collection.action[steps])
+    nearby = merit + weights.pause * pause * round_.slot.in_pauses + weights.peak * peak
+    return int(np.where(away_steps <= _CUT_REACH_STEPS, nearby, -np.inf).argmax())

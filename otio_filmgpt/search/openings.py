@@ -14,32 +14,24 @@ Worth = Callable[[int, NDArray[np.int64], NDArray[np.float64]], NDArray[np.float
 
 
 @dataclass(frozen=True)
-class Found:
-    row: int  # of `strings`
-    score: float
-
-
-@dataclass(frozen=True)
 class _Beam:
     rows: NDArray[np.int64]  # the anchors that match so far, the best prior first
     score: float
 
 
-def search(
+def best_openings(
     scorer: Scorer,
     context: Context,
     strings: NDArray[np.int64],
     width: int,
-    *,
-    prior: NDArray[np.floating] | None = None,
+    prior: NDArray[np.floating],
     worth: Worth | None = None,
-) -> list[Found]:
-    """The best `width` anchors, given the tokens [anchors, depth] that each begins with.
+) -> dict[int, float]:
+    """The rows and scores of the best `width` anchors, from the tokens [anchors, depth] that they open with.
 
     A beam's anchor is its one with the best `prior`, which also counts towards keeping the beam. Tokens
     score their log-probability, until every beam has one anchor. With `worth` they score that, to the end.
     """
-    prior = np.zeros(len(strings)) if prior is None else prior
     beams = [_Beam(np.argsort(-prior, kind="stable"), 0.0)]
     answers: dict[int, NDArray[np.float32]] = {}  # by row: [tokens, vocabulary]
     for depth in range(strings.shape[1]):
@@ -67,7 +59,7 @@ def search(
             _Beam(beam.rows[strings[beam.rows, depth] == token], total)
             for _, beam, token, total in options[:width]
         ]
-    return [Found(int(beam.rows[0]), float(beam.score)) for beam in beams]
+    return {int(beam.rows[0]): float(beam.score) for beam in beams}
 
 
 def _as_shot(scorer: Scorer, context: Context, string: NDArray[np.int64]) -> ShotTokens:

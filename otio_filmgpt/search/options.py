@@ -1,41 +1,22 @@
-"""What the jobs that run the decoder have in common."""
+"""The options of every job that times its own shots, and the section that they describe."""
 
-from collections.abc import Sequence
-from fractions import Fraction
-from typing import Any, ClassVar, Literal, Self
+import math
+from typing import Literal, Self
 
-import numpy as np
-from numpy.typing import NDArray
 from pydantic import model_validator
 
-from otio_filmgpt.core.reporter import Reporter
+from otio_filmgpt.core.options import Options, option
 from otio_filmgpt.core.values import Pace, Seconds
-from otio_filmgpt.footage.collection import Collection
-from otio_filmgpt.footage.shoot import load_as_needed
-from otio_filmgpt.jobs.job import FootageJob, option
 from otio_filmgpt.model.folder import Model
-from otio_filmgpt.search.section import Decoder
-from otio_filmgpt.search.shortlist import needs_all_s, shortlist
-from otio_filmgpt.search.shot import Request, Style
-from otio_filmgpt.search.state import History, Seen
+from otio_filmgpt.search.constraints import no_clipped_word, no_jump_cut
+from otio_filmgpt.search.section import Section
+from otio_filmgpt.search.state import State
+from otio_filmgpt.search.terms import footage_terms, scene, variety
 
-_CONTEXT_SHOTS = 64  # of an existing timeline; earlier ones are past the network's reach
-
-
-def slow_motion_option() -> Any:
-    return option(False, "Slow high-rate takes down to the timeline's rate, frame for frame, without sound.")
+_PAPER_LONGEST_S = 10
 
 
-def slowed(collection: Collection, rate: Fraction, reporter: Reporter) -> Collection:
-    result = collection.slowed(rate)
-    if result.takes == collection.takes:
-        reporter.warn(f"no take is fast enough to slow down on a timeline at {float(rate):.5g} fps")
-    return result
-
-
-class CuttingJob(FootageJob):
-    temperature: ClassVar[float] = Style.temperature
-
+class PaceOptions(Options):
     pace: Pace | None = option(
         None,
         "The typical shot: slow, medium, fast or seconds. "
@@ -58,56 +39,24 @@ class CuttingJob(FootageJob):
             raise ValueError("min-shot is longer than max-shot")
         return self
 
-    def decoder(
-        self, collection: Collection, rate: Fraction, reporter: Reporter, pace_s: float | None = None
-    ) -> Decoder:
-        """`pace_s` is the pace to follow if the user named none."""
-        pace_s = self.pace or pace_s or collection.model.description.pace_s
-        return Decoder(
-            collection, rate, Style(pace_s, self.choice, temperature=self.temperature), self.seed, reporter
-        )
-
-    def request(self, decoder: Decoder) -> Request:
-        return decoder.request(self.min_shot, self.max_shot)
+    def shot_s(self, model: Model) -> float:
+        """About how long a shot will last."""
+        return max(self.pace or model.description.pace_s, self.min_shot or 0)
 
 
-class ShortlistJob(CuttingJob):
-    """A job that uses a small share of large footage, and so need not decode the rest."""
-
-    thorough: bool = option(
-        False, "Decode all of large footage, instead of the stretches that look best at a glance."
+def usual_section(
+    state: State, options: PaceOptions | None = None, *, cuts_sound: bool = True, temperature: float = 1.0
+) -> Section:
+    """With the rules that most jobs share, and with limits on a shot that suit the pace unless given."""
+    options, spec = options or PaceOptions(), state.collection.model.profile.decoding
+    shortest_s = options.min_shot or min(1.0, state.pace_s / 2.5, options.max_shot or math.inf)
+    longest_s = options.max_shot or max(_PAPER_LONGEST_S, 3 * state.pace_s, 2 * shortest_s)
+    shortest = max(1, math.ceil(shortest_s * state.rate - 1e-6))
+    terms = (*footage_terms(state.collection), scene(state.weights.scene), variety)
+    return Section(
+        shortest,
+        max(shortest, math.floor(longest_s * state.rate + 1e-6)),
+        constraints=(no_clipped_word, no_jump_cut) if cuts_sound else (no_jump_cut,),
+        terms=terms if spec.score == "terms" else (),
+        temperature=temperature * ((options.choice or spec.choice) == "sample"),
     )
-
-    def collection(self, model: Model, reporter: Reporter) -> Collection:
-        if self.thorough or self.query:
-            return super().collection(model, reporter)
-        edit_s, sources = self.edit_s(model), self.chosen_sources(self.rate, reporter)
-
-        def choose(collection: Collection) -> NDArray[np.bool_]:
-            return self.wanted(collection, edit_s, reporter)
-
-        return load_as_needed(sources, model, reporter, choose, with_sound=True, whole_s=needs_all_s(edit_s))
-
-    def edit_s(self, model: Model) -> float:
-        """About how much it will cut."""
-        raise NotImplementedError
-
-    def wanted(self, collection: Collection, edit_s: float, reporter: Reporter) -> NDArray[np.bool_]:
-        """The [steps] to decode next."""
-        return self.shortlisted(collection, edit_s)
-
-    def shots_s(self, shots: int, model: Model) -> float:
-        """About how long so many shots last."""
-        return shots * max(self.pace or model.description.pace_s, self.min_shot or 0)
-
-    def shortlisted(
-        self, collection: Collection, edit_s: float, groups: NDArray[np.int64] | None = None
-    ) -> NDArray[np.bool_]:
-        return shortlist(collection, edit_s, self.shots_s(1, collection.model), self.min_shot or 1, groups)
-
-
-def prime(history: History, shots: Sequence[Seen]) -> History:
-    """With an existing timeline's shots as the token context."""
-    for shot in shots[-_CONTEXT_SHOTS:]:
-        history = history.following(shot)
-    return history

@@ -1,133 +1,133 @@
-"""Footage-constrained decoding (the paper's Algorithm 1): the next shot, again and again."""
+"""A run of shots for the search to cut: its length, its footage, and the rules that it is cut by."""
 
-import math
-from collections.abc import Callable, Iterable
-from dataclasses import replace
-from fractions import Fraction
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import takewhile
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from otio_filmgpt.core.reporter import Reporter
-from otio_filmgpt.footage.collection import Collection
-from otio_filmgpt.search.likelihood import propose_by_likelihood
-from otio_filmgpt.search.propose import propose_by_terms
-from otio_filmgpt.search.room import STRICTEST_FIRST, Rules, Strictness
-from otio_filmgpt.search.round import Round
-from otio_filmgpt.search.shot import Request, Shot, Style
-from otio_filmgpt.search.state import History, Seen
+from otio_filmgpt.search.propose import propose
+from otio_filmgpt.search.search import Rank
+from otio_filmgpt.search.shot import Shot
+from otio_filmgpt.search.slot import Constraint, Judge, Slot, Term
+from otio_filmgpt.search.state import State
 
-JUMP_CUT, CLIPPED_WORD = "jump cut", "cut inside a word"
-_STRATA = 8
-_PAPER_LONGEST_S = 10
+_RUNNERS_UP = 3
 
 
-class Decoder:
-    """`history` is the edit so far. Assign an earlier one to go back."""
+@dataclass(frozen=True)
+class Section:
+    """Lengths are frames of the timeline. With neither `frames` nor `shots`, a constraint must end it."""
 
-    def __init__(
-        self, collection: Collection, rate: Fraction, style: Style, seed: int, reporter: Reporter
-    ) -> None:
-        self.collection, self.rate, self.style, self.reporter = collection, rate, style, reporter
-        self.history = History.start(collection, style.pace_s)
-        self._rng = np.random.default_rng(seed)
-        self._quantiles: list[float] = []
+    shortest: int  # of a shot
+    longest: int
+    frames: int | None = None
+    shots: int | None = None
+    at_frame: int | None = None  # by default, where the last shot ended
+    footage: NDArray[np.bool_] | bool = True  # [steps]
+    constraints: tuple[Constraint, ...] = ()  # the last is the first to yield
+    terms: tuple[Judge, ...] = ()
+    fixed: Shot | None = None  # its only shot, which the search scores but cannot change
+    sound: Callable[[Slot], NDArray[np.float32]] | None = None  # [steps, sound width] under the next shot
+    pace_at: Callable[[int], float] | None = None  # seconds, where it changes along the timeline
+    ends_before: Callable[[State, Slot, Shot], object] = lambda *_: False  # rather than go on with that shot
+    openings: int | None = None  # to weigh for each shot; by default the profile's beam
+    temperature: float = 0.0  # of the draw among them; at 0 the best always wins
 
-    def request(self, shortest_s: float | None = None, longest_s: float | None = None) -> Request:
-        """A request with the length limits that suit the pace, where they are not given."""
-        shortest_s = shortest_s or min(1.0, self.style.pace_s / 2.5, longest_s or math.inf)
-        longest_s = longest_s or max(_PAPER_LONGEST_S, 3 * self.style.pace_s, 2 * shortest_s)
-        shortest = max(1, math.ceil(shortest_s * self.rate - 1e-6))
-        return Request(shortest, max(shortest, math.floor(longest_s * self.rate + 1e-6)))
-
-    def candidates(self, request: Request) -> list[Shot]:
-        """Possible next shots, the best first, under the strictest rules that allow any."""
-        spec, style, history = self.collection.model.profile.decoding, self.style, self.history
-        width, sample = style.beam or spec.beam, (style.choice or spec.choice) == "sample"
-        quantile = self._next_quantile()
-        levels = (
-            Strictness(s.no_jump_cut and style.avoids_jump_cuts, s.no_clipped_word and style.cuts_sound)
-            for s in STRICTEST_FIRST
-        )
-        for strictness in dict.fromkeys(levels):
-            rules = Rules(self.collection, self.rate, request, history.free, history.jumps, strictness)
-            anchors = rules.anchors
-            while len(anchors):
-                round_ = Round(history, rules, self.rate, self._rng, anchors)
-                if spec.score == "terms":
-                    shots, tried = propose_by_terms(round_, width, sample, style, quantile)
-                else:
-                    shots, tried = propose_by_likelihood(round_, width, sample)
-                if shots:
-                    ranked = sorted(map(self._with_faults, shots), key=lambda shot: -shot.score)
-                    return [self._with_runners_up(ranked), *ranked[1:]]
-                anchors = np.delete(anchors, tried)
-        return []
-
-    def run(self, request: Request, done: Callable[[list[Shot]], bool]) -> list[Shot]:
-        """Add the best candidate until `done`, `request.remaining` is filled or the footage runs out."""
-        shots: list[Shot] = []
-        while not done(shots) and request.remaining != 0:
-            # A duration shorter than the shortest shot still gets its one shot.
-            request = replace(request, shortest=min(request.shortest, request.remaining or request.shortest))
-            if not (candidates := self.candidates(request)):
-                break
-            self.accept(candidates[0])
-            shots.append(candidates[0])
-            if request.remaining is not None:
-                request = replace(request, remaining=request.remaining - candidates[0].frames)
-        return shots
-
-    def accept(self, shot: Shot, sound: NDArray[np.float32] | None = None) -> None:
-        """Add a shot to the edit. `sound` is that of its request."""
-        number, steps = self._steps(shot)
-        seen = Seen(shot.take, np.arange(steps.start, steps.stop) - self.collection.first_step[number], sound)
-        self.history = self.history.spending(number, shot.start_frame, shot.end_frame(self.rate)).following(
-            seen
+    def ruled(self, *constraints: Constraint, terms: Sequence[Judge] = (), **changes: Any) -> "Section":
+        """A copy with more rules. These constraints hold out longer than those that it has."""
+        return replace(
+            self, constraints=(*constraints, *self.constraints), terms=(*self.terms, *terms), **changes
         )
 
-    def _steps(self, shot: Shot) -> tuple[int, slice]:
-        number = self.collection.takes.index(shot.take)
-        return number, self.collection.touching(number, shot.start_frame, shot.end_frame(self.rate))
+    def typical(self, state: State) -> int:
+        """The length of a usual shot."""
+        return min(max(round(state.pace_s * state.rate), self.shortest), self.longest)
 
-    def _with_runners_up(self, ranked: list[Shot]) -> Shot:
-        """The best shot, noting the best from each of the next few takes."""
-        best = {shot.take: shot for shot in reversed(ranked) if shot.take is not ranked[0].take}
-        others = [
-            {
-                "path": str(shot.take.info.path),
-                "start_s": float(shot.start_frame / shot.take.info.rate),
-                "duration_s": float(shot.frames / self.rate),
-                "score": round(shot.score, 2),
-            }
-            for shot in sorted(best.values(), key=lambda shot: -shot.score)[:3]
+    def candidates(self, state: State) -> list[Shot]:
+        """The shots that could open it, the best first."""
+        shots = self._best_legal(state, state)[2]
+        return [_with_runners_up(shot, shots) for shot in shots]
+
+    def choices(self, state: State, since: State) -> list[tuple[Rank, Callable[[], State]]]:
+        paced, slot, shots = self._best_legal(state, since)
+
+        def add(shot: Shot) -> State:
+            return paced.after(_with_runners_up(shot, shots), self.sound(slot) if self.sound else None)
+
+        count = len(state.shots) + 1
+        return [
+            ((-state.faults - len(shot.why.faults), (state.score + shot.score) / count), partial(add, shot))
+            for shot in takewhile(lambda shot: not self.ends_before(state, slot, shot), shots)
         ]
-        return replace(ranked[0], notes=ranked[0].notes | {"runners_up": others})
 
-    def _with_faults(self, shot: Shot) -> Shot:
-        anchor, length_s = self._steps(shot)[1].start, float(shot.frames / self.rate)
-        late_s = float((shot.start_frame - int(self.collection.frame[anchor])) / shot.take.info.rate)
-        faults = {
-            JUMP_CUT: self.style.avoids_jump_cuts and self.history.jumps[anchor],
-            CLIPPED_WORD: self.style.cuts_sound
-            and self.collection.in_word(anchor, late_s + np.array([0, length_s])).any(),
+    def _best_legal(self, state: State, since: State) -> tuple[State, Slot, list[Shot]]:
+        """The strictest slot that any shot fits, with those shots and the state that they were scored in."""
+        slot = self._slot(state, since)
+        if slot.remaining == 0 or len(slot.made) == (1 if self.fixed else self.shots):
+            return state, slot, []
+        state = state.paced(self.pace_at(slot.at_frame)) if self.pace_at else state
+        slot = slot.judged(*(term if isinstance(term, Term) else term(state, slot) for term in self.terms))
+        for legal in _narrowed(state, slot, self.constraints):
+            sound = self.sound(legal) if self.sound else None
+            if shots := propose(state, legal, sound, self.openings, 0 if self.fixed else self.temperature):
+                return state, legal, [shot.noting(must=True) for shot in shots] if self.fixed else shots
+        return state, slot, [replace(self.fixed, at_frame=slot.at_frame)] if self.fixed else []
+
+    def _slot(self, state: State, since: State) -> Slot:
+        first = self.at_frame
+        if first is None:
+            first = since.shots[-1].until_frame if since.shots else 0
+        made = state.shots[len(since.shots) :]
+        slot = Slot(
+            made[-1].until_frame if made else first,
+            self.shortest,
+            self.longest,
+            state.free & self.footage,
+            made,
+        )
+        if self.fixed:
+            collection, (number, start, _) = state.collection, state.stretch(self.fixed)
+            anchor = int(collection.touching(number, start, start + 1).stop - 1)
+            slot = replace(
+                slot, shortest=self.fixed.frames, longest=self.fixed.frames, start_frames={anchor: start}
+            )
+            return replace(
+                slot, footage=collection.take_of == number, starts=np.arange(len(collection)) == anchor
+            )
+        if self.frames is None:
+            return slot
+        # A section that is shorter than the shortest shot still gets its one shot.
+        remaining = first + self.frames - slot.at_frame
+        return replace(slot, remaining=remaining, shortest=min(self.shortest, remaining))
+
+
+def _narrowed(state: State, slot: Slot, constraints: Sequence[Constraint]) -> Iterator[Slot]:
+    """Every way to meet the constraints, the strictest first."""
+    if not constraints:
+        yield slot
+    else:
+        for legal in constraints[0](state, slot):
+            yield from _narrowed(state, legal, constraints[1:])
+
+
+def _with_runners_up(shot: Shot, ranked: Sequence[Shot]) -> Shot:
+    others = [
+        {
+            "path": str(other.take.info.path),
+            "start_s": float(other.start_frame / other.take.info.rate),
+            "duration_s": float(other.frames / other.rate),
+            "score": round(other.score, 2),
         }
-        return replace(shot, notes=shot.notes | {fault: True for fault, made in faults.items() if made})
-
-    def _next_quantile(self) -> float:
-        """Each eight shots draw once from each eighth, so that a short edit too keeps to its pace."""
-        if not self._quantiles:
-            spread = (self._rng.permutation(_STRATA) + self._rng.random(_STRATA)) / _STRATA
-            self._quantiles = (0.06 + 0.88 * spread).tolist()
-        quantile = self._quantiles.pop()
-        # An edit that opens on a flash or on its longest shot looks like a mistake.
-        return quantile if self.history.recent else 0.25 + quantile / 2
+        for other in one_a_take([shot, *ranked])[1 : 1 + _RUNNERS_UP]
+    ]
+    return shot.noting(runners_up=others)
 
 
-def report_faults(shots: Iterable[Shot], reporter: Reporter) -> None:
-    """Say which of a finished edit's shots needed a rule relaxed."""
-    numbered = list(enumerate(shots, 1))
-    for fault in (JUMP_CUT, CLIPPED_WORD):
-        if numbers := [str(number) for number, shot in numbered if shot.notes.get(fault)]:
-            where = f"shot{'s' * (len(numbers) > 1)} {', '.join(numbers)}"
-            reporter.warn(f"no other shot was legal, so the rule was relaxed: a {fault} at {where}")
+def one_a_take(shots: Sequence[Shot]) -> list[Shot]:
+    """The first shot of each take."""
+    firsts = {shot.take: shot for shot in reversed(shots)}
+    return [firsts[take] for take in dict.fromkeys(shot.take for shot in shots)]

@@ -1,6 +1,6 @@
 """Which stretches of large footage deserve a close look, judged from glances.
 
-It weighs what the decoder will: a usable picture, action, other angles on a place, and variety. The seed has
+It weighs what the search will: a usable picture, action, other angles on a place, and variety. The seed has
 no say and a longer edit only adds to the list, so later cuts find it in the cache.
 """
 
@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from otio_filmgpt.core.arrays import runs
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.reader import GLANCE_S
-from otio_filmgpt.search.room import offered_steps
+from otio_filmgpt.search.options import PaceOptions
 from otio_filmgpt.search.state import SAME_SETUP_S
-from otio_filmgpt.search.terms import footage_terms
+from otio_filmgpt.search.terms import action_nats, usable_nats
 
 _WINDOW_S = 12.0
 _RATIO, _LEAST_S = 8, 240  # seconds looked at for each second of the edit, and for the shortest edit
@@ -34,8 +34,7 @@ def needs_all_s(edit_s: float) -> float:
 def shortlist(
     collection: Collection,
     edit_s: float,
-    pace_s: float,
-    shortest_s: float,
+    options: PaceOptions,
     groups: NDArray[np.int64] | None = None,
 ) -> NDArray[np.bool_]:
     """The [steps] to decode next, for an edit this long. None once enough that is usable has been.
@@ -46,7 +45,8 @@ def shortlist(
     marked_s = collection.within_marks.sum() / rate_hz
     ample_s = max(_RATIO * edit_s, _LEAST_S, min(_LARGE_SHARE * marked_s, _LARGE_S))
     budget_s = min(ample_s, max(_MOST_SHARE * marked_s, _RATIO / 2 * edit_s))
-    window_s, offered = max(_WINDOW_S, 3 * pace_s, 2.5 * shortest_s), offered_steps(collection)
+    shortest_s, offered = options.min_shot or 1, collection.offered
+    window_s = max(_WINDOW_S, 3 * options.shot_s(collection.model), 2.5 * shortest_s)
     lengths_s = np.array([end - start for start, end in runs(offered)]) / rate_hz
     usable_s, wanted = lengths_s[lengths_s >= shortest_s].sum(), np.zeros(len(collection), bool)
     if groups is not None:
@@ -74,7 +74,8 @@ def _windows(
         return wanted
     middles = (starts + ends) // 2
     totals = np.cumsum(
-        np.append([0], np.maximum(sum(footage_terms(collection).values()), -_MOST_FAULT)), dtype=np.float64
+        np.append([0], np.maximum(usable_nats(collection) + action_nats(collection), -_MOST_FAULT)),
+        dtype=np.float64,
     )
     merit = (totals[ends] - totals[starts]) / (ends - starts)
     merit += np.log((ends - starts) / (window_s * rate_hz)) / 2  # a scrap can hold only short shots

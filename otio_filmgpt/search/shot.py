@@ -1,14 +1,20 @@
-"""What the decoder is asked for, and what it gives back."""
+"""A shot as the search sees it, in whole frames, and the step from shots to an `Edit`."""
 
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
+from otio_filmgpt.core.edit import CLIPPED_WORD, JUMP_CUT, Clip, Edit, Marker, Why
+from otio_filmgpt.core.recording import Recording
+from otio_filmgpt.core.reporter import Reporter
+from otio_filmgpt.core.time import Range
+from otio_filmgpt.footage.collection import Collection
+from otio_filmgpt.footage.conform import as_written, keeps_sound
 from otio_filmgpt.footage.take import Take
+
+RELAXED = "no other shot was legal, so the rule was relaxed: a {fault} at {where}"
 
 
 @dataclass(frozen=True)
@@ -16,49 +22,59 @@ class Shot:
     take: Take
     start_frame: int  # at the take's rate, from its first frame
     frames: int  # at the timeline's rate
-    terms: dict[str, float] = field(default_factory=dict)  # their sum is the shot's score
-    notes: dict[str, object] = field(default_factory=dict)  # all else that the clip's metadata should say
+    rate: Fraction  # the timeline's
+    at_frame: int = 0  # on the timeline
+    why: Why = field(default_factory=Why)
+    markers: tuple[Marker, ...] = ()
 
     @property
     def score(self) -> float:
-        return sum(self.terms.values())
+        return sum(self.why.terms.values())
 
-    def end_frame(self, timeline_rate: Fraction) -> int:
+    @property
+    def end_frame(self) -> int:
         """The first of the take's frames that the shot does not reach."""
-        return self.start_frame + math.ceil(self.frames * self.take.info.rate / timeline_rate)
+        return self.start_frame + math.ceil(self.frames * self.take.info.rate / self.rate)
+
+    @property
+    def until_frame(self) -> int:
+        """The timeline's frame on which the next shot would start."""
+        return self.at_frame + self.frames
+
+    def noting(self, **reasons: Any) -> "Shot":
+        return replace(self, why=replace(self.why, **reasons))
+
+    def range_of(self, start_frame: int, end_frame: int) -> Range:
+        """Frames of its take, in the time of its clip."""
+        return Range.of(start_frame, end_frame, as_written(self.take).rate)
+
+    def clip(self, collection: Collection) -> Clip:
+        info = as_written(self.take)
+        recording = Recording(info, collection.details[self.take], keeps_sound(self.take))
+        start_s, speed = self.start_frame / info.rate, self.take.info.rate / info.rate
+        source = Range(start_s, start_s + self.frames / self.rate * speed)
+        return Clip(
+            recording,
+            source,
+            self.at_frame / self.rate,
+            speed=speed,
+            enabled=not self.why.rejected,
+            markers=self.markers,
+            why=self.why,
+        )
 
 
-@dataclass(frozen=True)
-class Style:
-    pace_s: float
-    choice: str | None = None  # greedy or sample; the profile's if None
-    beam: int | None = None
-    temperature: float = 1.0  # of a draw: below 1, the best score wins more often than its odds
-    cuts_sound: bool = True  # the word rule holds only where sound is cut with the picture
-    avoids_jump_cuts: bool = True
-    variety: float = 1.0  # how much it costs to return to a take or a set-up
-    # Nats for another angle on the same place. Where most places have only one, the edit must keep leaving,
-    # and FilmGPT takes that for a montage's habit. None where the job knows that all footage is one place.
-    cohesion: float | None = 2.0
+def picture_edit(shots: Sequence[Shot], collection: Collection) -> Edit:
+    """One or more shots on one picture track, without sound."""
+    rate = shots[0].rate
+    drop_frame = any(shot.take.info.drop_frame and shot.take.info.rate == rate for shot in shots)
+    return Edit(rate, tuple(shot.clip(collection) for shot in shots), drop_frame=drop_frame)
 
 
-@dataclass(frozen=True)
-class Request:
-    """Limits on the next shot. Lengths are timeline frames."""
-
-    shortest: int
-    longest: int
-    remaining: int | None = None  # the shot must end here, or leave room for another of `shortest`
-    only: NDArray[np.bool_] | None = None  # [steps] that the shot may start on
-    evidence: Mapping[str, NDArray[np.floating]] = field(default_factory=dict)  # the job's own terms, by step
-    thrifty: bool = False  # footage is short: start where free footage starts, and leave no scraps
-    # Nats for ending a shot from this step at each of these lengths. Minus infinity forbids one.
-    cut_merit: Callable[[int, NDArray[np.int64]], NDArray[np.float64]] | None = None
-    # [steps, sound width] from the shot's start: what plays under it, in place of the take's own sound.
-    sound: NDArray[np.float32] | None = None
-    # Where a clock says which frame is due: the frame to start on within each of these steps.
-    start_frames: Mapping[int, int] = field(default_factory=dict)
-
-    @classmethod
-    def exactly(cls, frames: int) -> "Request":
-        return cls(frames, frames)
+def report_faults(shots: Iterable[Shot], reporter: Reporter) -> None:
+    """Say which of a finished edit's shots needed a rule relaxed."""
+    numbered = list(enumerate(shots, 1))
+    for fault in (JUMP_CUT, CLIPPED_WORD):
+        if numbers := [str(number) for number, shot in numbered if fault in shot.why.faults]:
+            where = f"shot{'s' * (len(numbers) > 1)} {', '.join(numbers)}"
+            reporter.warn(RELAXED.format(fault=fault, where=where))

@@ -1,7 +1,6 @@
 """No cut leaves with a frame that does not decode. Its stretch is left out, and the cut is made again."""
 
 from collections.abc import Callable, Iterable
-from fractions import Fraction
 from pathlib import Path
 from typing import TypeVar
 
@@ -9,41 +8,36 @@ import numpy as np
 from numpy.typing import NDArray
 
 from otio_filmgpt.core.errors import MediaError
+from otio_filmgpt.core.recording import MediaInfo
 from otio_filmgpt.core.reporter import Advance, Reporter
 from otio_filmgpt.footage.conform import recorded
 from otio_filmgpt.footage.findings import Findings, findings, keeping
 from otio_filmgpt.footage.verified import Verified
 from otio_filmgpt.footage.workers import outcomes
 from otio_filmgpt.media.frames import DamageError
-from otio_filmgpt.media.probe import MediaInfo
 from otio_filmgpt.search.shot import Shot
 
 T = TypeVar("T")
 
 
-class _DamagedCutError(Exception):
-    pass
-
-
-def until_verified(cut: Callable[[], T], reporter: Reporter, found: Findings) -> T:
-    """`cut` must call `verify_shots` before it changes anything, and load its footage anew each time."""
+def until_verified(cut: Callable[[], T], shots_of: Callable[[T], Iterable[Shot]], reporter: Reporter) -> T:
+    """`cut` must load its footage anew each time, and change nothing."""
     told = len(reporter.warnings)
-    while True:
-        try:
-            with keeping(found):
-                return cut()
-        except _DamagedCutError:
+    with keeping(Findings()):
+        while not _all_decode(shots_of(made := cut()), reporter):
             del reporter.warnings[told:]
+    return made
 
 
-def verify_shots(shots: Iterable[Shot], rate: Fraction, reporter: Reporter) -> None:
+def _all_decode(shots: Iterable[Shot], reporter: Reporter) -> bool:
+    """What does not is added to the job's findings."""
     infos: dict[Path, MediaInfo] = {}
     shown: dict[Path, NDArray[np.bool_]] = {}  # [frames]
     for shot in shots:
         info = recorded(shot.take).info
         if info.path not in infos:
             infos[info.path], shown[info.path] = info, np.zeros(info.frames, bool)
-        shown[info.path][shot.start_frame : shot.end_frame(rate)] = True
+        shown[info.path][shot.start_frame : shot.end_frame] = True
 
     def work(path: Path, advance: Advance) -> MediaInfo:
         for start, end in infos[path].damaged:
@@ -58,5 +52,4 @@ def verify_shots(shots: Iterable[Shot], rate: Fraction, reporter: Reporter) -> N
             found.unreadable[path], is_sound = outcome, False
         elif outcome.damaged != infos[path].damaged:
             found.damaged[path], is_sound = outcome.damaged, False
-    if not is_sound:
-        raise _DamagedCutError
+    return is_sound

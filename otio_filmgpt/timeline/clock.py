@@ -9,7 +9,7 @@ from opentimelineio.opentime import RationalTime
 
 from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.core.rates import MAX_RATE, exact_rate, timecode_frames
-from otio_filmgpt.media.probe import MediaInfo
+from otio_filmgpt.core.recording import MediaInfo
 
 _LARGEST = 2.0**63  # of a count or a rate: editors keep them in 64 bits
 

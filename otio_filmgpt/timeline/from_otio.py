@@ -9,6 +9,7 @@ from pathlib import Path
 import opentimelineio as otio
 
 from otio_filmgpt.core.errors import FilmGPTError
+from otio_filmgpt.core.time import Range
 from otio_filmgpt.timeline.clock import seconds
 from otio_filmgpt.timeline.urls import media_path
 
@@ -16,7 +17,9 @@ _OPAQUE_GENERATORS = re.compile("black|slug|solid|colou?r|bars", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Viewed:
+class Segment:
+    """A stretch of someone's timeline that plays one clip at one speed, however deeply that is nested."""
+
     clip: otio.schema.Clip | None  # None for a gap
     path: Path | None  # None for a gap, or if the clip is offline
     record_s: Fraction  # from the start of the timeline
@@ -29,29 +32,29 @@ class Viewed:
         return self.record_s + self.duration_s
 
     @property
-    def source_span_s(self) -> tuple[Fraction, Fraction]:
+    def source(self) -> Range:
         """The earliest and the latest source time."""
         other_s = self.source_s + self.duration_s * self.speed
-        return min(self.source_s, other_s), max(self.source_s, other_s)
+        return Range(min(self.source_s, other_s), max(self.source_s, other_s))
 
-    def between(self, start_s: Fraction, end_s: Fraction) -> "Viewed":
+    def between(self, start_s: Fraction, end_s: Fraction) -> "Segment":
         """The same playback over these record times."""
         source_s = self.source_s + (start_s - self.record_s) * self.speed
         return replace(self, record_s=start_s, duration_s=end_s - start_s, source_s=source_s)
 
 
-def view(timeline: otio.schema.Timeline, folder: Path) -> list[Viewed]:
+def view(timeline: otio.schema.Timeline, folder: Path) -> list[Segment]:
     """Shots and gaps, end to end from 0 to the last picture. A transition is a cut at its edit point."""
     seen, at_s = [], Fraction(0)
     for shot in _played(timeline.tracks, folder, picture_only=True):
         if shot.record_s > at_s:
-            seen.append(Viewed(None, None, at_s, shot.record_s - at_s, Fraction(0)))
+            seen.append(Segment(None, None, at_s, shot.record_s - at_s, Fraction(0)))
         seen.append(shot)
         at_s = shot.end_s
     return seen
 
 
-def uses(item: otio.core.Item, folder: Path) -> list[Viewed]:
+def uses(item: otio.core.Item, folder: Path) -> list[Segment]:
     """Every enabled clip in `item`, covered or not, sound too, with the handles that transitions play."""
     return _played(item, folder, picture_only=False)
 
@@ -102,7 +105,7 @@ def _played(
     picture_only: bool,
     before_s: Fraction = Fraction(0),
     after_s: Fraction = Fraction(0),
-) -> list[Viewed]:
+) -> list[Segment]:
     """What the item plays, with 0 at its first frame, reaching so far before and after its own range."""
     is_sound = is_track(item) and item.kind == otio.schema.TrackKind.Audio
     if not isinstance(item, otio.schema.Clip | otio.core.Composition) or not item.enabled:
@@ -113,7 +116,7 @@ def _played(
     if not length_s:
         return []
     if isinstance(item, otio.schema.Clip):
-        whole = Viewed(item, media_path(item, folder), Fraction(0), length_s, start_s, speed)
+        whole = Segment(item, media_path(item, folder), Fraction(0), length_s, start_s, speed)
         return [whole.between(-before_s, length_s + after_s)]
     played = []
     for inner in (_in_sequence if is_track(item) else _stacked)(item, folder, picture_only):
@@ -127,12 +130,12 @@ def _played(
         if first_s < last_s:
             source_s = inner.source_s + (start_s + first_s * speed - inner.record_s) * inner.speed
             played.append(
-                Viewed(inner.clip, inner.path, first_s, last_s - first_s, source_s, inner.speed * speed)
+                Segment(inner.clip, inner.path, first_s, last_s - first_s, source_s, inner.speed * speed)
             )
     return played[::-1] if speed < 0 else played
 
 
-def _in_sequence(track: otio.schema.Track, folder: Path, picture_only: bool) -> list[Viewed]:
+def _in_sequence(track: otio.schema.Track, folder: Path, picture_only: bool) -> list[Segment]:
     played, at_s = [], Fraction(0)
     children = [None, *track, None]
     for before, child, after in zip(children, track, children[2:], strict=False):
@@ -148,7 +151,7 @@ def _in_sequence(track: otio.schema.Track, folder: Path, picture_only: bool) -> 
     return played
 
 
-def _stacked(stack: otio.core.Composition, folder: Path, picture_only: bool) -> list[Viewed]:
+def _stacked(stack: otio.core.Composition, folder: Path, picture_only: bool) -> list[Segment]:
     layers = [_played(child, folder, picture_only) for child in stack]
     if not picture_only:
         return [part for layer in layers for part in layer]
@@ -156,14 +159,14 @@ def _stacked(stack: otio.core.Composition, folder: Path, picture_only: bool) -> 
     return _flattened(overlays + [[part for part in layer if not _is_overlay(part)] for layer in layers])
 
 
-def _flattened(layers: list[list[Viewed]]) -> list[Viewed]:
+def _flattened(layers: list[list[Segment]]) -> list[Segment]:
     """The lowest layer comes first. Joining halves keeps many tracks quick."""
     if len(layers) <= 1:
         return layers[0] if layers else []
     return _covered(_flattened(layers[: len(layers) // 2]), _flattened(layers[len(layers) // 2 :]))
 
 
-def _is_overlay(part: Viewed) -> bool:
+def _is_overlay(part: Segment) -> bool:
     """Titles and adjustment clips let the shot beneath them show."""
     assert part.clip is not None
     reference = part.clip.media_reference
@@ -172,7 +175,7 @@ def _is_overlay(part: Viewed) -> bool:
     return part.path is None and part.clip.name.startswith(("Adjustment Clip", "Adjustment Layer", "Text+"))
 
 
-def _covered(lower: list[Viewed], upper: list[Viewed]) -> list[Viewed]:
+def _covered(lower: list[Segment], upper: list[Segment]) -> list[Segment]:
     """Each list is in order and without overlaps, and so is the result."""
     shown, ends_s = list(upper), [part.end_s for part in upper]
     for part in lower:

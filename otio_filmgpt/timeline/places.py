@@ -9,6 +9,7 @@ from pathlib import Path
 import opentimelineio as otio
 
 from otio_filmgpt.core.rates import timecode_frames
+from otio_filmgpt.timeline import resolve_keys
 from otio_filmgpt.timeline.clock import counts_drop_frame, seconds, timecode
 from otio_filmgpt.timeline.from_otio import range_s, uses
 
@@ -64,7 +65,7 @@ def _note(marker: otio.schema.Marker, shift_s: Fraction, on_clip: bool) -> Note:
     """Resolve and Final Cut XML each keep a marker's text in a place of their own."""
     hosts = (
         marker.metadata.get(host, {}).get(key)
-        for host, key in (("Resolve_OTIO", "Note"), ("fcp_xml", "comment"))
+        for host, key in ((resolve_keys.KEY, "Note"), ("fcp_xml", "comment"))
     )
     start_s = seconds(marker.marked_range.start_time) + shift_s
     text = str(marker.comment or next(filter(None, hosts), ""))

@@ -1,7 +1,7 @@
 """Which frames and which sound of its files a timeline plays."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from pathlib import Path
 
@@ -10,17 +10,18 @@ import opentimelineio as otio
 from numpy.typing import NDArray
 
 from otio_filmgpt.core.errors import MediaError
+from otio_filmgpt.core.recording import MediaInfo, SoundInfo
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.probing import media_info
-from otio_filmgpt.media.probe import MediaInfo
-from otio_filmgpt.media.sound import SAMPLE_RATE_HZ, SoundInfo, probe_sound, sound_blocks
+from otio_filmgpt.media.sound import SAMPLE_RATE_HZ, probe_sound, sound_blocks
+from otio_filmgpt.timeline import resolve_keys
 from otio_filmgpt.timeline.clock import origin_s, seconds
-from otio_filmgpt.timeline.from_otio import Viewed, range_s, speed_of, uses
+from otio_filmgpt.timeline.from_otio import Segment, range_s, speed_of, uses
 from otio_filmgpt.timeline.read import checked_length_s
 from otio_filmgpt.timeline.relink import count_at_file_rate
 
 
-def in_file(part: Viewed, info: MediaInfo) -> tuple[Fraction, Fraction] | None:
+def in_file(part: Segment, info: MediaInfo) -> tuple[Fraction, Fraction] | None:
     """The file's second at which the part starts, and its seconds to one of the timeline's.
 
     None if the part's range misses the file.
@@ -35,7 +36,7 @@ def in_file(part: Viewed, info: MediaInfo) -> tuple[Fraction, Fraction] | None:
     return range_s(clip)[0] - origin + (part.source_s - range_s(part.clip)[0]) * scale, part.speed * scale
 
 
-def file_frames(part: Viewed, info: MediaInfo, times_s: Iterable[Fraction]) -> list[int] | None:
+def file_frames(part: Segment, info: MediaInfo, times_s: Iterable[Fraction]) -> list[int] | None:
     """The file's frame on screen at each of these times of the timeline."""
     if (clock := in_file(part, info)) is None:
         return None
@@ -44,7 +45,7 @@ def file_frames(part: Viewed, info: MediaInfo, times_s: Iterable[Fraction]) -> l
     return [min(max(frame, 0), info.frames - 1) for frame in frames]
 
 
-def frame_span(part: Viewed, info: MediaInfo) -> tuple[int, int] | None:
+def frame_span(part: Segment, info: MediaInfo) -> tuple[int, int] | None:
     """The frames of the file that the part reaches, end exclusive."""
     if (clock := in_file(part, info)) is None:
         return None
@@ -57,7 +58,7 @@ def mixed_sound(timeline: otio.schema.Timeline, folder: Path, reporter: Reporter
     """All that the enabled sound clips play, as mono [samples] at `SAMPLE_RATE_HZ`. Levels are ignored."""
     mix = np.zeros(math.ceil(checked_length_s(timeline) * SAMPLE_RATE_HZ), np.float32)
     heard = {clip for track in timeline.audio_tracks() for clip in track.find_clips()}
-    by_source: dict[tuple[Path, int | None], dict[object, Viewed]] = {}
+    by_source: dict[tuple[Path, int | None], dict[object, Segment]] = {}
     for use in uses(timeline.tracks, folder):
         if use.clip in heard and use.path and use.speed:
             # Each stream of a file has a clip, and reading the file gives the mix of them all.
@@ -71,17 +72,17 @@ def mixed_sound(timeline: otio.schema.Timeline, folder: Path, reporter: Reporter
     return mix
 
 
-def _lone_channel(use: Viewed) -> int | None:
+def _lone_channel(use: Segment) -> int | None:
     """The channel, where a clip plays just one of its first stream's several."""
     assert use.clip is not None
-    routing = use.clip.metadata.get("Resolve_OTIO", {}).get("Channels", [])
+    routing = resolve_keys.channels(use.clip)
     streams = use.clip.media_reference.metadata.get("filmgpt", {}).get("sound_channels", [])
     if len(routing) == 1 and len(streams) == 1 and streams[0] > 1:
-        return routing[0].get("Source Channel ID")
+        return routing[0][1]
     return None
 
 
-def _add_file(mix: NDArray[np.float32], path: Path, channel: int | None, parts: Iterable[Viewed]) -> None:
+def _add_file(mix: NDArray[np.float32], path: Path, channel: int | None, parts: Iterable[Segment]) -> None:
     """One pass through the file serves all its parts."""
     info: MediaInfo | SoundInfo
     try:
@@ -106,9 +107,21 @@ def _add_file(mix: NDArray[np.float32], path: Path, channel: int | None, parts: 
             break
 
 
-def _in_sound_file(part: Viewed, info: SoundInfo) -> tuple[Fraction, Fraction]:
+def _in_sound_file(part: Segment, info: SoundInfo) -> tuple[Fraction, Fraction]:
     assert part.clip is not None
     if available := part.clip.media_reference.available_range:
         return part.source_s - seconds(available.start_time), part.speed
     stamp_s = info.time_reference_s or Fraction(0)
     return part.source_s - (stamp_s if part.source_s >= stamp_s else 0), part.speed
+
+
+def sound_times_s(parts: Sequence[Segment], rate: Fraction) -> NDArray[np.float64]:
+    """[frames]: the time in a file that these parts play at each frame of the timeline, or NaN."""
+    time_s = np.full(round(max(part.end_s for part in parts) * rate), np.nan)
+    for part in parts:
+        assert part.clip is not None
+        whole = part.clip.media_reference.available_range
+        into_s = part.source_s - (seconds(whole.start_time) if whole else 0)
+        frames = np.arange(max(0, round(part.record_s * rate)), round(part.end_s * rate))
+        time_s[frames] = float(into_s) + (frames * float(1 / rate) - float(part.record_s)) * float(part.speed)
+    return time_s

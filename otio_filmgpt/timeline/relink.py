@@ -12,11 +12,11 @@ from opentimelineio.opentime import RationalTime, TimeRange
 
 from otio_filmgpt.core.errors import MediaError
 from otio_filmgpt.core.files import folded
+from otio_filmgpt.core.recording import MediaInfo
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.cache import identify
 from otio_filmgpt.footage.discover import RAW_SUFFIXES, VIDEO_SUFFIXES
 from otio_filmgpt.footage.probing import media_info
-from otio_filmgpt.media.probe import MediaInfo
 from otio_filmgpt.timeline.clock import clock_rate, origin_s, seconds, time_at
 from otio_filmgpt.timeline.from_otio import speed_of
 from otio_filmgpt.timeline.to_otio import media_reference

@@ -106,7 +106,7 @@ def _clips_as_sources(timeline: otio.schema.Timeline, folder: Path, reporter: Re
         except MediaError as error:
             reporter.warn(f"skipped {path}: {error}")
             continue
-        first_s, last_s = use.source_span_s
+        first_s, last_s = use.source
         yield Source(path, (first_s - origin, last_s - origin), _details(clip))
 
 

@@ -1,41 +1,45 @@
-"""Shots as an OTIO timeline, in the shape of Resolve's own exports."""
+"""An edit as an OTIO timeline, in the shape of Resolve's own exports. No other module makes output clips."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import math
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from typing import cast
+from itertools import groupby
 
 import opentimelineio as otio
 from opentimelineio.opentime import RationalTime, TimeRange
 
-from otio_filmgpt.core.rates import STANDARD_RATES, nearest_standard, timecode_frames
-from otio_filmgpt.footage.conform import Conformed, keeps_sound
-from otio_filmgpt.footage.take import Take
-from otio_filmgpt.media.probe import MediaInfo
-from otio_filmgpt.search.shot import Shot
+from otio_filmgpt.core.edit import PICTURE, Clip, Edit, Marker, Track, Why
+from otio_filmgpt.core.rates import timecode_frames
+from otio_filmgpt.core.recording import MediaInfo, SoundInfo
+from otio_filmgpt.timeline import resolve_keys
+from otio_filmgpt.timeline.clock import time_at
 
 FORMAT = 1
-MARKERS = "markers"  # a note on a shot: (name, colour, start frame, end frame) of each, in the take's frames
-_TIMELINE_RATES = [rate for rate in STANDARD_RATES if rate <= 60]
 
 
-def commonest_rate(infos: Iterable[MediaInfo]) -> Fraction:
-    """The rate of most takes, among those that editors allow a timeline."""
-    rates = [info.rate for info in infos]
-    # Fast and slow takes vote only if there are no others, each for a rate that fits it evenly.
-    votes = [rate for rate in rates if rate in _TIMELINE_RATES] or [
-        next(
-            (fit for fit in _TIMELINE_RATES if 1 in ((rate / fit).denominator, (fit / rate).denominator)),
-            min(nearest_standard(rate), Fraction(60)),
+def to_otio(edit: Edit, name: str) -> otio.schema.Timeline:
+    start = timecode_frames("01:00:00;00" if edit.drop_frame else "01:00:00:00", edit.rate)
+    ours = {"format": FORMAT, "drop_frame": edit.drop_frame, **edit.facts}
+    timeline = otio.schema.Timeline(
+        name,
+        global_start_time=RationalTime(start, float(edit.rate)),
+        metadata=resolve_keys.for_timeline() | {"filmgpt": ours},
+    )
+    in_order = sorted(edit.clips, key=lambda clip: (clip.track, clip.at_s))
+    tracks = {PICTURE: list[Clip]()} | {
+        track: list(own) for track, own in groupby(in_order, lambda c: c.track)
+    }
+    end_s = max((clip.end_s for clip in tracks[PICTURE]), default=Fraction(0))
+    for _, alike in groupby(tracks, lambda track: track.is_sound):
+        timeline.tracks.extend(
+            [_track(each, n, tracks[each], end_s, edit.rate) for n, each in enumerate(alike, 1)]
         )
-        for rate in rates
-    ]
-    return Counter(sorted(votes)).most_common(1)[0][0]
+    timeline.tracks.markers.extend(_marker(marker, Fraction(0), edit.rate) for marker in edit.markers)
+    return timeline
 
 
 def media_reference(info: MediaInfo) -> otio.schema.ExternalReference:
     """Resolve wants a bare path, and ranges that count from the file's timecode."""
-    rate = float(info.rate)
     facts = {
         "rate": str(info.rate),
         "average_rate": str(info.average_rate),
@@ -49,108 +53,80 @@ def media_reference(info: MediaInfo) -> otio.schema.ExternalReference:
         "rotation_deg": info.rotation_deg,
         "pixel_aspect": str(info.pixel_aspect),
         "interlaced": info.interlaced,
-        "sound_channels": list(info.sound_channels),
         "created": info.created and info.created.isoformat(),
     }
-    available = TimeRange(RationalTime(info.timecode_frame, rate), RationalTime(info.frames, rate))
-    reference = otio.schema.ExternalReference(str(info.path), available, {"filmgpt": facts})
-    reference.name = info.path.name
+    return _reference(info, info.timecode_frame, info.rate, facts)
+
+
+def clip_metadata(why: Why | None, details: Mapping[str, object]) -> dict[str, object]:
+    """What goes under `filmgpt`. `details` are what the host knows of the file."""
+    ours: dict[str, object] = {"source": dict(details)} if details else {}
+    if why:
+        ours |= {name: value for name, value in vars(why).items() if value is not None and name != "faults"}
+        ours["terms"] = {name: round(nats, 4) + 0.0 for name, nats in why.terms.items()}
+        ours |= dict.fromkeys(why.faults, True)
+    return ours
+
+
+def gap(length_s: Fraction, rate: Fraction) -> otio.schema.Gap:
+    return otio.schema.Gap(duration=RationalTime(float(length_s * rate), float(rate)))
+
+
+def _track(
+    track: Track, number: int, clips: Sequence[Clip], end_s: Fraction, rate: Fraction
+) -> otio.schema.Track:
+    kind = otio.schema.TrackKind.Audio if track.is_sound else otio.schema.TrackKind.Video
+    made, at_s = otio.schema.Track(track.name or f"{kind} {number}", kind=kind), Fraction(0)
+    if track.is_sound:
+        made.metadata.update(
+            resolve_keys.for_sound_track(mono=all(len(clip.channels) == 1 for clip in clips))
+        )
+    for clip in clips:
+        if clip.at_s > at_s:
+            made.append(gap(clip.at_s - at_s, rate))
+        made.append(_clip(clip, rate))
+        at_s = clip.end_s
+    if end_s > at_s:
+        made.append(gap(end_s - at_s, rate))
+    return made
+
+
+def _clip(clip: Clip, rate: Fraction) -> otio.schema.Clip:
+    """The start is a frame of the file and the length is frames of the timeline, so neither rounds."""
+    file = clip.recording.file
+    if isinstance(file, MediaInfo):
+        reference, file_rate = media_reference(file), file.rate
+    else:  # editors count a sound file in the timeline's frames
+        first = round((file.time_reference_s or 0) * rate)
+        reference, file_rate = _reference(file, first, rate, {"sample_rate_hz": file.sample_rate_hz}), rate
+    origin_s = round(reference.available_range.start_time.value) / file_rate
+    played = TimeRange(
+        time_at(origin_s + clip.source.start_s, file_rate), time_at(clip.end_s - clip.at_s, rate)
+    )
+    made = otio.schema.Clip(
+        file.path.name, reference, played, resolve_keys.for_clip(clip.link, clip.channels)
+    )
+    if ours := clip_metadata(clip.why, clip.recording.details):
+        made.metadata["filmgpt"] = ours
+    made.enabled = clip.enabled
+    made.markers.extend(_marker(marker, origin_s, file_rate) for marker in clip.markers)
+    if clip.speed != 1:
+        made.effects.append(otio.schema.LinearTimeWarp("Slow motion", float(clip.speed)))
+    return made
+
+
+def _reference(
+    file: MediaInfo | SoundInfo, first_frame: int, rate: Fraction, facts: Mapping[str, object]
+) -> otio.schema.ExternalReference:
+    available = TimeRange(
+        *(RationalTime(n, float(rate)) for n in (first_frame, math.floor(file.duration_s * rate)))
+    )
+    ours = {**facts, "sound_channels": list(file.sound_channels)}
+    reference = otio.schema.ExternalReference(str(file.path), available, {"filmgpt": ours})
+    reference.name = file.path.name
     return reference
 
 
-def source_range(shot: Shot, rate: Fraction) -> TimeRange:
-    """The start is a frame of the take and the length is frames of the timeline, so neither rounds."""
-    info = _written(shot.take)
-    return TimeRange(
-        RationalTime(info.timecode_frame + shot.start_frame, float(info.rate)),
-        RationalTime(shot.frames, float(rate)),
-    )
-
-
-def shot_metadata(shot: Shot) -> dict[str, object]:
-    notes = {name: note for name, note in shot.notes.items() if name != MARKERS}
-    return {"terms": {name: round(value, 4) + 0.0 for name, value in shot.terms.items()}, **notes}
-
-
-def gap(frames: int, rate: Fraction) -> otio.schema.Gap:
-    return otio.schema.Gap(duration=RationalTime(frames, float(rate)))
-
-
-def sound_track(number: int, mono: bool) -> otio.schema.Track:
-    kind = {"Resolve_OTIO": {"Audio Type": "Mono" if mono else "Stereo"}}
-    return otio.schema.Track(f"Audio {number}", kind=otio.schema.TrackKind.Audio, metadata=kind)
-
-
-def routing(stream: int, channels: int) -> dict[str, object]:
-    return {"Channels": [{"Source Channel ID": each, "Source Track ID": stream} for each in range(channels)]}
-
-
-def build_timeline(
-    name: str,
-    items: Sequence[Shot | int],
-    rate: Fraction,
-    details: Mapping[Take, Mapping[str, object]],
-    camera_sound: bool = True,
-) -> otio.schema.Timeline:
-    """One video track, and a linked sound track for each sound stream. An int is a gap of so many frames.
-
-    Sound that should not play is there but disabled, so that an editor can bring it back.
-    """
-    shots = [item for item in items if isinstance(item, Shot)]
-    infos = [shot.take.info for shot in shots]
-    drop_frame = any(info.drop_frame and info.rate == rate for info in infos)
-    start = timecode_frames("01:00:00;00" if drop_frame else "01:00:00:00", rate)
-    metadata = {
-        "Resolve_OTIO": {"Resolve OTIO Meta Version": "1.0"},
-        "filmgpt": {"format": FORMAT, "drop_frame": drop_frame},
-    }
-    timeline = otio.schema.Timeline(
-        name, global_start_time=RationalTime(start, float(rate)), metadata=metadata
-    )
-    video = otio.schema.Track("Video 1", kind=otio.schema.TrackKind.Video)
-    # On a stereo track a mono clip would play on one side, so mixed takes get a track of each kind.
-    kinds = sorted(
-        {(stream, count == 1) for info in infos for stream, count in enumerate(info.sound_channels)}
-    )
-    sounds = [sound_track(number, mono) for number, (_, mono) in enumerate(kinds, 1)]
-    timeline.tracks.extend([video, *sounds])
-    for link, item in enumerate(items, 1):
-        if not isinstance(item, Shot):
-            for track in timeline.tracks:
-                track.append(gap(item, rate))
-            continue
-        channels = item.take.info.sound_channels
-        host = {"source": dict(details[item.take])} if details.get(item.take) else {}
-        linked = {"Link Group ID": link} if channels else {}
-        video.append(_clip(item, rate, {"Resolve_OTIO": linked, "filmgpt": shot_metadata(item) | host}))
-        video[-1].markers.extend(_markers(item))
-        for (stream, mono), track in zip(kinds, sounds, strict=True):
-            if stream >= len(channels) or mono != (channels[stream] == 1):
-                track.append(gap(item.frames, rate))
-                continue
-            track.append(_clip(item, rate, {"Resolve_OTIO": linked | routing(stream, channels[stream])}))
-            track[-1].enabled &= camera_sound and keeps_sound(item.take)
-    return timeline
-
-
-def _written(take: Take) -> MediaInfo:
-    """Resolve describes a clip whose rate it overrides by the new rate. Any other goes by its file's."""
-    return take.original.info if isinstance(take, Conformed) and not take.by_host else take.info
-
-
-def _clip(shot: Shot, rate: Fraction, metadata: dict[str, object]) -> otio.schema.Clip:
-    info = _written(shot.take)
-    clip = otio.schema.Clip(info.path.name, media_reference(info), source_range(shot, rate), metadata)
-    clip.enabled = not shot.notes.get("rejected")
-    if (speed := shot.take.info.rate / info.rate) != 1:
-        clip.effects.append(otio.schema.LinearTimeWarp("Slow motion", float(speed)))
-    return clip
-
-
-def _markers(shot: Shot) -> Iterator[otio.schema.Marker]:
-    info = _written(shot.take)
-    for name, colour, start, end in cast(list[tuple[str, str, int, int]], shot.notes.get(MARKERS, [])):
-        times = (
-            RationalTime(frames, float(info.rate)) for frames in (info.timecode_frame + start, end - start)
-        )
-        yield otio.schema.Marker(name, TimeRange(*times), colour)
+def _marker(marker: Marker, origin_s: Fraction, rate: Fraction) -> otio.schema.Marker:
+    where = TimeRange(time_at(origin_s + marker.range.start_s, rate), time_at(marker.range.duration_s, rate))
+    return otio.schema.Marker(marker.name, where, marker.colour, comment=marker.note)

@@ -22,8 +22,8 @@ from click.testing import CliRunner
 import otio_filmgpt
 from otio_filmgpt.cli import manual as options_page
 from otio_filmgpt.cli.main import main
-from otio_filmgpt.jobs.catalogue import JOBS
-from otio_filmgpt.jobs.job import Options
+from otio_filmgpt.core.options import Options
+from otio_filmgpt.jobs import catalogue
 from otio_filmgpt.model.profile import Profile, load_profile
 from otio_filmgpt.resolve import entries, settings
 from tests.analysis import test_planner
@@ -237,7 +237,7 @@ class Desk:
         (path := Path("settings.txt")).write_text(text)
         for label, texts in settings.read(path).items():
             entry = entries.ENTRIES[label]
-            JOBS[entry.job].parse(settings.values(entry, texts) | {"sources": ["."]})
+            catalogue()[entry.job].parse(settings.values(entry, texts) | {"sources": ["."]})
 
 
 @pytest.mark.skipif(not shutil.which("bash"), reason="the examples are read by bash")

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import sysconfig
 import tomllib
+from collections import Counter
 from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
@@ -18,9 +19,8 @@ from tests.support.edits import assert_sound_edit, picture_clips
 ROOT = Path(__file__).parents[2]
 FOLDERS = ("otio_filmgpt", "adapters", "resolve_scripts", "model_export")
 LAYERS = (
-    *("arrays", "errors", "files", "checksums", "yaml_limits", "reporter", "stored", "runtime", "profile"),
-    *("bundled", "profiles", "media", "values", "tokens", "scoring", "model", "footage", "decoding"),
-    *("timeline", "text", "multicam", "editing", "__init__", "cli", "__main__"),
+    *("bundled", "profiles", "core", "media", "analysis", "model", "footage", "search", "timeline", "report"),
+    *("jobs", "__init__", "resolve", "cli", "__main__"),
 )
 
 # Runs the command with the optional libraries hidden and every way to the network shut.
@@ -121,7 +121,13 @@ def test_no_modules_import_each_other(imports):
         for module, others in imports.items()
     }
     TopologicalSorter(inward).prepare()  # raises with the cycle
-    assert "otio_filmgpt.jobs.job" in imports["otio_filmgpt.jobs.trim.job"]
+    assert "otio_filmgpt.search.search" in imports["otio_filmgpt.jobs.suggest"]
+
+
+def test_no_two_public_classes_of_the_engine_share_a_name():
+    trees = (ast.parse(path.read_bytes()) for path in (ROOT / "otio_filmgpt").rglob("*.py"))
+    names = Counter(node.name for tree in trees for node in tree.body if isinstance(node, ast.ClassDef))
+    assert len(names) > 100 and not [name for name, count in names.items() if count > 1 and name[0] != "_"]
 
 
 def test_only_the_command_reaches_the_outer_folders_and_only_training_reaches_torch(imports):
@@ -132,5 +138,5 @@ def test_only_the_command_reaches_the_outer_folders_and_only_training_reaches_to
             assert reached <= sys.stdlib_module_names, module
         if package != "otio_filmgpt_export":
             assert "torch" not in reached, module
-        if part != "cli":
+        if part not in ("cli", "resolve"):
             assert not [name for name in reached if name.startswith("otio_filmgpt_")], module

@@ -10,7 +10,7 @@ import pytest
 
 from otio_filmgpt import Broll
 from otio_filmgpt.analysis.text.brief import read_brief
-from otio_filmgpt.search.section import Decoder
+from otio_filmgpt.search.propose import propose
 from tests.support import text_models
 from tests.support.edits import assert_sound_edit
 from tests.support.footage import make_take, speech
@@ -121,13 +121,13 @@ def test_marked_ranges_are_filled_exactly_and_a_missing_subject_leaves_its_range
 
 
 def test_one_typed_range_is_shared_and_each_shot_hears_the_aroll(interview, broll, monkeypatch):
-    heard, candidates = [], Decoder.candidates
+    heard = []
     monkeypatch.setattr(
-        Decoder, "candidates", lambda self, request: heard.append(request.sound) or candidates(self, request)
+        "otio_filmgpt.search.section.propose", lambda *given: heard.append(given[2]) or propose(*given)
     )
     result = broll(interview, "canyon, then market", over=["01:00:02:00-8"])
     assert cutaways(result.timeline) == [(4, 50, 125), (1, 125, 200)]
-    assert all(sound[:, 1].mean() > 0.5 for sound in heard)  # speech, which these takes do not have
+    assert heard and all(sound[:, 1].mean() > 0.5 for sound in heard)  # speech, which these takes do not have
 
 
 def test_no_talking_head_unless_asked_for(interview, broll, rushes, text_model, filmgpt, tmp_path):

@@ -11,16 +11,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from otio_filmgpt.core.edit import Clip, Edit, Why, with_camera_sound
 from otio_filmgpt.core.errors import FilmGPTError
+from otio_filmgpt.core.recording import Recording
 from otio_filmgpt.core.reporter import Reporter
+from otio_filmgpt.core.time import Range
 from otio_filmgpt.footage.index import index
 from otio_filmgpt.model.folder import Model
 from otio_filmgpt.resolve.footage import export_timeline
 from otio_filmgpt.resolve.plan import deliver
 from otio_filmgpt.resolve.pool import Pool
-from otio_filmgpt.search.shot import Shot
 from otio_filmgpt.timeline.read import read_timeline
-from otio_filmgpt.timeline.to_otio import build_timeline, gap
+from otio_filmgpt.timeline.to_otio import gap, to_otio
 from otio_filmgpt_resolve.api import Failure
 from tests.support import fake_resolve_desk
 from tests.support.fake_resolve.app import DISPUTED, EDITIONS, Project
@@ -37,9 +39,14 @@ def takes(shoot):
 
 
 def cut(takes, *shots, rate=PAL):
-    return build_timeline(
-        "Cut", [Shot(takes[name], *frames, {"usable": 0}) for name, *frames in shots], rate, {}
-    )
+    clips, at_s = [], Fraction(0)
+    for name, start, frames in shots:
+        info = takes[name].info
+        source = Range(start / info.rate, start / info.rate + frames / rate)
+        clips.append(Clip(Recording(info), source, at_s, why=Why({"usable": 0})))
+        at_s = clips[-1].end_s
+    drop_frame = any(clip.recording.file.drop_frame and clip.recording.file.rate == rate for clip in clips)
+    return to_otio(with_camera_sound(Edit(rate, tuple(clips), drop_frame=drop_frame)), "Cut")
 
 
 def placed(app, timeline, **options):
@@ -87,12 +94,12 @@ def test_stacked_tracks_gaps_and_a_song_that_is_not_in_the_pool(shoot, takes, tm
         file.writeframes(bytes(4 * 48_000 * 5))
     edit = cut(takes, ("film", 5, 30), ("drop", 9, 40))
     above = cut(takes, ("fast", 11, 20)).video_tracks()[0].deepcopy()
-    above.insert(0, gap(30, PAL))
+    above.insert(0, gap(30 / PAL, PAL))
     above[1].enabled = False
     samples = [otio.opentime.RationalTime(48_000 * n, 48_000) for n in (0, 5, 1, 2)]
     media = otio.schema.ExternalReference(str(song), otio.opentime.TimeRange(*samples[:2]))
     music = otio.schema.Clip("song.wav", media, otio.opentime.TimeRange(*samples[2:]))
-    edit.tracks.extend([above, otio.schema.Track("", [gap(7, PAL), music], kind="Audio")])
+    edit.tracks.extend([above, otio.schema.Track("", [gap(7 / PAL, PAL), music], kind="Audio")])
     app, _ = project_with(shoot.values(), fps=24)
     timeline, warnings = placed(app, edit)
 

@@ -8,10 +8,10 @@ from typing import Literal
 import pytest
 
 from otio_filmgpt.core.errors import FilmGPTError
+from otio_filmgpt.core.options import option
 from otio_filmgpt.core.reporter import Reporter
+from otio_filmgpt.jobs import catalogue
 from otio_filmgpt.jobs.assemble.job import Assemble
-from otio_filmgpt.jobs.catalogue import JOBS
-from otio_filmgpt.jobs.job import option
 from otio_filmgpt.report.explain import explain
 from otio_filmgpt.resolve import settings
 from otio_filmgpt.resolve.bridge import serve
@@ -119,11 +119,11 @@ def test_a_new_job_needs_only_a_row(shoot, installation, tmp_path, monkeypatch):
         mood: Literal["calm", "wild"] = option("calm", "How it feels.")
         loud: bool = option(True, "With sound.")
 
-        def edit(self, model, reporter):
+        def cut(self, model, reporter):
             ran.append(self)
-            return super().edit(model, reporter)
+            return super().cut(model, reporter)
 
-    monkeypatch.setitem(JOBS, "montage", Montage)
+    monkeypatch.setitem(catalogue(), "montage", Montage)
     monkeypatch.setitem(ENTRIES, "Montage", Entry("montage", timeline="after", playhead="at"))
     installation.install(Reporter())
     assert (installation.menu / "Montage.py").exists()

@@ -18,7 +18,6 @@ from hypothesis import strategies as st
 from otio_filmgpt import Assemble, FilmGPTError, Multicam, Order, Stringouts, Suggest, Trim
 from otio_filmgpt.core.rates import exact_rate, timecode_frames
 from otio_filmgpt.footage import index
-from otio_filmgpt.search import options as cutting
 from otio_filmgpt.search import shortlist
 from tests.support.footage import NTSC, NTSC_FILM, make_take, speech
 from tests.support.songs import play
@@ -305,7 +304,7 @@ def test_so_does_large_footage_of_which_only_a_shortlist_is_read(folder, offered
         patch.setattr(index, "SMALL_COST_S", 0)
         patch.setattr(shortlist, "_LEAST_S", 2)
         patch.setattr(shortlist, "_WINDOW_S", 2)
-        patch.setattr(cutting, "shortlist", spy)
+        patch.setattr("otio_filmgpt.jobs.assemble.job.shortlist", spy)
         result = run(kind, sources=sources, **options).timeline
         assert 0 < passes[-1] < passes[0]
         assert_sound(result, [(name, 0, made.frames) for name, made in TAKES.items()], options["rate"])

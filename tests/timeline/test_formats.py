@@ -4,6 +4,7 @@ import re
 import shutil
 import zipfile
 from fractions import Fraction
+from itertools import product
 from xml.etree import ElementTree
 
 import aaf2
@@ -11,13 +12,14 @@ import numpy as np
 import opentimelineio as otio
 import pytest
 
+from otio_filmgpt.core.edit import Clip, Edit, Why, with_camera_sound
 from otio_filmgpt.core.errors import FilmGPTError
-from otio_filmgpt.footage.take import Take
+from otio_filmgpt.core.recording import Recording
+from otio_filmgpt.core.time import Range
 from otio_filmgpt.media.encode import write_video
-from otio_filmgpt.search.shot import Shot
 from otio_filmgpt.timeline.from_otio import uses, view
 from otio_filmgpt.timeline.read import read_timeline, timeline_rate
-from otio_filmgpt.timeline.to_otio import build_timeline
+from otio_filmgpt.timeline.to_otio import to_otio
 from otio_filmgpt.timeline.write import check_output, write_timeline
 from tests.support.footage import NTSC, NTSC_FILM
 from tests.support.timelines import (
@@ -69,17 +71,22 @@ def media(tmp_path_factory):
 
 def edit_of(media, rate, names):
     """Two shots of each take with a gap among them, and what `played` should make of it."""
-    shots = [
-        Shot(Take(info_of(media / name), None, None, None), start, frames)
-        for name in names
-        for start, frames in ((7, 31), (33, 20))
-    ]
-    items, expected, at = [shots[0], 5, *shots[1:]], [], 0
-    for item in items:
-        if isinstance(item, Shot):
-            expected.append((item.take.info.path.name, at / rate, item.frames / rate, item.start_frame))
-        at += getattr(item, "frames", item)
-    return build_timeline("cut", items, rate, {}), expected
+    clips, expected, at = [], [], 0
+    for number, (name, (start, frames)) in enumerate(product(names, ((7, 31), (33, 20)))):
+        at += 5 * (number == 1)
+        info = info_of(media / name)
+        clips.append(
+            Clip(
+                Recording(info),
+                Range(start / info.rate, start / info.rate + frames / rate),
+                at / rate,
+                why=Why(),
+            )
+        )
+        expected.append((name, at / rate, frames / rate, start))
+        at += frames
+    drop_frame = any(clip.recording.file.drop_frame and clip.recording.file.rate == rate for clip in clips)
+    return to_otio(with_camera_sound(Edit(rate, tuple(clips), drop_frame=drop_frame)), "cut"), expected
 
 
 def written(made, path):

@@ -9,8 +9,8 @@ import pytest
 from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.model.folder import Model
-from otio_filmgpt.search.state import History
-from otio_filmgpt.timeline.context import read_context, spend_timeline
+from otio_filmgpt.timeline.context import read_context
+from otio_filmgpt.timeline.existing import Existing
 from otio_filmgpt.timeline.from_otio import view
 from otio_filmgpt.timeline.read import read_timeline
 from otio_filmgpt.timeline.relink import relink
@@ -92,9 +92,8 @@ def test_frames_are_spent_under_other_clips_in_dissolves_and_as_sound(cards, mod
         track(clip("cover", 0, 100)),
         track(clip("sound", HOUR + 75, 25, path), kind="Audio"),
     )
-    history = History.start(collection, None)
-    free = spend_timeline(history, made, cards).free
-    expected = history.free & (collection.frame >= 25) & (collection.end_frame <= 75)
+    free = collection.offered & ~collection.steps_within(Existing(made, cards, collection, Quiet()).spent())
+    expected = collection.offered & (collection.frame >= 25) & (collection.end_frame <= 75)
     assert expected.any()
     assert free.tolist() == expected.tolist()
 

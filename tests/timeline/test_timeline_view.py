@@ -7,8 +7,8 @@ import opentimelineio as otio
 import pytest
 
 from otio_filmgpt.core.errors import FilmGPTError
-from otio_filmgpt.timeline.append import continued
 from otio_filmgpt.timeline.from_otio import uses, view
+from otio_filmgpt.timeline.merge import continued
 from tests.support.timelines import clip, dissolve, gap, shown, span, timeline, track
 
 HERE = Path()
@@ -45,7 +45,7 @@ def test_nested_trims_and_speeds_multiply():
 def test_a_transition_is_a_cut_but_its_handles_are_used():
     made = timeline(track(clip("a", 10, 20), dissolve(3, 4), clip("b", 50, 20)))
     assert shown(made, HERE) == [("a", 0, 20, 10), ("b", 20, 20, 50)]
-    spans = [[time_s * 25 for time_s in use.source_span_s] for use in uses(made.tracks, HERE)]
+    spans = [[time_s * 25 for time_s in use.source] for use in uses(made.tracks, HERE)]
     assert spans == [[10, 34], [47, 70]]
 
 

@@ -32,13 +32,13 @@ _FACES = re.compile(
 
 
 @dataclass(frozen=True)
-class Plan:
+class ShotList:
     visuals: list[str]  # in the order that they should be seen
     avoid: list[str]
 
 
-def read_brief(brief: str) -> Plan:
-    plan = Plan([], [])
+def read_brief(brief: str) -> ShotList:
+    plan = ShotList([], [])
     for sentence in _SENTENCE_END.split(brief):
         for part in _JOINT.split(sentence):
             is_unwanted = False  # "no cars, buses or trains" rules out all three

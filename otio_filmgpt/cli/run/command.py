@@ -18,7 +18,7 @@ from otio_filmgpt.cli.run.record import results_of
 from otio_filmgpt.cli.run.worker import INTERRUPTION, Outcome, Worker, failure
 from otio_filmgpt.core.errors import INTERRUPTED, FilmGPTError
 from otio_filmgpt.core.files import absolute, atomic, folded
-from otio_filmgpt.jobs.job import Job
+from otio_filmgpt.jobs import Job
 from otio_filmgpt.report.side_files import check_side_file, writing
 
 ALL_FAILED, SOME_FAILED = 1, 3  # click takes 2 for a mistake on the command line

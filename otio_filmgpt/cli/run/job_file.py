@@ -11,8 +11,8 @@ import yaml
 from otio_filmgpt.analysis.text.converted import would_download
 from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.core.yaml_limits import checked_yaml
-from otio_filmgpt.jobs.catalogue import JOBS
-from otio_filmgpt.jobs.job import DEFAULT_TEXT_MODEL, Job
+from otio_filmgpt.footage.options import DEFAULT_TEXT_MODEL
+from otio_filmgpt.jobs import Job, catalogue
 
 JOB_SUFFIX = ".filmgpt"
 _HINTS = {
@@ -111,9 +111,9 @@ def _option_name(typed: str) -> str:
 
 def _job_named(name: object) -> type[Job]:
     if name is None:
-        raise FilmGPTError(f"it needs a line like `job: assemble`. The jobs are {', '.join(JOBS)}")
-    if (job := JOBS.get(str(name).lower())) is None:
-        nearest = difflib.get_close_matches(str(name).lower(), JOBS, n=1, cutoff=0)[0]
+        raise FilmGPTError(f"it needs a line like `job: assemble`. The jobs are {', '.join(catalogue())}")
+    if (job := catalogue().get(str(name).lower())) is None:
+        nearest = difflib.get_close_matches(str(name).lower(), catalogue(), n=1, cutoff=0)[0]
         raise FilmGPTError(f"job: there is no job named {name}. Did you mean {nearest}?")
     return job
 

@@ -16,7 +16,7 @@ from otio_filmgpt.core.stored import entry_path, fetch, store
 from otio_filmgpt.footage.cache import Identity, identify
 from otio_filmgpt.footage.discover import video_files
 from otio_filmgpt.footage.listening import sound_files
-from otio_filmgpt.jobs.job import Job
+from otio_filmgpt.jobs import Job
 from otio_filmgpt.model.folder import BUNDLED
 from otio_filmgpt.timeline.read import TIMELINE_SUFFIXES, read_timelines
 from otio_filmgpt.timeline.urls import media_path

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,18 +16,19 @@ from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.conform import recorded
 from otio_filmgpt.jobs.assemble.moments import Moment
 from otio_filmgpt.model.relations import compare_shot
-from otio_filmgpt.search.shot import Request, Shot
+from otio_filmgpt.search.shot import Shot
+from otio_filmgpt.search.slot import Slot, Term
+from otio_filmgpt.search.state import State
 
 Window = tuple[float, float]  # capture times, end exclusive
 WHOLE_DAY = (-math.inf, math.inf)
 _YIELD = 0.6  # of free footage, what an edit can count on using
 _NEW_SETUP_S = 60  # a take gives another shot without a jump cut about this often
 _CAUTION = 1.3  # shots that come out short need more set-ups
-_DUE_WEIGHT = 2.5
 
 
 @dataclass(frozen=True)
-class Leg:
+class Chapter:
     """Freely chosen shots, and the moment that follows them."""
 
     weight: float  # its claim on the edit's length
@@ -35,20 +37,11 @@ class Leg:
     required: bool = False  # without a shot here, an event would be missing
 
 
-@dataclass(frozen=True)
-class Supply:
+class Supply(NamedTuple):
     """What free footage can give, in seconds of the edit."""
 
     easy_s: float  # with no jump cut
     most_s: float
-
-
-@dataclass(frozen=True)
-class Need:
-    """What a leg has yet to add to the edit."""
-
-    wanted_s: float
-    vital_s: float  # that later legs could not make up
 
 
 class Day:
@@ -102,15 +95,15 @@ class Day:
                     "it has no usable footage, or the edit has no room for it"
                 )
 
-    def legs(
+    def chapters(
         self, offered: NDArray[np.bool_], window: Window, moments: Sequence[Moment], room: int
-    ) -> list[Leg]:
-        """Events weigh the same, and their moments divide them. There is `room` for so many other shots."""
+    ) -> list[Chapter]:
+        """Events weigh the same, and their moments divide them. There is `room` for so many shots."""
         due = sorted(
             ((float(self.time_s(m.take_number, m.start_frame)), m) for m in moments), key=lambda d: d[0]
         )
-        legs: list[Leg] = []
-        bare = []  # the legs that are all that their event has
+        chapters: list[Chapter] = []
+        bare = []  # the chapters that are all that their event has
         for event in range(self.event_of.max() + 1):
             own = self.event_of[self.collection.take_of] == event
             times_s = [time_s for time_s, moment in due if self.event_of[moment.take_number] == event]
@@ -119,30 +112,34 @@ class Day:
             windows = list(pairwise(edges_s))
             footage_s = np.array([self._ahead(offered, each)[1].sum() for each in windows])
             if not ends and footage_s.sum():
-                bare.append(len(legs))
-            legs += map(Leg, footage_s / (footage_s.sum() or 1), [*ends, None], windows)
+                bare.append(len(chapters))
+            chapters += map(Chapter, footage_s / (footage_s.sum() or 1), [*ends, None], windows)
         # Without room for them all, the events that are shown still span the day.
         shown = np.linspace(0, len(bare) - 1, min(room, len(bare))).round()
         for place, number in enumerate(bare):
-            legs[number] = replace(legs[number], weight=float(place in shown), required=place in shown)
-        return legs
+            chapters[number] = replace(
+                chapters[number], weight=float(place in shown), required=place in shown
+            )
+        return chapters
 
     def supply(self, offered: NDArray[np.bool_], window: Window, shortest_s: float) -> Supply:
         steps, gives_s = self._ahead(offered, window)
         most_s = max(_YIELD * gives_s.sum(), shortest_s) if len(steps) else 0.0
         return Supply(float(self._easy_s(steps, gives_s).sum()), float(most_s))
 
-    def steered(
+    def due(
         self,
-        request: Request,
+        state: State,
+        slot: Slot,
         offered: NDArray[np.bool_],
-        jumps: NDArray[np.bool_],
         window: Window,
-        need: Need,
-    ) -> list[Request]:
-        """Requests to try in turn for the next of the shots that spread over the window.
+        wanted_s: float,
+        vital_s: float,
+    ) -> list[Slot]:
+        """Where the next of the shots that spread over the window may start, the nearest first.
 
-        What is passed over is lost, so each leaves less ahead for the shots to come than the one before.
+        Its chapter has `wanted_s` yet to add, of which later ones could not make up `vital_s`. What is passed
+        over is lost, so each slot leaves less ahead for the shots to come than the one before.
         """
         steps, gives_s = self._ahead(offered, window)
         if not len(steps):
@@ -153,16 +150,16 @@ class Day:
             before_s[steps] = each_s.cumsum() - each_s
             return before_s
 
-        easy_s, shots = self._easy_s(steps, gives_s * ~jumps[steps]), max(1, need.wanted_s / self._typical_s)
-        easy_spare_s = max(0.0, easy_s.sum() - _CAUTION * need.wanted_s)
-        stride_s = 0 if request.thrifty else easy_spare_s / (shots + 1)
+        easy_s, shots = self._easy_s(steps, gives_s * ~state.jumps[steps]), max(1, wanted_s / self._typical_s)
+        easy_spare_s = max(0.0, easy_s.sum() - _CAUTION * wanted_s)
+        stride_s = 0 if slot.thrifty else easy_spare_s / (shots + 1)
         astray = np.abs(skipped(easy_s) - stride_s) / max(stride_s, self._typical_s) - 0.5
-        request = replace(request, evidence={**request.evidence, "due": -_DUE_WEIGHT * astray.clip(0, 6)})
-        spare_s = max(0.0, gives_s.sum() - need.vital_s / _YIELD)
+        slot = slot.judged(Term("due", shown=-state.weights.due * astray.clip(0, 6)))
+        spare_s = max(0.0, gives_s.sum() - vital_s / _YIELD)
         reaches_s = dict.fromkeys(min(spare_s + more_s, gives_s.sum()) for more_s in (0, 1, 4, 16, math.inf))
         masks = [skipped(gives_s) <= reach_s for reach_s in reaches_s]
-        masks.insert(0, masks[0] & ~jumps & (skipped(easy_s) <= easy_spare_s + self._typical_s))
-        return [replace(request, only=mask) for mask in masks]
+        masks.insert(0, masks[0] & ~state.jumps & (skipped(easy_s) <= easy_spare_s + self._typical_s))
+        return [slot.starting(mask) for mask in masks]
 
     def _easy_s(self, steps: NDArray[np.int64], gives_s: NDArray[np.float64]) -> NDArray[np.float64]:
         """What each step adds without a jump cut: however long a set-up runs, it gives about one shot."""
@@ -183,13 +180,13 @@ class Day:
         return steps, share.clip(max=1) / self.collection.rate_hz
 
 
-def shares_s(total_s: float, legs: Sequence[Leg], supplies: Sequence[Supply]) -> NDArray[np.float64]:
-    """By weight, as far as each leg's footage goes without jump cuts, and then as far as it goes at all."""
-    weights = np.array([leg.weight for leg in legs]).clip(1e-6)
-    given_s = np.zeros(len(legs))
-    for limits_s in np.array([(supply.easy_s, supply.most_s) for supply in supplies]).T:
+def shares_s(total_s: float, chapters: Sequence[Chapter], supplies: Sequence[Supply]) -> NDArray[np.float64]:
+    """By weight: as far as each chapter's footage goes without jump cuts, then as far as it goes at all."""
+    weights = np.array([chapter.weight for chapter in chapters]).clip(1e-6)
+    given_s = np.zeros(len(chapters))
+    for limits_s in np.array(supplies).T:
         room_s = (limits_s - given_s).clip(0)
-        levels = np.sort(np.append([0], room_s / weights))  # at each, one more leg is full
+        levels = np.sort(np.append([0], room_s / weights))  # at each, one more chapter is full
         totals_s = np.minimum(levels[:, None] * weights, room_s).sum(axis=1)
         given_s += np.minimum(np.interp(total_s - given_s.sum(), totals_s, levels) * weights, room_s)
     return given_s

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -11,39 +12,48 @@ import opentimelineio as otio
 from numpy.typing import NDArray
 from pydantic import model_validator
 
+from otio_filmgpt.core.edit import with_camera_sound
 from otio_filmgpt.core.errors import FilmGPTError
+from otio_filmgpt.core.options import option
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.core.values import AbsolutePath, Seconds
 from otio_filmgpt.footage.capture import ClockOption, capture_times, clock_option
 from otio_filmgpt.footage.collection import Collection
+from otio_filmgpt.footage.options import FootageOptions, slow_motion_option, thorough_option
+from otio_filmgpt.jobs import Cut, Job
 from otio_filmgpt.jobs.assemble.chronology import Day
-from otio_filmgpt.jobs.assemble.holes import gaps_of, in_whole_frames, window_between, with_moments
-from otio_filmgpt.jobs.assemble.layout import Brief, Passage, typical
-from otio_filmgpt.jobs.assemble.moments import Played
+from otio_filmgpt.jobs.assemble.holes import (
+    holes_in,
+    whole_frames,
+    window_between,
+    with_moments,
+)
+from otio_filmgpt.jobs.assemble.layout import Hole, fill
 from otio_filmgpt.jobs.assemble.must import (
     MarkColour,
     Must,
     MustOption,
     located,
+    picks,
     steps_around,
-    wishes,
     with_files,
 )
-from otio_filmgpt.jobs.job import option
 from otio_filmgpt.model.folder import Model
-from otio_filmgpt.search.options import ShortlistJob, prime, slow_motion_option, slowed
-from otio_filmgpt.search.section import Decoder, report_faults
-from otio_filmgpt.search.shot import Shot
+from otio_filmgpt.search.options import PaceOptions, usual_section
+from otio_filmgpt.search.shortlist import shortlist
+from otio_filmgpt.search.shot import Shot, picture_edit, report_faults
 from otio_filmgpt.search.song import Song, read_song
-from otio_filmgpt.timeline.append import continued
+from otio_filmgpt.search.state import State
 from otio_filmgpt.timeline.existing import Existing
+from otio_filmgpt.timeline.footage import all_files, load_footage
 from otio_filmgpt.timeline.from_otio import range_s
-from otio_filmgpt.timeline.overlay import overlaid
+from otio_filmgpt.timeline.merge import continued, overlaid
+from otio_filmgpt.timeline.played import sound_times_s
 from otio_filmgpt.timeline.rate import timeline_rate
 from otio_filmgpt.timeline.read import read_timeline
 from otio_filmgpt.timeline.relink import relink
 from otio_filmgpt.timeline.sources import read_sources
-from otio_filmgpt.timeline.to_otio import build_timeline
+from otio_filmgpt.timeline.to_otio import to_otio
 
 DEFAULT_SHOTS = 20
 MAX_SHOTS = 10_000
@@ -61,9 +71,10 @@ _CONFLICTS = {
 }
 
 
-class Assemble(ShortlistJob):
+class Assemble(PaceOptions, FootageOptions, Job):
     """Cut raw footage into an edit: 20 shots, unless told how many or how long."""
 
+    arguments = ("sources",)
     shots: int | None = option(None, "Stop after this many shots.", "N", ge=1, le=MAX_SHOTS)
     duration: Seconds | None = option(None, "Make the edit exactly this long, as 90 or 1:30.", "SECONDS")
     takes: int | None = option(None, "Stop once this many different files are in the edit.", "N", ge=1)
@@ -88,6 +99,7 @@ class Assemble(ShortlistJob):
     event_gap: Seconds = option(900, "A break in the shooting this long ends an event.", "SECONDS")
     clock: list[ClockOption] = clock_option()
     slow_motion: bool = slow_motion_option()
+    thorough: bool = thorough_option()
 
     @model_validator(mode="after")
     def _options_agree(self) -> Self:
@@ -98,60 +110,59 @@ class Assemble(ShortlistJob):
             raise ValueError("clock has no effect without chronological")
         return self
 
-    def edit(self, model: Model, reporter: Reporter) -> otio.schema.Timeline:
+    def cut(self, model: Model, reporter: Reporter) -> Cut:
+        # A wrong name should show at once, and not after the footage has been indexed.
         path = self.after or self.keep
         timeline = self._read(path) if path else None
-        if self.music:
-            read_song(self.music)  # a wrong name should not wait for the footage to be indexed
-        collection = self.collection(model, reporter)
+        song_s = float(read_song(self.music).file.duration_s) if self.music else None
+        count = self.shots or (2 * self.takes if self.takes else DEFAULT_SHOTS)
+        edit_s = self.duration or song_s or (0 if self.keep else count * self.shot_s(model))
+        choose = None if self.thorough else partial(self._worth_decoding, edit_s, timeline, reporter)
+        footage = load_footage(self, self.rate, model, reporter, choose, edit_s)
         if path and timeline is None:
-            timeline = read_timeline(path, rate := self.timeline_rate(collection))
+            timeline = read_timeline(path, rate := footage.commonest_rate)
             reporter.warn(
                 f"{path.name} states no frame rate, so it was read at the footage's {float(rate):.5g} fps"
             )
-        rate = (timeline_rate(timeline) if timeline is not None else None) or self.timeline_rate(collection)
-        collection = with_files(collection, self._musts(collection, reporter), reporter)
+        rate = (timeline_rate(timeline) if path else None) or self.rate or footage.commonest_rate
+        collection = with_files(footage, self._musts(footage, reporter), reporter)
         if self.slow_motion:
-            collection = slowed(collection, rate, reporter)
+            collection = collection.slowed(rate, reporter)
         existing = None
         if path:
-            relink(timeline, self.all_files(reporter), reporter)
+            relink(timeline, all_files(self, self.rate, reporter), reporter)
             existing = Existing(timeline, path.parent, collection, reporter)
-        decoder = self.decoder(collection, rate, reporter, existing.pace_s if existing else None)
-        decoder.style = replace(decoder.style, cuts_sound=not self.music)
+        state = State.start(
+            collection,
+            rate,
+            self.pace or (existing and existing.pace_s) or model.description.pace_s,
+            self.seed,
+        )
         if existing:
-            decoder.history = existing.spent(decoder.history, rejected_too=bool(self.keep))
+            state = state.spending(existing.spent(rejected_too=bool(self.keep)))
         laid = existing.plays(self.music) if existing and self.keep and self.music else []
-        song = Song(self.music, model, rate, laid, reporter) if self.music else None
-        day = None
-        if self.chronological:
-            captured = capture_times(collection, self.clock, reporter)
-            day = Day(
-                collection, captured, self.event_gap, typical(decoder, self.request(decoder)) / float(rate)
-            )
+        song = (
+            Song(self.music, model, rate, sound_times_s(laid, rate) if laid else None, reporter)
+            if self.music
+            else None
+        )
 
         frames = self._frames(rate, song, existing)
-        items = self._cut(decoder, song, day, existing, frames)
-        self.verify_shots(items, rate, reporter)
-        added = build_timeline(self.timeline_name, items, rate, collection.details, camera_sound=not song)
-        if song and frames and not laid:
-            song.lay(added, frames)
-        if existing is None:
-            return added
-        return (overlaid if self.keep else continued)(existing.timeline, existing.folder, added)
+        shots = self._shots(state, song, existing, frames, reporter)
+        edit = with_camera_sound(picture_edit(shots, collection), heard=not song)
+        added = to_otio(
+            edit.adding([song.clip(frames)] if song and frames and not laid else []), self.timeline_name
+        )
+        if existing:
+            added = (overlaid if self.keep else continued)(existing.timeline, existing.folder, added)
+        return Cut(added, shots, footage)
 
-    def edit_s(self, model: Model) -> float:
-        if self.duration:
-            return self.duration
-        if self.music:
-            return float(read_song(self.music).duration_s)
-        shots = self.shots or (2 * self.takes if self.takes else DEFAULT_SHOTS)
-        return 0 if self.keep else self.shots_s(shots, model)
-
-    def wanted(self, collection: Collection, edit_s: float, reporter: Reporter) -> NDArray[np.bool_]:
+    def _worth_decoding(
+        self, edit_s: float, timeline: otio.schema.Timeline | None, reporter: Reporter, collection: Collection
+    ) -> NDArray[np.bool_]:
+        """The [steps] of large footage to read next."""
         if path := self.after or self.keep:  # what it shows is spent, and was probably on the list
-            if (timeline := self._read(path)) is None:
-                timeline = read_timeline(path, self.timeline_rate(collection))
+            timeline = read_timeline(path, collection.commonest_rate) if timeline is None else timeline
             spent_s = float(range_s(timeline.tracks)[1])
             edit_s = max(edit_s, spent_s) if self.keep else edit_s + spent_s
         events = None
@@ -160,14 +171,14 @@ class Assemble(ShortlistJob):
                 collection.take_of
             ]
         joined = with_files(collection, musts := self._musts(collection, reporter), reporter)
-        moments = steps_around(joined, wishes(joined, musts, self.must_colour, reporter))
-        return self.shortlisted(collection, edit_s, events) | moments[: len(collection)]
+        moments = steps_around(joined, picks(joined, musts, self.must_colour, reporter))
+        return shortlist(collection, edit_s, self, events) | moments[: len(collection)]
 
     def _musts(self, collection: Collection, reporter: Reporter) -> list[Must]:
         return located(self.must, collection, lambda: read_sources(self.sources, self.rate, reporter))
 
     def _read(self, path: Path) -> otio.schema.Timeline | None:
-        """Before the footage is indexed, so that a fault shows at once. None for an EDL that needs a rate."""
+        """None for an EDL that states no rate, and must wait for the footage's."""
         try:
             return read_timeline(path, self.rate)
         except FilmGPTError:
@@ -192,88 +203,86 @@ class Assemble(ShortlistJob):
             )
         return frames or existing.frames(rate)
 
-    def _cut(
+    def _shots(
         self,
-        decoder: Decoder,
+        state: State,
         song: Song | None,
-        day: Day | None,
         existing: Existing | None,
         frames: int | None,
-    ) -> list[Shot | int]:
-        """The shots, with a gap of so many frames wherever none goes."""
+        reporter: Reporter,
+    ) -> list[Shot]:
+        collection, section, day = state.collection, usual_section(state, self, cuts_sound=not song), None
+        if self.chronological:
+            captured = capture_times(collection, self.clock, reporter)
+            day = Day(collection, captured, self.event_gap, section.typical(state) / float(state.rate))
         context = existing.shots if existing else []
-        shown = list(filter(None, (existing.played(shot) for shot, _ in context))) if existing else []
-        passages = self._passages(decoder, day, existing, frames, shown)
-        settled = {decoder.collection.takes[m.take_number] for each in passages for m in each.moments}
+        shown = list(filter(None, (existing.stretch(segment) for segment, _ in context))) if existing else []
+        picked = picks(collection, self._musts(collection, reporter), self.must_colour, reporter)
+        state, holes = with_moments(
+            state, section, self._holes(state, existing, frames, day), picked, shown, day
+        )
+        if frames is None:
+            holes = [replace(holes[0], shots=self._count(len(holes[0].moments), day))]
+        if self.keep and any(take.info.rate < state.rate for take in collection.takes):
+            section = section.ruled(terms=[whole_frames])
+        settled, told = {collection.takes[m.take_number] for hole in holes for m in hole.moments}, 0
 
-        def enough_takes(shots: list[Shot]) -> bool:
-            return self.takes is not None and len(settled | {shot.take for shot in shots}) >= self.takes
+        def enough_takes(state: State) -> bool:
+            return self.takes is not None and len(settled | {shot.take for shot in state.shots}) >= self.takes
 
-        request = in_whole_frames(self.request(decoder), decoder) if self.keep else self.request(decoder)
-        brief = Brief(decoder, request, song, day, enough_takes)
-        items: list[Shot | int] = []
-        end_frame = told = 0
-        for passage in passages:
+        for hole in holes:
             before = [
-                seen
-                for shot, seen in context
-                if not self.keep or shot.record_s * decoder.rate < passage.at_frame
+                shot for part, shot in context if not self.keep or part.record_s * state.rate < hole.at_frame
             ]
-            decoder.history, told = prime(decoder.history, before[told:]), len(before)
-            shots = brief.cut(passage)
-            if passage.lacks(shots) and not enough_takes(shots) and (shots or self.keep):
-                decoder.reporter.warn(self._ran_out(passage, shots, decoder.rate))
+            state, told, count = state.following(before[told:]), len(before), len(state.shots)
+            state = fill(state, hole, section, song, day, enough_takes)
+            if hole.lacks(made := state.shots[count:]) and not enough_takes(state) and (made or self.keep):
+                reporter.warn(self._ran_out(hole, made, state.rate))
             if day:
-                day.check_order(shots, passage.window, decoder.reporter)
-            items += [passage.at_frame - end_frame] * (passage.at_frame > end_frame) + list(shots)
-            end_frame = passage.at_frame + sum(shot.frames for shot in shots)
-        shots = [item for item in items if isinstance(item, Shot)]
-        if not shots:
+                day.check_order(made, hole.window, reporter)
+        if not (shots := list(state.shots)):
             raise FilmGPTError(
                 "there is no shot to cut: no unused stretch of the footage is usable and long enough. "
                 "`filmgpt trim` shows what is usable"
             )
-        report_faults(shots, decoder.reporter)
+        report_faults(shots, reporter)
         if day:
-            day.check_events(shots, [number for number, _, _ in shown], decoder.reporter)
-        return items
+            day.check_events(shots, [stretch.take_number for stretch in shown], reporter)
+            shots = [
+                shot.noting(event=int(day.event_of[state.stretch(shot).take_number]) + 1) for shot in shots
+            ]
+        return shots
 
-    def _passages(
-        self,
-        decoder: Decoder,
-        day: Day | None,
-        existing: Existing | None,
-        frames: int | None,
-        shown: list[Played],
-    ) -> list[Passage]:
-        passages = [Passage(frames=frames)]
-        if existing and self.keep:
-            if not (passages := gaps_of(existing, frames or 0, decoder.rate, day)):
-                raise FilmGPTError("keep: the timeline has no gap. Delete or disable the shots to redo")
-        elif existing:
-            window = window_between(existing, [shot for shot, _ in existing.shots], [], day)
-            passages = [Passage(frames=frames, window=window)]
-        musts = self._musts(decoder.collection, decoder.reporter)
-        wished = wishes(decoder.collection, musts, self.must_colour, decoder.reporter)
-        passages = with_moments(passages, wished, shown, decoder, self.request(decoder), day)
-        if frames is not None:
-            return passages
-        moments, events = len(passages[0].moments), int(day.event_of.max()) + 1 if day else 0
+    def _holes(
+        self, state: State, existing: Existing | None, frames: int | None, day: Day | None
+    ) -> list[Hole]:
+        if existing is None:
+            return [Hole(frames=frames)]
+        if self.after:
+            return [
+                Hole(frames=frames, window=window_between(existing, [s for s, _ in existing.shots], [], day))
+            ]
+        if not (holes := holes_in(existing, frames or 0, state.rate, day)):
+            raise FilmGPTError("keep: the timeline has no gap. Delete or disable the shots to redo")
+        return holes
+
+    def _count(self, moments: int, day: Day | None) -> int:
+        """How many shots to cut, where no length is given."""
         if self.shots and moments > self.shots:
             raise FilmGPTError(
                 f"the {moments} moments that must be there cannot fit in {_counted(self.shots)}"
             )
-        count = self.shots or (MAX_SHOTS if self.takes else max(DEFAULT_SHOTS, moments + events))
-        return [replace(passages[0], shots=count)]
+        events = int(day.event_of.max()) + 1 if day else 0
+        return self.shots or (MAX_SHOTS if self.takes else max(DEFAULT_SHOTS, moments + events))
 
-    def _ran_out(self, passage: Passage, shots: Sequence[Shot], rate: Fraction) -> str:
+    def _ran_out(self, hole: Hole, shots: Sequence[Shot], rate: Fraction) -> str:
         made_s = float(sum(shot.frames for shot in shots) / rate)
         made = f"the footage ran out after {_counted(len(shots))} ({made_s:.1f} s)"
-        if passage.frames is None:
+        if hole.frames is None:
             return made
-        wanted_s = round(float(passage.frames / rate), 2)
+        wanted_s = round(float(hole.frames / rate), 2)
         if self.keep:
-            return f"{made} in the gap of {wanted_s:g} s at {float(passage.at_frame / rate):.2f} s"
+            return f"{made} in the gap of {wanted_s:g} s at {float(hole.at_frame / rate):.2f} s"
         if self.duration:
             return f"{made}, short of the {self.duration:g} s asked for"
         return f"{made}, short of the song's {wanted_s:g} s"

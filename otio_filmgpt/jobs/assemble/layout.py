@@ -1,251 +1,215 @@
-"""Cutting one unbroken run of shots. Each of a job's demands becomes a part of the decoder's next request."""
+"""One hole in the picture as sections for the search: freely chosen shots, and the moments between them."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from otio_filmgpt.jobs.assemble.chronology import WHOLE_DAY, Day, Leg, Need, Supply, Window, shares_s
+from otio_filmgpt.core.edit import JUMP_CUT, Why
+from otio_filmgpt.jobs.assemble.chronology import WHOLE_DAY, Chapter, Day, Supply, Window, shares_s
 from otio_filmgpt.jobs.assemble.moments import Moment
-from otio_filmgpt.search.room import Rules, Strictness
-from otio_filmgpt.search.section import JUMP_CUT, Decoder
-from otio_filmgpt.search.shot import Request, Shot
+from otio_filmgpt.search.constraints import thrifty
+from otio_filmgpt.search.context import ContextShot
+from otio_filmgpt.search.room import Room
+from otio_filmgpt.search.search import fullest, search
+from otio_filmgpt.search.section import Section
+from otio_filmgpt.search.shot import Shot
+from otio_filmgpt.search.slot import Slot, Term
 from otio_filmgpt.search.song import Song
-from otio_filmgpt.search.state import Seen
+from otio_filmgpt.search.state import State
 
-_JUMP_AHEAD = -8.0  # nats, for footage that would jump with the settled shot that comes soon
-_ENERGY_WEIGHT = 3.0
-_LENGTH_WEIGHT = 3.0
-_PACE_WEIGHT = 4.0  # more than the decoder's own hold on the length that it drew
-_FREE_LOG_LENGTH = 0.45  # on each side of the song's pace
-_SCRAP = -20.0
+_SCRAP_NATS = -20.0
 _BEAT_S = 1.1  # the slowest
-
-Done = Callable[[list[Shot]], bool]
 
 
 @dataclass(frozen=True)
-class Passage:
-    """It has either a length in `frames` or a number of `shots`."""
+class Hole:
+    """A run of the timeline to fill. It has either a length in `frames` or a number of `shots`."""
 
     at_frame: int = 0
     frames: int | None = None
     shots: int = 0
     moments: tuple[Moment, ...] = ()
-    following: Seen | None = None  # the kept shot that comes after it
+    following: ContextShot | None = None  # the kept shot that comes after it
     window: Window = WHOLE_DAY  # the capture times between its neighbours'
 
-    def lacks(self, shots: Sequence[Shot]) -> int:
+    def lacks(self, shots: tuple[Shot, ...]) -> int:
         return self.shots - len(shots) if self.frames is None else self.frames - sum(s.frames for s in shots)
 
 
-@dataclass(frozen=True)
-class Brief:
-    """What holds for every passage of an edit."""
+def fill(
+    state: State,
+    hole: Hole,
+    section: Section,
+    song: Song | None,
+    day: Day | None,
+    done: Callable[[State], bool],
+) -> State:
+    """As full as the footage allows. `done` stops the freely chosen shots early."""
+    if song:
+        section = song.under(section, state, hole.at_frame + (hole.frames or 0))
+    # Choosing freely leaves scraps between the shots. If that runs the footage out, try again without.
+    attempts = (
+        _Layout(state, replace(hole, window=window), section, is_thrifty, song, day, done)
+        for window in dict.fromkeys([hole.window, WHOLE_DAY])
+        for is_thrifty in (False, True)[: 1 + bool(hole.frames or day)]
+    )
+    return fullest(
+        (search(state, attempt.sections()) for attempt in attempts),
+        lambda made: 0 if done(made) else hole.lacks(made.shots[len(state.shots) :]),
+    )
 
-    decoder: Decoder
-    request: Request
+
+@dataclass
+class _Layout:
+    """Lengths are frames of the timeline. Where shots are counted instead, each counts as a typical one."""
+
+    start: State
+    hole: Hole
+    section: Section
+    is_thrifty: bool
     song: Song | None
     day: Day | None
-    done: Done  # stops the freely chosen shots early
+    done: Callable[[State], bool]
 
-    def cut(self, passage: Passage) -> list[Shot]:
-        """As full as the footage allows."""
-        # Choosing freely leaves scraps between the shots. If that runs the footage out, try again without.
-        tries = [(passage, thrifty) for thrifty in (False, True)[: 1 + bool(passage.frames or self.day)]]
-        if passage.window != WHOLE_DAY:
-            tries += [(replace(passage, window=WHOLE_DAY), thrifty) for _, thrifty in tries]
-        start, results = self.decoder.history, []
-        for tried, thrifty in tries:
-            self.decoder.history = start
-            shots = _Attempt(self, tried, replace(self.request, thrifty=thrifty)).run()
-            results.append((shots, self.decoder.history))
-            if not passage.lacks(shots) or self.done(shots):
-                break
-        shots, self.decoder.history = min(results, key=lambda result: passage.lacks(result[0]))
-        return shots
+    def __post_init__(self) -> None:
+        self.rate, self.typical = float(self.start.rate), self.section.typical(self.start)
+        self.least = self.typical if self.hole.frames is None else self.section.shortest  # that a shot costs
+        moments = self.hole.moments
+        # Without a day's order, moments are spread evenly, with half a space at each end.
+        self.chapters = [
+            *(Chapter(1 if n else 0.5, moment) for n, moment in enumerate(moments)),
+            Chapter(0.5),
+        ]
+        if self.day:
+            room = self._spare(self.start, moments) // self.least
+            self.chapters = self.day.chapters(self._offered(self.start), self.hole.window, moments, room)
 
+    def sections(self) -> Iterator[Callable[[State], Section]]:
+        for number, chapter in enumerate(self.chapters):
+            yield partial(self._free, number)
+            if chapter.moment:
+                yield partial(self._moment, number, chapter.moment)
 
-def typical(decoder: Decoder, request: Request) -> int:
-    """The frames of a usual shot."""
-    return min(max(round(decoder.style.pace_s * decoder.rate), request.shortest), request.longest)
+    def _free(self, number: int, opening: State) -> Section:
+        """It runs until it has had its share, and the later chapters can supply the rest."""
+        chapter, coming = self.chapters[number], self._coming(number)
+        supplies, spare = self._supplies(opening, number), self._spare(opening, coming)
+        until = spare - self.rate * shares_s(spare / self.rate, self.chapters[number:], supplies)[0]
+        later_easy, later_most = (self.rate * sum(each[n] for each in supplies[1:]) for n in (0, 1))
 
+        def is_needed(state: State, slot: Slot) -> bool:
+            return self._spare(state, coming) - later_most > 1e-6 or (chapter.required and not slot.made)
 
-class _Attempt:
-    """Lengths are timeline frames. Where shots are counted instead, each counts as a typical one."""
-
-    def __init__(self, brief: Brief, passage: Passage, request: Request) -> None:
-        self.brief, self.passage, self.request, self.decoder = brief, passage, request, brief.decoder
-        self.rate = float(self.decoder.rate)
-        self.typical = typical(self.decoder, request)
-        self.least = self.typical if passage.frames is None else request.shortest  # that a shot can cost
-        self.shots: list[Shot] = []
-        self.at_frame, self.now_s = passage.at_frame, passage.window[0]
-        # What the moments leave for freely chosen shots.
-        self.spare = (passage.shots - len(passage.moments)) * self.typical
-        if passage.frames is not None:
-            self.spare = passage.frames - sum(moment.frames for moment in passage.moments)
-
-    def run(self) -> list[Shot]:
-        moments = self.passage.moments
-        if self.brief.day:
-            legs = self.brief.day.legs(
-                self._offered(), self.passage.window, moments, self.spare // self.least
-            )
-        else:  # moments are spread evenly, with half a space at each end
-            legs = [Leg(1 if number else 0.5, moment) for number, moment in enumerate(moments)] + [Leg(0.5)]
-        for number, leg in enumerate(legs):
-            offered = self._offered()
-            supplies = [self._supply(offered, each) for each in legs[number:]]
-            share = self.rate * shares_s(self.spare / self.rate, legs[number:], supplies)[0]
-            later = Supply(*(sum(getattr(s, name) for s in supplies[1:]) for name in ("easy_s", "most_s")))
-            promised = self.least * sum(each.required for each in legs[number + 1 :])
-            self._cut_leg(leg, share, later, promised)
-            if leg.moment:
-                self._place(leg.moment, promised, later.most_s * self.rate > self.spare - 1)
-        return self.shots
-
-    def _cut_leg(self, leg: Leg, share: float, later: Supply, promised: int) -> None:
-        """Until it has had its share, and the `later` legs can supply the rest."""
-        until, first, is_last = self.spare - share, len(self.shots), not later.most_s
-        while (room := self.spare - promised) > 0 and not self.brief.done(self.shots):
-            wanted, vital = self.spare - until, self.spare - later.most_s * self.rate
-            needed = vital > 1e-6 or (leg.required and len(self.shots) == first)
-            if not needed and wanted < self.typical / 2:
-                break
-            if room < self.least and not is_last:
-                break
+        def within_share(state: State, slot: Slot) -> Iterator[Slot]:
+            spare = self._spare(state, coming)
+            room, wanted, vital = spare - self._promised(number), spare - until, spare - later_most
+            if room < (self.least if later_most else 1) or self.done(state):
+                return
+            if wanted < self.typical / 2 and not is_needed(state, slot):
+                return
             wanted = max(wanted, vital, self.least)
-            request = self._leading_on(self._with_song(), leg, wanted, is_last)
-            if self.passage.frames is not None:
-                # A duration shorter than the shortest shot still gets its one shot.
-                request = replace(request, remaining=room, shortest=min(request.shortest, room))
-                if not is_last:
-                    longest = max(wanted + min(wanted, self.typical) / 3, self.least + _BEAT_S * self.rate)
-                    request = replace(request, longest=min(request.longest, round(longest)))
-            shot = self._best(request, leg, wanted, max(vital, 0))
-            others_can = not needed and self.spare <= later.easy_s * self.rate + 1e-6
-            if shot is None or (shot.notes.get(JUMP_CUT) and others_can and self.brief.day):
-                break
-            self._add(shot, request)
-            self.spare -= self.typical if self.passage.frames is None else shot.frames
+            if wanted <= max(3 * self.typical, slot.longest):
+                slot = slot.judged(*self._lead(state, chapter, is_last=not later_most))
+            if self.hole.frames is not None:
+                reach = max(wanted + min(wanted, self.typical) / 3, self.least + _BEAT_S * self.rate)
+                longest = min(slot.longest, round(reach)) if later_most else slot.longest
+                slot = replace(slot, remaining=room, shortest=min(slot.shortest, room), longest=longest)
+            if self.day:
+                needs_s, window = (
+                    (wanted / self.rate, max(vital, 0) / self.rate),
+                    self._window(state, chapter),
+                )
+                yield from self.day.due(state, slot, self._offered(state), window, *needs_s)
+            else:
+                yield slot
 
-    def _best(self, request: Request, leg: Leg, wanted: float, vital: float) -> Shot | None:
-        requests = [request]
-        if day := self.brief.day:
-            need, jumps = Need(wanted / self.rate, vital / self.rate), self.decoder.history.jumps
-            requests = day.steered(request, self._offered(), jumps, self._window(leg), need)
-        return next((shot for each in requests for shot in self.decoder.candidates(each)), None)
+        def leaves_to_others(state: State, slot: Slot, shot: Shot) -> bool:
+            others_can = not is_needed(state, slot) and self._spare(state, coming) <= later_easy + 1e-6
+            return bool(self.day) and others_can and JUMP_CUT in shot.why.faults
 
-    def _with_song(self) -> Request:
-        """The request for a shot that starts here, with the network told the pace that the song asks for."""
-        song, request, history, at_frame = self.brief.song, self.request, self.decoder.history, self.at_frame
-        if song is None:
-            return request
-        pace_s = song.pace_s(at_frame, self.decoder.style.pace_s)
-        cursor = replace(history.context.cursor, pace_s=pace_s)
-        self.decoder.history = replace(history, context=replace(history.context, cursor=cursor))
-        action = self.decoder.collection.action
-        liveliness = np.searchsorted(np.sort(action), action) / len(action) - 0.5
-
-        def merit(anchor: int, frames: NDArray[np.int64]) -> NDArray[np.float64]:
-            """The network takes several shots to change its rhythm, and a chorus does not wait."""
-            astray = np.abs(np.log(frames / (pace_s * self.rate))) - _FREE_LOG_LENGTH
-            own = request.cut_merit(anchor, frames) if request.cut_merit else 0
-            return own + self._on_beat(frames) - _PACE_WEIGHT * astray.clip(0)
-
-        return replace(
-            request,
-            evidence={"energy": _ENERGY_WEIGHT * song.energy(at_frame) * liveliness},
-            cut_merit=merit,
-            sound=song.sound(at_frame, self.passage.frames or 0),
+        constraints = (thrifty, within_share) if self.is_thrifty else (within_share,)
+        return self.section.ruled(
+            *constraints, at_frame=self._at_frame(opening), ends_before=leaves_to_others
         )
 
-    def _on_beat(self, frames: NDArray[np.int64]) -> NDArray[np.float64]:
-        """Nats for a shot of each length that starts here."""
-        if self.brief.song is None:
-            return np.zeros(len(frames))
-        end_frame = self.passage.at_frame + (self.passage.frames or 0)
-        return self.brief.song.cut_merit(self.at_frame + frames, end_frame)
-
-    def _leading_on(self, request: Request, leg: Leg, wanted: float, is_last: bool) -> Request:
-        """Near a settled shot, keep off footage that would jump with it."""
-        collection, following = self.decoder.collection, self.passage.following if is_last else None
-        if moment := leg.moment:
-            step = collection.touching(moment.take_number, moment.start_frame, moment.start_frame + 1).start
-            take = collection.takes[moment.take_number]
-            following = Seen(take, np.array([step - collection.first_step[moment.take_number]]))
-        if following is None or wanted > max(3 * self.typical, request.longest):
-            return request
-        jumps = self.decoder.history.jumps_with(Seen(following.take, following.steps[:1]))
-        return replace(request, evidence={**request.evidence, "lead": _JUMP_AHEAD * jumps})
-
-    def _place(self, moment: Moment, promised: int, may_shrink: bool) -> None:
-        """The decoder has no choice left, and only scores it."""
-        decoder, request, frames = self.decoder, self._with_song(), moment.frames
-        collection = decoder.collection
-        take = collection.takes[moment.take_number]
-        anchor = collection.touching(moment.take_number, moment.start_frame, moment.start_frame + 1).stop - 1
-        if self.passage.frames is not None:
-            room = max(0, self.spare - promised)
-            lengths = np.arange(
-                moment.fewest if may_shrink and room else frames, min(moment.most, frames + room) + 1
+    def _moment(self, number: int, moment: Moment, state: State) -> Section:
+        """It may run a little long or short, to reach a beat or to leave no scrap of the hole."""
+        frames, at_frame = moment.frames, self._at_frame(state)
+        if self.hole.frames is not None:
+            spare = self._spare(state, self._coming(number))
+            room = max(0, spare - self._promised(number))
+            may_shrink = (
+                room and self.rate * sum(s.most_s for s in self._supplies(state, number + 1)) > spare - 1
             )
+            lengths = np.arange(moment.fewest if may_shrink else frames, min(moment.most, frames + room) + 1)
             left = room + frames - lengths
-            merit = _SCRAP * ((left > 0) & (left < self.least)) - _LENGTH_WEIGHT * np.abs(
-                np.log(lengths / frames)
+            merit = _SCRAP_NATS * ((left > 0) & (left < self.least))
+            merit -= state.weights.length * np.abs(np.log(lengths / frames))
+            if self.song:
+                merit += self.song.on_beat(at_frame + lengths, self.hole.at_frame + self.hole.frames)
+            frames = int(lengths[merit.argmax()])
+        shot = Shot(
+            state.collection.takes[moment.take_number],
+            moment.start_frame,
+            frames,
+            state.rate,
+            why=Why(must=True),
+        )
+        return replace(self.section, fixed=shot, at_frame=at_frame)
+
+    def _lead(self, state: State, chapter: Chapter, is_last: bool) -> list[Term]:
+        """Near a settled shot, keep off footage that would jump with it."""
+        following = self.hole.following if is_last else None
+        if moment := chapter.moment:
+            following = ContextShot.of(
+                state.collection, moment.take_number, moment.start_frame, moment.start_frame + 1
             )
-            frames = int(lengths[(merit + self._on_beat(lengths)).argmax()])
-            self.spare -= frames - moment.frames
-        history = decoder.history
-        own = np.zeros(len(collection), bool)
-        own[collection.steps_of(moment.take_number)] = True
-        decoder.history = replace(history, free=own)
-        only, starts = np.arange(len(own)) == anchor, {int(anchor): moment.start_frame}
-        request = replace(
-            request, shortest=frames, longest=frames, only=only, start_frames=starts, thrifty=False
-        )
-        scored = decoder.candidates(request) or [Shot(take, moment.start_frame, frames)]
-        decoder.history = history
-        terms = {name: value for name, value in scored[0].terms.items() if name != "chance"}
-        self._add(replace(scored[0], terms=terms, notes=scored[0].notes | {"must": True}), request)
+        if following is None:
+            return []
+        jumps = state.jumps_with(ContextShot(following.take, following.steps[:1]))
+        return [Term("lead", shown=-state.weights.jump_ahead * jumps)]
 
-    def _add(self, shot: Shot, request: Request) -> None:
-        self.decoder.accept(shot, request.sound)
-        self.at_frame += shot.frames
-        if day := self.brief.day:
-            number = self.decoder.collection.takes.index(shot.take)
-            self.now_s = max(self.now_s, float(day.time_s(number, shot.end_frame(self.decoder.rate))))
-            shot.notes["event"] = int(day.event_of[number]) + 1
-        self.shots.append(shot)
+    def _at_frame(self, state: State) -> int:
+        return state.shots[-1].until_frame if len(state.shots) > len(self.start.shots) else self.hole.at_frame
 
-    def _window(self, leg: Leg) -> Window:
-        return max(leg.window[0], self.now_s), leg.window[1]
+    def _coming(self, number: int) -> tuple[Moment, ...]:
+        return tuple(filter(None, (chapter.moment for chapter in self.chapters[number:])))
 
-    def _supply(self, offered: NDArray[np.bool_], leg: Leg) -> Supply:
-        if self.brief.day is None:
-            return Supply(*[max(self.spare, 1) / self.rate] * 2)
-        if not leg.weight:
-            return Supply(0, 0)
-        return self.brief.day.supply(offered, self._window(leg), self.least / self.rate)
+    def _spare(self, state: State, coming: tuple[Moment, ...]) -> int:
+        """What the moments that are still to come leave for freely chosen shots."""
+        if self.hole.frames is None:
+            return (self.hole.shots - len(state.shots) + len(self.start.shots) - len(coming)) * self.typical
+        return self.hole.at_frame + self.hole.frames - self._at_frame(state) - sum(m.frames for m in coming)
 
-    def _offered(self) -> NDArray[np.bool_]:
+    def _promised(self, number: int) -> int:
+        return self.least * sum(chapter.required for chapter in self.chapters[number + 1 :])
+
+    def _window(self, state: State, chapter: Chapter) -> Window:
+        """The edit never goes back before the latest time that it has shown. Only a moment can be earlier."""
+        assert self.day
+        latest = state.shots[len(self.start.shots) :][-len(self.hole.moments) - 1 :]
+        ends_s = (float(self.day.time_s(state.stretch(shot).take_number, shot.end_frame)) for shot in latest)
+        return max(chapter.window[0], self.hole.window[0], *ends_s), chapter.window[1]
+
+    def _supplies(self, state: State, number: int) -> list[Supply]:
+        chapters = self.chapters[number:]
+        if self.day is None:
+            return [Supply(*[max(self._spare(state, self._coming(number)), 1) / self.rate] * 2)] * len(
+                chapters
+            )
+        offered, shortest_s = self._offered(state), self.least / self.rate
+        return [
+            self.day.supply(offered & bool(c.weight), self._window(state, c), shortest_s) for c in chapters
+        ]
+
+    def _offered(self, state: State) -> NDArray[np.bool_]:
         """The free steps, less the scraps that no shot fits in."""
-        history, decoder = self.decoder.history, self.decoder
-        if self.brief.day is None:
-            return history.free
-        shortest = min(self.request.shortest, self.passage.frames or math.inf)
-        rules = Rules(
-            decoder.collection,
-            decoder.rate,
-            Request.exactly(int(shortest)),
-            history.free,
-            history.jumps,
-            Strictness(False, False),
-        )
-        offered = np.zeros_like(history.free)
-        for ahead in range(math.ceil(shortest / self.rate * decoder.collection.rate_hz)):
-            offered[rules.anchors + np.minimum(ahead, rules.room_steps[rules.anchors] - 1)] = True
+        shortest = min(self.section.shortest, self.hole.frames or self.section.shortest)
+        room, offered = Room(state, Slot(0, shortest, shortest, state.free)), np.zeros_like(state.free)
+        for ahead in range(math.ceil(shortest / self.rate * state.collection.rate_hz)):
+            offered[room.anchors + np.minimum(ahead, room.steps[room.anchors] - 1)] = True
         return offered

@@ -8,15 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from otio_filmgpt.core.errors import FilmGPTError
-from otio_filmgpt.jobs.assemble.must import Wish
-from otio_filmgpt.search.section import Decoder
-from otio_filmgpt.search.shot import Request, Shot
+from otio_filmgpt.footage.collection import Stretch
+from otio_filmgpt.jobs.assemble.must import Pick
+from otio_filmgpt.search.section import Section
+from otio_filmgpt.search.shot import Shot
+from otio_filmgpt.search.slot import Term
+from otio_filmgpt.search.state import State
 
 _RUN_ON_S = 1.2  # kept free after a moment, so that it can reach a beat or close a hole
 _AROUND_S = 0.5  # shown on each side of a marked frame
 _MOST_TRIES = 20_000
-
-Played = tuple[int, int, int]  # a take's number, and its frames from a start to an exclusive end
 
 
 @dataclass(frozen=True)
@@ -31,26 +32,28 @@ class Moment:
 
 
 def settle(
-    decoder: Decoder, request: Request, wishes: Sequence[Wish], shown: Sequence[Played], longest: int
-) -> list[Moment]:
-    """A moment for each wish that `shown` does not meet, in the wishes' order, with its footage set aside.
+    state: State, section: Section, picks: Sequence[Pick], shown: Sequence[Stretch], longest: int
+) -> tuple[State, list[Moment]]:
+    """A moment for each pick that `shown` does not meet, in the picks' order, with its footage set aside.
 
     Those whose length the job chooses last at most `longest`.
     """
     taken, moments = list(shown), {}
-    ranges = _joined(decoder, [wish for wish in wishes if wish.exact and not _is_met(wish, taken)])
-    loose = sorted((wish for wish in wishes if not wish.exact), key=lambda wish: wish.span is None)
-    for wish in (*ranges, *loose):
-        if _is_met(wish, taken):
+    ranges = _joined(state, [pick for pick in picks if pick.exact and not _is_met(pick, taken)])
+    loose = sorted((pick for pick in picks if not pick.exact), key=lambda pick: pick.span is None)
+    for pick in (*ranges, *loose):
+        if _is_met(pick, taken):
             continue
-        moment = (
-            _exact(decoder, wish, taken) if wish.exact else _chosen(decoder, request, wish, taken, longest)
-        )
-        taken.append(_played(decoder, moment, moment.frames))
-        decoder.history = decoder.history.spending(*taken[-1])
-        first = min(place for place, each in enumerate(wishes) if _is_met(each, taken[-1:]))
+        moment = _exact(state, pick, taken) if pick.exact else _chosen(state, section, pick, taken, longest)
+        taken.append(_played(state, moment))
+        state = state.spending(taken[-1:])
+        first = min(place for place, each in enumerate(picks) if _is_met(each, taken[-1:]))
         moments[first, moment.start_frame] = moment
-    return [_with_run_on(decoder, moments[key]) for key in sorted(moments)]
+    settled = []
+    for key in sorted(moments):
+        state, moment = _with_run_on(state, moments[key])
+        settled.append(moment)
+    return state, settled
 
 
 def share_out(
@@ -74,23 +77,23 @@ def share_out(
     return None
 
 
-def _is_met(wish: Wish, played: Sequence[Played]) -> bool:
+def _is_met(pick: Pick, played: Sequence[Stretch]) -> bool:
     return any(
-        number == wish.take_number and (wish.span is None or start <= wish.span[0] < wish.span[1] <= end)
+        number == pick.take_number and (pick.span is None or start <= pick.span[0] < pick.span[1] <= end)
         for number, start, end in played
     )
 
 
-def _played(decoder: Decoder, moment: Moment, frames: int) -> Played:
-    shot = Shot(decoder.collection.takes[moment.take_number], moment.start_frame, frames)
-    return moment.take_number, shot.start_frame, shot.end_frame(decoder.rate)
+def _played(state: State, moment: Moment) -> Stretch:
+    take = state.collection.takes[moment.take_number]
+    return state.stretch(Shot(take, moment.start_frame, moment.frames, state.rate))
 
 
-def _joined(decoder: Decoder, wishes: list[Wish]) -> list[Wish]:
+def _joined(state: State, picks: list[Pick]) -> list[Pick]:
     """Ranges that overlap, or all but touch, become one shot, since no frame may come twice."""
-    joined: list[Wish] = []
-    for number, (start, end) in sorted((wish.take_number, wish.span) for wish in wishes if wish.span):
-        step = decoder.collection.takes[number].info.rate / decoder.collection.rate_hz
+    joined: list[Pick] = []
+    for number, (start, end) in sorted((pick.take_number, pick.span) for pick in picks if pick.span):
+        step = state.collection.takes[number].info.rate / state.collection.rate_hz
         if (
             joined
             and joined[-1].take_number == number
@@ -99,38 +102,38 @@ def _joined(decoder: Decoder, wishes: list[Wish]) -> list[Wish]:
         ):
             start, end = last[0], max(end, last[1])
             joined.pop()
-        joined.append(Wish(number, (start, end), True))
+        joined.append(Pick(number, (start, end), True))
     return joined
 
 
-def _exact(decoder: Decoder, wish: Wish, taken: Sequence[Played]) -> Moment:
-    assert wish.span is not None
-    info, (start, end) = decoder.collection.takes[wish.take_number].info, wish.span
-    if any(number == wish.take_number and low < end and start < high for number, low, high in taken):
+def _exact(state: State, pick: Pick, taken: Sequence[Stretch]) -> Moment:
+    assert pick.span is not None
+    info, (start, end) = state.collection.takes[pick.take_number].info, pick.span
+    if any(number == pick.take_number and low < end and start < high for number, low, high in taken):
         raise FilmGPTError(
             f"must: the timeline shows only part of frames {start} to {end - 1} of {info.path.name}, and no "
             "frame may come twice. Lengthen that shot, or take it out"
         )
-    per_frame = info.rate / decoder.rate
+    per_frame = info.rate / state.rate
     frames = min(math.ceil((end - start) / per_frame), math.floor(info.frames / per_frame))
     if not frames:
         raise FilmGPTError(f"must: {info.path.name} is shorter than one frame of the timeline")
     # At the end of a file, rounding up to whole timeline frames has to reach back instead.
-    return Moment(wish.take_number, min(start, info.frames - math.ceil(frames * per_frame)), *[frames] * 3)
+    return Moment(pick.take_number, min(start, info.frames - math.ceil(frames * per_frame)), *[frames] * 3)
 
 
-def _chosen(decoder: Decoder, request: Request, wish: Wish, taken: Sequence[Played], longest: int) -> Moment:
-    """The decoder's best shot from the take or around the frame. Unusable picture does not stop it."""
-    collection, number = decoder.collection, wish.take_number
+def _chosen(state: State, section: Section, pick: Pick, taken: Sequence[Stretch], longest: int) -> Moment:
+    """The search's best shot from the take or around the frame. Unusable picture does not stop it."""
+    collection, number = state.collection, pick.take_number
     take, steps = collection.takes[number], collection.steps_of(number)
-    per_frame = float(take.info.rate / decoder.rate)
-    shortest = min(request.shortest, longest)
-    request, only = Request(shortest, min(request.longest, longest)), collection.take_of == number
-    if wish.span:
-        frame = wish.span[0]
-        around = min(_AROUND_S * float(take.info.rate), request.longest * per_frame / 4)
+    per_frame = float(take.info.rate / state.rate)
+    shortest, longest = min(section.shortest, longest), min(section.longest, longest)
+    only, terms = collection.take_of == number, []
+    if pick.span:
+        frame = pick.span[0]
+        around = min(_AROUND_S * float(take.info.rate), longest * per_frame / 4)
         until = min(frame + 1 + around, take.info.frames - per_frame)
-        lead = min(decoder.style.pace_s * float(take.info.rate), request.longest * per_frame) / 2
+        lead = min(state.pace_s * float(take.info.rate), longest * per_frame) / 2
         only &= (collection.frame <= max(frame - around, 0)) & (
             collection.end_frame > frame - max(lead, around)
         )
@@ -140,11 +143,14 @@ def _chosen(decoder: Decoder, request: Request, wish: Wish, taken: Sequence[Play
                 collection.frame[anchor] + frames * per_frame >= max(until, frame + 1), 0, -np.inf
             )
 
-        request = replace(request, cut_merit=reaches)
+        terms = [Term("moment", length=reaches)]
     else:
         frame = int(collection.frame[steps][(take.picture.usable + 1e3 * collection.marked[steps]).argmax()])
-    for shot in decoder.candidates(replace(request, only=only))[:1]:
-        fewest = math.ceil((until - shot.start_frame) / per_frame) if wish.span else 0
+    section = section.ruled(
+        lambda _, slot: [slot.starting(only)], terms=terms, shortest=shortest, longest=longest
+    )
+    for shot in section.candidates(state)[:1]:
+        fewest = math.ceil((until - shot.start_frame) / per_frame) if pick.span else 0
         return Moment(
             number, shot.start_frame, shot.frames, min(max(shortest, fewest), shot.frames), shot.frames
         )
@@ -153,22 +159,18 @@ def _chosen(decoder: Decoder, request: Request, wish: Wish, taken: Sequence[Play
     )
     low = max([bounds[0], *(end for other, _, end in taken if other == number and end <= frame)])
     high = min([bounds[1], *(start for other, start, _ in taken if other == number and start > frame)])
-    frames = min(
-        round(decoder.style.pace_s * decoder.rate), request.longest, math.floor((high - low) / per_frame)
-    )
+    frames = min(round(state.pace_s * state.rate), longest, math.floor((high - low) / per_frame))
     length = max(1, math.floor(frames * per_frame))
     start = min(max(frame - length // 2, low), high - length)
-    return _exact(decoder, Wish(number, (start, start + length), True), taken)
+    return _exact(state, Pick(number, (start, start + length), True), taken)
 
 
-def _with_run_on(decoder: Decoder, moment: Moment) -> Moment:
-    collection, info = decoder.collection, decoder.collection.takes[moment.take_number].info
-    number, start, end = _played(decoder, moment, moment.frames)
+def _with_run_on(state: State, moment: Moment) -> tuple[State, Moment]:
+    collection, info = state.collection, state.collection.takes[moment.take_number].info
+    number, start, end = _played(state, moment)
     after = collection.touching(number, start, end).stop
-    free = decoder.history.free[after : collection.steps_of(number).stop][
-        : math.ceil(_RUN_ON_S * collection.rate_hz)
-    ]
+    free = state.free[after : collection.steps_of(number).stop][: math.ceil(_RUN_ON_S * collection.rate_hz)]
     if steps := int(np.append(free, False).argmin()):
         end = int(collection.end_frame[after + steps - 1])
-        decoder.history = decoder.history.spending(number, start, end)
-    return replace(moment, most=max(moment.frames, math.floor((end - start) * decoder.rate / info.rate)))
+        state = state.spending([Stretch(number, start, end)])
+    return state, replace(moment, most=max(moment.frames, math.floor((end - start) * state.rate / info.rate)))

@@ -15,11 +15,11 @@ from pydantic import BeforeValidator, PlainSerializer, PlainValidator, WithJsonS
 
 from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.core.rates import timecode_frames
+from otio_filmgpt.core.recording import MediaInfo
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.conform import recorded
 from otio_filmgpt.footage.source import Source
-from otio_filmgpt.media.probe import MediaInfo
 
 _TIMECODE = r"\d+:\d\d:\d\d[:;]\d+"
 _TIME = rf"({_TIMECODE}|(?:\d+:){{0,2}}\d+(?:\.\d+)?)s?"
@@ -62,7 +62,7 @@ MarkColour = Annotated[
 
 
 @dataclass(frozen=True)
-class Wish:
+class Pick:
     """A take's frames, end exclusive. Unless it is `exact`, the job chooses a shot around or within them."""
 
     take_number: int
@@ -106,23 +106,23 @@ def with_files(collection: Collection, musts: Sequence[Must], reporter: Reporter
     return Collection(collection.offers + added.offers, collection.model)
 
 
-def wishes(collection: Collection, musts: Sequence[Must], colour: str, reporter: Reporter) -> list[Wish]:
+def picks(collection: Collection, musts: Sequence[Must], colour: str, reporter: Reporter) -> list[Pick]:
     """Those typed come first. `colour` is that of the flags and markers that count, or any, or none."""
     found = []
     for must in musts:
         if (number := collection.number_of(must.path)) is None:
             raise FilmGPTError(f"must: {must.path} cannot be read")
-        found.append(Wish(number, _span(must, recorded(collection.takes[number]).info), len(must.times) == 2))
+        found.append(Pick(number, _span(must, recorded(collection.takes[number]).info), len(must.times) == 2))
     return [*found, *_from_host(collection, colour, reporter)]
 
 
-def steps_around(collection: Collection, wished: Sequence[Wish]) -> NDArray[np.bool_]:
-    """[steps] that the shots which grant these wishes may show."""
+def steps_around(collection: Collection, picked: Sequence[Pick]) -> NDArray[np.bool_]:
+    """[steps] that the shots for these picks may show."""
     steps = np.zeros(len(collection), bool)
-    for wish in wished:
-        info = collection.takes[wish.take_number].info
-        (start, end), reach = wish.span or (0, info.frames), math.ceil(_REACH_S * info.rate)
-        steps[collection.touching(wish.take_number, start - reach, end + reach)] = True
+    for pick in picked:
+        info = collection.takes[pick.take_number].info
+        (start, end), reach = pick.span or (0, info.frames), math.ceil(_REACH_S * info.rate)
+        steps[collection.touching(pick.take_number, start - reach, end + reach)] = True
     return steps
 
 
@@ -150,20 +150,20 @@ def _frame(time: str, info: MediaInfo) -> Fraction:
     return Fraction(frame % timecode_frames(f"24:00:00{separator}00", info.rate))
 
 
-def _from_host(collection: Collection, colour: str, reporter: Reporter) -> Iterator[Wish]:
+def _from_host(collection: Collection, colour: str, reporter: Reporter) -> Iterator[Pick]:
     for number, (take, sources) in enumerate(collection.offers):
         info = recorded(take).info
         for source in sources:
             details: dict[str, Any] = source.details
             if any(colour in ("any", str(flag).lower()) for flag in details.get("flags", [])):
-                yield Wish(number, None, False)
+                yield Pick(number, None, False)
             for marker in details.get("markers", []):
                 if colour not in ("any", marker["color"].lower()):
                     continue
                 start, frames = (round(marker[key] * info.rate) for key in ("start_s", "duration_s"))
-                wish = Wish(number, (start, min(start + max(frames, 1), info.frames)), frames > 1)
+                pick = Pick(number, (start, min(start + max(frames, 1), info.frames)), frames > 1)
                 if any(low <= start < high for low, high in collection.marks[take]):
-                    yield wish
+                    yield pick
                 else:
                     reporter.warn(
                         f"left out a marker of {info.path.name} that is outside its in and out marks"

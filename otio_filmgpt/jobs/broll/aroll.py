@@ -6,20 +6,16 @@ from fractions import Fraction
 from pathlib import Path
 
 import opentimelineio as otio
-from opentimelineio.opentime import RationalTime, TimeRange
 
+from otio_filmgpt.core.edit import Clip, Edit, with_camera_sound
 from otio_filmgpt.core.errors import FilmGPTError, MediaError
+from otio_filmgpt.core.rates import commonest_rate
+from otio_filmgpt.core.recording import Recording
+from otio_filmgpt.core.time import Range
 from otio_filmgpt.footage.probing import media_info
-from otio_filmgpt.media.probe import MediaInfo
 from otio_filmgpt.media.sound import SOUND_SUFFIXES, probe_sound
 from otio_filmgpt.timeline.read import FINAL_CUT_X_SUFFIXES, TIMELINE_SUFFIXES, read_timeline
-from otio_filmgpt.timeline.to_otio import (
-    build_timeline,
-    commonest_rate,
-    media_reference,
-    routing,
-    sound_track,
-)
+from otio_filmgpt.timeline.to_otio import to_otio
 
 
 def read_aroll(
@@ -29,29 +25,12 @@ def read_aroll(
     if path.suffix.lower() in TIMELINE_SUFFIXES | FINAL_CUT_X_SUFFIXES:
         return read_timeline(path, rate)
     try:
-        info = probe_sound(path) if path.suffix.lower() in SOUND_SUFFIXES else media_info(path)
+        recording = Recording(
+            probe_sound(path) if path.suffix.lower() in SOUND_SUFFIXES else media_info(path)
+        )
     except MediaError as error:
         raise FilmGPTError(f"the A-roll, {path}, {error}") from error
-    if isinstance(info, MediaInfo):
-        rate, reference = rate or commonest_rate([info]), media_reference(info)
-    else:
-        rate = rate or footage_rate()
-        first = RationalTime(round((info.time_reference_s or 0) * rate), float(rate))
-        whole = TimeRange(first, RationalTime(math.floor(info.duration_s * rate), float(rate)))
-        reference = otio.schema.ExternalReference(
-            str(path), whole, {"filmgpt": {"sound_channels": list(info.sound_channels)}}
-        )
-    played = TimeRange(
-        reference.available_range.start_time, RationalTime(math.floor(info.duration_s * rate), float(rate))
-    )
-    timeline, link = build_timeline(path.stem, [], rate, {}), {"Link Group ID": 1}
-    if isinstance(info, MediaInfo):
-        timeline.tracks[0].append(otio.schema.Clip(path.name, reference, played, {"Resolve_OTIO": link}))
-    for stream, channels in enumerate(info.sound_channels):
-        timeline.tracks.append(track := sound_track(stream + 1, channels == 1))
-        track.append(
-            otio.schema.Clip(
-                path.name, reference.clone(), played, {"Resolve_OTIO": link | routing(stream, channels)}
-            )
-        )
-    return timeline
+    rate = rate or (commonest_rate([recording.picture.rate]) if recording.picture else footage_rate())
+    whole = Clip(recording, Range.of(0, math.floor(recording.file.duration_s * rate), rate), Fraction(0))
+    clips = with_camera_sound(Edit(rate, (whole,))).clips
+    return to_otio(Edit(rate, clips if recording.picture else clips[1:]), path.stem)

@@ -1,24 +1,26 @@
 """Filling ranges of the A-roll with shots of one visual each. All times are the timeline's frames."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
 from numpy.typing import NDArray
 
-from otio_filmgpt.jobs.broll.ranges import GLIMPSE_S, Span
+from otio_filmgpt.core.edit import JUMP_CUT
+from otio_filmgpt.core.time import Frames
+from otio_filmgpt.jobs.broll.ranges import GLIMPSE_S
 from otio_filmgpt.model.relations import MEMORY_SHOTS
-from otio_filmgpt.search.options import prime
-from otio_filmgpt.search.room import Rules, Strictness
-from otio_filmgpt.search.section import JUMP_CUT, Decoder
-from otio_filmgpt.search.shot import Request, Shot
-from otio_filmgpt.search.state import History, Seen
+from otio_filmgpt.search.constraints import thrifty
+from otio_filmgpt.search.context import ContextShot
+from otio_filmgpt.search.room import Room
+from otio_filmgpt.search.search import fullest, search
+from otio_filmgpt.search.section import Section
+from otio_filmgpt.search.shot import Shot
+from otio_filmgpt.search.slot import Slot, Term
+from otio_filmgpt.search.state import State
 from otio_filmgpt.timeline.existing import Existing
-from otio_filmgpt.timeline.soundtrack import Soundtrack, seen_between
-
-_IN_WORD_NATS = -0.7  # the sound is not cut, but the picture changes more easily between words
-_MATCH_WEIGHT = 0.5
+from otio_filmgpt.timeline.soundtrack import Soundtrack
 
 
 @dataclass(frozen=True)
@@ -29,122 +31,96 @@ class Visual:
 
 
 @dataclass(frozen=True)
-class Cutaway:
-    frame: int
-    shot: Shot
-    seen: Seen
-
-    @property
-    def end_frame(self) -> int:
-        return self.frame + self.shot.frames
-
-
 class Cutaways:
-    """`placed` is the B-roll so far, in the order that it plays."""
+    section: Section
+    aroll: Existing
+    sound: Soundtrack
+    jump_cuts: Sequence[int]
 
-    def __init__(
-        self, decoder: Decoder, request: Request, aroll: Existing, sound: Soundtrack, cuts: Sequence[int]
-    ) -> None:
-        self._decoder, self._request, self._aroll, self._sound, self._cuts = (
-            decoder,
-            request,
-            aroll,
-            sound,
-            cuts,
-        )
-        self.placed: list[Cutaway] = []
+    def fill(self, state: State, ranges: Sequence[Sequence[tuple[Frames, Visual]]]) -> list[Shot]:
+        """The B-roll, in the order that it plays.
 
-    def fill(self, ranges: Sequence[Sequence[tuple[Span, Visual]]]) -> None:
-        """Ranges that hide a jump cut have the first pick of the footage, and share it if it is scarce."""
-        waiting = sorted(ranges, key=lambda pieces: not self._cuts_in((pieces[0][0][0], pieces[-1][0][1])))
+        Ranges that hide a jump cut have the first pick of the footage, and share it if it is scarce.
+        """
+        waiting = sorted(ranges, key=lambda pieces: not self._hidden((pieces[0][0][0], pieces[-1][0][1])))
         queue = [(number, *piece) for pieces in waiting for number, piece in enumerate(pieces)]
         for place, (number, (start, end), visual) in enumerate(queue):
-            ends = [each.end_frame for each in self.placed if each.end_frame <= start]
-            if number and ends and start - ends[-1] < GLIMPSE_S * self._decoder.rate:
-                start = ends[-1]  # the range's last visual fell just short
+            ends = [shot.until_frame for shot in state.shots if shot.until_frame <= start]
+            if number and ends and start - max(ends) < GLIMPSE_S * state.rate:
+                start = max(ends)  # the range's last visual fell just short
             rivals = [span for _, span, other in queue[place + 1 :] if other is visual]
-            self._fill_piece((start, end), visual, rivals)
+            state = self._filled(self._arriving(state, start), (start, end), visual, rivals)
+        return _in_order(state.shots)
 
-    def _fill_piece(self, span: Span, visual: Visual, rivals: Sequence[Span]) -> None:
-        decoder, (start, end), whole = self._decoder, span, self._decoder.history
-        opening = replace(self._context(start), free=whole.free & visual.clear)
-        supply = int(opening.free.sum() / decoder.collection.rate_hz * decoder.rate)
-        fair = supply // (1 + sum(bool(self._cuts_in(rival)) for rival in rivals))
-        frames = min(end - start, max(fair, self._request.shortest))
-        request = replace(
-            self._request,
-            shortest=min(self._request.shortest, frames),
-            evidence={"match": _MATCH_WEIGHT * (visual.scores - visual.scores[visual.clear].max(initial=0))},
-            thrifty=bool(rivals) and supply < 1.5 * (frames + sum(high - low for low, high in rivals)),
+    def _filled(self, state: State, span: Frames, visual: Visual, rivals: Sequence[Frames]) -> State:
+        supply = int((state.free & visual.clear).sum() / state.collection.rate_hz * state.rate)
+        fair = supply // (1 + sum(bool(self._hidden(rival)) for rival in rivals))
+        frames, count = min(span[1] - span[0], max(fair, self.section.shortest)), len(state.shots)
+        is_scarce = bool(rivals) and supply < 1.5 * (frames + sum(end - start for start, end in rivals))
+        match = state.weights.match * (visual.scores - visual.scores[visual.clear].max(initial=0))
+        section = self.section.ruled(
+            *[thrifty] * is_scarce,
+            terms=[Term("match", shown=match), self._between_words],
+            at_frame=span[0],
+            frames=frames,
+            footage=visual.clear,
+            sound=self.sound.under,
+            ends_before=lambda _state, _slot, shot: JUMP_CUT in shot.why.faults,
         )
+
+        def lacks(made: State) -> int:
+            return frames - sum(shot.frames for shot in made.shots[count:])
+
         # The pace may ask for a cut that one set-up cannot give. Holding each shot then covers more.
-        attempts = []
-        for holds in (False, True):
-            decoder.history = opening
-            shots = self._shots(request, start, frames, holds)
-            attempts.append((sum(each.shot.frames for each in shots), shots, decoder.history))
-            if attempts[-1][0] == frames:
-                break
-        filled, shots, history = max(attempts, key=lambda attempt: attempt[0])
-        decoder.history = replace(history, free=history.free | (whole.free & ~visual.clear))
-        shift = self._best_start(span, filled) - start
-        for each in shots:
-            each.shot.notes.update(visual=visual.words, says=f"B-roll of \u201c{visual.words}\u201d")
-            self.placed.append(replace(each, frame=each.frame + shift))
-        self.placed.sort(key=lambda each: each.frame)
+        held = replace(
+            section, constraints=(*section.constraints[:is_scarce], _held, *self.section.constraints)
+        )
+        made = fullest((search(state, [each]) for each in (section, held)), lacks)
+        shift, says = (
+            self._best_start(span, frames - lacks(made)) - span[0],
+            f"B-roll of \u201c{visual.words}\u201d",
+        )
+        shots = (replace(shot, at_frame=shot.at_frame + shift) for shot in made.shots[count:])
+        return replace(
+            made, shots=(*state.shots, *(shot.noting(visual=visual.words, says=says) for shot in shots))
+        )
 
-    def _shots(self, request: Request, start: int, frames: int, holds: bool) -> list[Cutaway]:
-        """They stop short rather than make a jump cut of their own."""
-        decoder, at, shots = self._decoder, start, []
-        while (left := start + frames - at) >= request.shortest:
+    def _between_words(self, state: State, slot: Slot) -> Term:
+        cost = -state.weights.over_word
+        return Term("moment", length=lambda _, frames: cost * self.sound.in_word(slot.at_frame + frames))
 
-            def between_words(_: int, lengths: NDArray[np.int64], at: int = at) -> NDArray[np.float64]:
-                return np.where(self._sound.in_word(at + lengths), _IN_WORD_NATS, 0.0)
-
-            wanted = replace(
-                request, remaining=left, sound=self._sound.under(at, left), cut_merit=between_words
-            )
-            if holds:
-                history = decoder.history
-                rules = Rules(
-                    decoder.collection,
-                    decoder.rate,
-                    request,
-                    history.free,
-                    history.jumps,
-                    Strictness(True, False),
-                )
-                length = min(left, request.longest, int(rules.room[rules.anchors].max(initial=0)))
-                if length < request.shortest:
-                    break
-                if 0 < left - length < request.shortest <= left - request.shortest:
-                    length = left - request.shortest  # room for one more
-                wanted = replace(wanted, shortest=length, longest=length, remaining=None)
-            best = next(iter(decoder.candidates(wanted)), None)
-            if best is None or best.notes.get(JUMP_CUT):
-                break
-            decoder.accept(best, wanted.sound)
-            shots.append(Cutaway(at, best, decoder.history.recent[-1]))
-            at += best.frames
-        return shots
-
-    def _context(self, frame: int) -> History:
-        """What the viewer has just seen, of both rolls. Only B-roll counts towards variety."""
-        history, rate, rate_hz = self._decoder.history, self._decoder.rate, self._decoder.collection.rate_hz
+    def _arriving(self, state: State, frame: int) -> State:
+        """With what the viewer has just seen, of both rolls. Only B-roll counts towards variety."""
         seen, at_s = [], Fraction(0)
-        for each in (each for each in self.placed if each.end_frame <= frame):
-            seen += [*seen_between(self._aroll.shots, at_s, each.frame / rate, rate_hz), each.seen]
-            at_s = each.end_frame / rate
-        seen += seen_between(self._aroll.shots, at_s, frame / rate, rate_hz)
-        primed = prime(history.restarted(), seen[-MEMORY_SHOTS:])
-        return replace(primed, take_uses=history.take_uses, setup_uses=history.setup_uses)
+        for shot in _in_order([shot for shot in state.shots if shot.until_frame <= frame])[-MEMORY_SHOTS:]:
+            under = self.sound.under(Slot(shot.at_frame, shot.frames, shot.frames, state.free))
+            cutaway = replace(ContextShot.of(state.collection, *state.stretch(shot)), sound=under)
+            seen += [*self.aroll.between(at_s, shot.at_frame / state.rate), cutaway]
+            at_s = shot.until_frame / state.rate
+        seen += self.aroll.between(at_s, frame / state.rate)
+        primed = state.restarted().following(seen[-MEMORY_SHOTS:])
+        return replace(primed, take_uses=state.take_uses, setup_uses=state.setup_uses)
 
-    def _cuts_in(self, span: Span) -> list[int]:
-        return [cut for cut in self._cuts if span[0] < cut < span[1]]
+    def _hidden(self, span: Frames) -> list[int]:
+        return [cut for cut in self.jump_cuts if span[0] < cut < span[1]]
 
-    def _best_start(self, span: Span, frames: int) -> int:
+    def _best_start(self, span: Frames, frames: int) -> int:
         """Shots that fall short of their range go where they hide the most jump cuts."""
-        cuts = self._cuts_in(span)
+        cuts = self._hidden(span)
         middles = ((one + other) // 2 for number, one in enumerate(cuts) for other in cuts[number:])
         starts = [min(max(middle - frames // 2, span[0]), span[1] - frames) for middle in middles]
-        return max(starts, key=lambda start: len(self._cuts_in((start, start + frames))), default=span[0])
+        return max(starts, key=lambda start: len(self._hidden((start, start + frames))), default=span[0])
+
+
+def _held(state: State, slot: Slot) -> Iterator[Slot]:
+    """Each shot is as long as any can be, while leaving room for one more."""
+    room, left = Room(state, slot.starting(~state.jumps)), slot.remaining or 0
+    length = min(left, slot.longest, int(room.frames[room.anchors].max(initial=0)))
+    if length >= slot.shortest and (slot.remaining or 0) >= slot.shortest:
+        if 0 < left - length < slot.shortest <= left - slot.shortest:
+            length = left - slot.shortest
+        yield replace(slot, shortest=length, longest=length, remaining=None)
+
+
+def _in_order(shots: Sequence[Shot]) -> list[Shot]:
+    return sorted(shots, key=lambda shot: shot.at_frame)

@@ -3,42 +3,38 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import replace
-from fractions import Fraction
+from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
-import opentimelineio as otio
 from numpy.typing import NDArray
 from pydantic import field_validator
 
-from otio_filmgpt.analysis.text.brief import Plan, asks_for_a_face, read_brief
+from otio_filmgpt.analysis.text.brief import ShotList, asks_for_a_face, read_brief
 from otio_filmgpt.core.errors import FilmGPTError
+from otio_filmgpt.core.options import option
 from otio_filmgpt.core.reporter import Reporter
-from otio_filmgpt.core.values import AbsolutePath, Seconds
-from otio_filmgpt.footage.collection import Collection, merged
+from otio_filmgpt.core.time import Frames, merged
+from otio_filmgpt.core.values import AbsolutePath, Seconds, Words
+from otio_filmgpt.footage.collection import Collection
+from otio_filmgpt.footage.options import FootageOptions
+from otio_filmgpt.jobs import Cut, Job
 from otio_filmgpt.jobs.broll.aroll import read_aroll
-from otio_filmgpt.jobs.broll.cutaways import Cutaway, Cutaways, Visual
-from otio_filmgpt.jobs.broll.ranges import (
-    Span,
-    blank_ranges,
-    jump_cuts,
-    marked_ranges,
-    picked_ranges,
-    shared_out,
-)
-from otio_filmgpt.jobs.job import Words, option
+from otio_filmgpt.jobs.broll.cutaways import Cutaways, Visual
+from otio_filmgpt.jobs.broll.ranges import blank_ranges, jump_cuts, marked_ranges, picked_ranges, shared_out
 from otio_filmgpt.model.folder import Model
-from otio_filmgpt.search.options import CuttingJob
-from otio_filmgpt.search.shot import Shot
+from otio_filmgpt.search.options import PaceOptions, usual_section
+from otio_filmgpt.search.shot import Shot, picture_edit
+from otio_filmgpt.search.state import State
 from otio_filmgpt.timeline.existing import Existing
+from otio_filmgpt.timeline.footage import all_files, load_footage
 from otio_filmgpt.timeline.from_otio import uses
-from otio_filmgpt.timeline.layers import layered
+from otio_filmgpt.timeline.merge import layered
 from otio_filmgpt.timeline.places import TIME, Ruler
 from otio_filmgpt.timeline.read import timeline_rate
 from otio_filmgpt.timeline.relink import relink
 from otio_filmgpt.timeline.soundtrack import Soundtrack
-from otio_filmgpt.timeline.to_otio import build_timeline
+from otio_filmgpt.timeline.to_otio import to_otio
 
 if TYPE_CHECKING:
     from otio_filmgpt.analysis.text.planner import Planner
@@ -47,7 +43,7 @@ if TYPE_CHECKING:
 _RANGE = re.compile(rf"\s*({TIME})\s*-\s*({TIME})\s*")
 
 
-class Broll(CuttingJob):
+class Broll(PaceOptions, FootageOptions, Job):
     """Lay silent B-roll from a brief above an interview or a voice-over, hiding its jump cuts first."""
 
     arguments = ("aroll", "sources")
@@ -74,46 +70,48 @@ class Broll(CuttingJob):
             raise ValueError(f"{wrong[0]!r} is not a range. Write it like 12-20.5 or 01:00:12:00-01:00:20:12")
         return typed
 
-    def edit(self, model: Model, reporter: Reporter) -> otio.schema.Timeline:
-        from otio_filmgpt.analysis.text.planner import Planner  # its HTTP library slows every start
+    def cut(self, model: Model, reporter: Reporter) -> Cut:
+        # Their libraries slow every start.
+        from otio_filmgpt.analysis.text.planner import Planner
+        from otio_filmgpt.footage.matching import Matcher
 
         planner = Planner.set_up(self.planner, self.planner_model, self.planner_timeout)
         if not (plan := read_brief(self.brief)).visuals:
             raise FilmGPTError("brief: it names nothing to show")
-        timeline = read_aroll(
-            self.aroll, self.rate, lambda: self.timeline_rate(self.collection(model, reporter))
-        )
-        collection = self.collection(model, reporter)
-        relink(timeline, self.all_files(reporter), reporter)
+        footage = cache(lambda: load_footage(self, self.rate, model, reporter))
+        timeline, collection = read_aroll(self.aroll, self.rate, lambda: footage().commonest_rate), footage()
+        relink(timeline, all_files(self, self.rate, reporter), reporter)
         aroll = Existing(timeline, self.aroll.parent, collection, reporter)
-        rate = timeline_rate(timeline) or self.timeline_rate(collection)
+        rate = timeline_rate(timeline) or self.rate or collection.commonest_rate
         ruler, frames = Ruler(timeline, rate), aroll.frames(rate)
         given = self._given_ranges(aroll, ruler, frames)
-        decoder = self.decoder(collection, rate, reporter)
-        decoder.style = replace(decoder.style, cuts_sound=False)
-        decoder.history = aroll.spent(decoder.history, rejected_too=False)
-        free = decoder.history.free & ~_own_steps(aroll, collection)
-        visuals = self._visuals(plan, planner, self.matcher(collection, reporter), free, reporter)
+        state = State.start(collection, rate, self.pace or model.description.pace_s, self.seed).spending(
+            aroll.spent()
+        )
+        matcher = Matcher(collection, self.text_model, reporter)
+        visuals = self._visuals(plan, planner, matcher, state.free & ~_own_steps(aroll, collection), reporter)
 
-        sound, request = Soundtrack(aroll, rate, model, reporter), self.request(decoder)
-        cuts, blanks = jump_cuts(aroll, decoder.history, rate), blank_ranges(aroll, frames, rate)
+        sound, section = (
+            Soundtrack(aroll, rate, model, reporter),
+            usual_section(state, self, cuts_sound=False),
+        )
+        cuts, blanks = jump_cuts(aroll, model, rate), blank_ranges(aroll, frames, rate)
         if not given:  # a marked range stays bare if its visual is missing, and none is picked for one
             visuals = [visual for visual in visuals if visual.clear.any()]
         ranges = given or picked_ranges(
-            frames, cuts, blanks, len(visuals), self.cover, decoder.style.pace_s, sound, rate
+            frames, cuts, blanks, len(visuals), self.cover, state.pace_s, sound, rate
         )
-        pieces = shared_out(ranges, len(visuals), request.shortest) if ranges else []
-        cutaways = Cutaways(decoder, request, aroll, sound, cuts)
-        cutaways.fill([[(span, visuals[number]) for span, number in own] for own in pieces])
-        if not cutaways.placed:
+        pieces = shared_out(ranges, len(visuals), section.shortest) if ranges else []
+        planned = [[(span, visuals[number]) for span, number in own] for own in pieces]
+        if not (shots := Cutaways(section, aroll, sound, cuts).fill(state, planned)):
             raise FilmGPTError(
                 "there is no B-roll to lay: no match is long enough, or the A-roll is too short"
             )
-        self.verify_shots((each.shot for each in cutaways.placed), rate, reporter)
-        _report_shortfalls(cutaways.placed, visuals, given or blanks, cuts, ruler, reporter)
-        return self._laid(aroll, cutaways.placed, collection, rate)
+        _report_shortfalls(shots, visuals, given or blanks, cuts, ruler, reporter)
+        added = to_otio(picture_edit(shots, collection), self.timeline_name)
+        return Cut(layered(timeline, aroll.folder, added, keeps_apart=True), shots, collection)
 
-    def _given_ranges(self, aroll: Existing, ruler: Ruler, frames: int) -> list[Span]:
+    def _given_ranges(self, aroll: Existing, ruler: Ruler, frames: int) -> list[Frames]:
         """Those that touch stay apart, since each may be meant for a visual of its own."""
         if not frames:
             raise FilmGPTError(f"the A-roll, {self.aroll}, is empty")
@@ -125,7 +123,7 @@ class Broll(CuttingJob):
                     f"over: {text} holds none of the A-roll, which ends at {ruler.label(frames / ruler.rate)}"
                 )
             ranges.append((start, end))
-        apart: list[Span] = []
+        apart: list[Frames] = []
         for start, end in sorted(ranges or marked_ranges(aroll, ruler.rate)):
             if (start := max(start, apart[-1][1] if apart else 0)) < min(end, frames):
                 apart.append((start, min(end, frames)))
@@ -133,7 +131,7 @@ class Broll(CuttingJob):
 
     def _visuals(
         self,
-        plan: Plan,
+        plan: ShotList,
         planner: "Planner | None",
         matcher: "Matcher",
         free: NDArray[np.bool_],
@@ -171,18 +169,6 @@ class Broll(CuttingJob):
             reporter.warn(text)
         return visuals
 
-    def _laid(
-        self, aroll: Existing, placed: Sequence[Cutaway], collection: Collection, rate: Fraction
-    ) -> otio.schema.Timeline:
-        items: list[Shot | int] = []
-        for before_end, each in zip([0, *(each.end_frame for each in placed)], placed, strict=False):
-            items += [each.frame - before_end, each.shot]
-        added = build_timeline(self.timeline_name, items, rate, collection.details)
-        del added.tracks[1:]
-        for clip in added.find_clips():
-            clip.metadata["Resolve_OTIO"] = {}  # it has no sound to be linked to
-        return layered(aroll.timeline, aroll.folder, added, keeps_apart=True)
-
 
 def _own_steps(aroll: Existing, collection: Collection) -> NDArray[np.bool_]:
     """[steps] of the files on the A-roll's first video track. Its out-takes are no cutaways."""
@@ -192,17 +178,14 @@ def _own_steps(aroll: Existing, collection: Collection) -> NDArray[np.bool_]:
 
 
 def _report_shortfalls(
-    placed: Sequence[Cutaway],
+    shots: Sequence[Shot],
     visuals: Sequence[Visual],
-    needed: Sequence[Span],
+    needed: Sequence[Frames],
     cuts: Sequence[int],
     ruler: Ruler,
     reporter: Reporter,
 ) -> None:
-    covered, shown = (
-        merged([(each.frame, each.end_frame) for each in placed]),
-        {each.shot.notes["visual"] for each in placed},
-    )
+    covered, shown = merged((s.at_frame, s.until_frame) for s in shots), {s.why.visual for s in shots}
     for visual in visuals:
         if visual.clear.any() and visual.words not in shown:
             reporter.warn(

@@ -8,20 +8,18 @@ from itertools import pairwise
 
 import numpy as np
 
-from otio_filmgpt.footage.collection import merged
-from otio_filmgpt.search.state import History
+from otio_filmgpt.core.time import Frames, merged, without
+from otio_filmgpt.model.folder import Model
 from otio_filmgpt.timeline.existing import Existing
 from otio_filmgpt.timeline.places import notes
 from otio_filmgpt.timeline.soundtrack import Soundtrack
-
-Span = tuple[int, int]  # the end is exclusive
 
 GLIMPSE_S = 1  # less A-roll than this between two cutaways reads as a mistake
 _PAUSE_REACH_S = 0.4
 _MARKER_NAME = re.compile(r"\bb[- ]?roll\b", re.IGNORECASE)
 
 
-def marked_ranges(existing: Existing, rate: Fraction) -> list[Span]:
+def marked_ranges(existing: Existing, rate: Fraction) -> list[Frames]:
     """Markers with a length: those named B-roll, or else all of the timeline's own that last a second."""
     lasting = [
         note for note in notes(existing.timeline, existing.folder) if (note.end_s - note.start_s) * rate > 1
@@ -31,9 +29,9 @@ def marked_ranges(existing: Existing, rate: Fraction) -> list[Span]:
     return [(round(note.start_s * rate), round(note.end_s * rate)) for note in chosen]
 
 
-def jump_cuts(existing: Existing, history: History, rate: Fraction) -> list[int]:
+def jump_cuts(existing: Existing, model: Model, rate: Fraction) -> list[int]:
     """The cuts that stay on one set-up, or within one take."""
-    compare, cuts = history.collection.model.picture.compare, []
+    compare, cuts = model.picture.compare, []
     for (shot, seen), (later, later_seen) in pairwise(existing.shots):
         if later.record_s != shot.end_s or shot.clip is None or later.clip is None:
             continue
@@ -49,22 +47,22 @@ def jump_cuts(existing: Existing, history: History, rate: Fraction) -> list[int]
     return cuts
 
 
-def blank_ranges(existing: Existing, frames: int, rate: Fraction) -> list[Span]:
+def blank_ranges(existing: Existing, frames: int, rate: Fraction) -> list[Frames]:
     """Where there is sound or a pause, but no picture."""
     shown = [(round(shot.record_s * rate), round(shot.end_s * rate)) for shot, _ in existing.shots]
-    return _between(merged(shown), frames)
+    return without([(0, frames)], merged(shown))
 
 
 def picked_ranges(
     frames: int,
     cuts: Sequence[int],
-    blanks: Sequence[Span],
+    blanks: Sequence[Frames],
     visuals: int,
     share: float,
     pace_s: float,
     sound: Soundtrack,
     rate: Fraction,
-) -> list[Span]:
+) -> list[Frames]:
     """Every jump cut and blank, then evenly spread cutaways until `share` of the A-roll is covered."""
     glimpse, pace = round(GLIMPSE_S * rate), round(pace_s * rate)
     reach = max(glimpse, pace // 2)
@@ -73,7 +71,7 @@ def picked_ranges(
         end - start for start, end in ranges
     )
     if (count := min(max(math.ceil(wanted / (2 * pace)), visuals - len(ranges)), wanted // glimpse)) > 0:
-        length, free = wanted // count, _between(ranges, frames)
+        length, free = wanted // count, without([(0, frames)], ranges)
         counts = [0] * len(free)
         for _ in range(count):  # each goes where it leaves the most A-roll on either side
             left = [
@@ -93,7 +91,7 @@ def picked_ranges(
     return _joined([*in_pauses, *blanks], frames, glimpse)
 
 
-def shared_out(ranges: Sequence[Span], visuals: int, shortest: int) -> list[list[tuple[Span, int]]]:
+def shared_out(ranges: Sequence[Frames], visuals: int, shortest: int) -> list[list[tuple[Frames, int]]]:
     """Each range as pieces, with the number of each piece's visual. Ranges are split if they are too few."""
     parts = [1] * len(ranges)
     while sum(parts) < visuals:
@@ -111,15 +109,10 @@ def shared_out(ranges: Sequence[Span], visuals: int, shortest: int) -> list[list
     ]
 
 
-def _between(ranges: Sequence[Span], frames: int) -> list[Span]:
-    edges = [0, *(edge for span in ranges for edge in span), frames]
-    return [(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True) if start < end]
-
-
-def _joined(ranges: Sequence[Span], frames: int, glimpse: int) -> list[Span]:
+def _joined(ranges: Sequence[Frames], frames: int, glimpse: int) -> list[Frames]:
     """In order and within the A-roll, with no mere glimpse of it left between them or at its ends."""
     covered = merged([(max(start, 0), min(end, frames)) for start, end in ranges])
-    return merged(covered + [span for span in _between(covered, frames) if span[1] - span[0] < glimpse])
+    return merged(covered + [span for span in without([(0, frames)], covered) if span[1] - span[0] < glimpse])
 
 
 def _in_a_pause(frame: int, frames: int, sound: Soundtrack, rate: Fraction) -> int:

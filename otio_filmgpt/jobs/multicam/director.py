@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import fields, replace
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from otio_filmgpt.core.errors import FilmGPTError
+from otio_filmgpt.core.recording import MediaInfo
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.listening import listen
@@ -17,10 +19,8 @@ from otio_filmgpt.jobs.multicam.looking import on_screen, to_check, to_plan
 from otio_filmgpt.jobs.multicam.options import MulticamOptions
 from otio_filmgpt.jobs.multicam.rig import Entries, gather
 from otio_filmgpt.jobs.multicam.soundscape import Soundscape
-from otio_filmgpt.jobs.multicam.switching import Brief, Switch, switch
+from otio_filmgpt.jobs.multicam.switching import Directions, Switch, switch
 from otio_filmgpt.jobs.multicam.sync import synchronise
-from otio_filmgpt.media.probe import MediaInfo
-from otio_filmgpt.timeline.to_otio import commonest_rate
 
 _LONGEST_S = {"off": 40.0, "low": 40.0, "medium": 20.0, "high": 10.0}  # by wide frequency
 _LONGEST_WITHOUT_WIDE_S = 28.0  # relief is then a listener, which takes the speaker off screen
@@ -31,22 +31,25 @@ _RESTED_MERITS = (1.5, 4.0)  # in talk, and elsewhere, where two cameras would o
 _TALK_PACES_S = {"off": 20.0, "low": 20.0, "medium": 12.0, "high": 6.0}
 
 
-class Plan(NamedTuple):
+class Switched(NamedTuple):
     event: Event
     sound: Soundscape
     evidence: Evidence
     wide: int | None
-    brief: Brief
+    directions: Directions
     switches: list[Switch]
 
 
 class Director:
     """Cuts by sound and glances, has the shots decoded, and cuts again only if one turns out faulty."""
 
-    def __init__(self, job: MulticamOptions, entries: Entries, reporter: Reporter) -> None:
+    def __init__(
+        self, job: MulticamOptions, rate: Fraction | None, seed: int, entries: Entries, reporter: Reporter
+    ) -> None:
+        self._rate, self._seed = rate, seed
         self._job, self._entries, self._reporter = job, entries, reporter
         self._files: list[MediaInfo] = []
-        self.plan: Plan | None = None
+        self.plan: Switched | None = None
 
     def look(self, collection: Collection) -> NDArray[np.bool_]:
         """The [steps] that it needs. Once all of them are decoded, `plan` is final."""
@@ -54,7 +57,7 @@ class Director:
         if self._files != (files := [take.info for take in collection.takes]):
             self._files, self.plan, self._drafts = files, None, 0
             self._listen(collection)
-        rate = job.rate or commonest_rate(files)
+        rate = self._rate or collection.commonest_rate
         event = Event(replace(self._rig, collection=collection), self._clocks, rate)
         if self.plan and self._allowed(event)[on_screen(event, self.plan.switches)].all():
             self.plan = self.plan._replace(event=event)
@@ -66,8 +69,10 @@ class Director:
         if (needed & collection.unread).any():
             self.plan = None
             return needed
-        brief = self._brief(event, sound, evidence, wide)
-        self.plan = Plan(event, sound, evidence, wide, brief, switch(event, brief, job.seed, self._reporter))
+        directions = self._directions(event, sound, evidence, wide)
+        self.plan = Switched(
+            event, sound, evidence, wide, directions, switch(event, directions, self._seed, self._reporter)
+        )
         self._drafts += 1
         return to_check(event, self.plan.switches)
 
@@ -82,7 +87,9 @@ class Director:
         self._heard = listen([*channels, *own], collection.model, self._reporter)
         self._clocks = synchronise(rig, job.sync, given_s, self._heard, self._reporter)
 
-    def _brief(self, event: Event, sound: Soundscape, evidence: Evidence, wide: int | None) -> Brief:
+    def _directions(
+        self, event: Event, sound: Soundscape, evidence: Evidence, wide: int | None
+    ) -> Directions:
         job = self._job
         relief_s = _LONGEST_WITHOUT_WIDE_S if wide is None else _LONGEST_S[job.wide_frequency]
         if not evidence.is_talk:  # even the shortest event should show a second camera
@@ -93,7 +100,7 @@ class Director:
         talk = evidence.follows_voices & ~evidence.music
         talk_pace_s = np.minimum(job.pace or _TALK_PACES_S[job.wide_frequency], evidence.floor_left_s())
         other_pace_s = job.pace or event.rig.collection.model.description.pace_s
-        return Brief(
+        return Directions(
             self._allowed(event),
             evidence.terms(wide, shortest),
             evidence.moments(),

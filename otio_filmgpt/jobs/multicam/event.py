@@ -12,20 +12,19 @@ from numpy.typing import NDArray
 from otio_filmgpt.analysis.picture.tokens import PictureTokens
 from otio_filmgpt.analysis.sync.matching import Clock
 from otio_filmgpt.core.arrays import runs
+from otio_filmgpt.core.recording import MediaInfo
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.source import Source
-from otio_filmgpt.footage.stretches import usable_stretches
 from otio_filmgpt.footage.take import Take
 from otio_filmgpt.jobs.multicam.rig import Device, File, Rig
 from otio_filmgpt.media.frames import sample_numbers
-from otio_filmgpt.media.probe import MediaInfo
 
 _FLAWLESS, _FALL = 20.0, 3.0  # log-odds
 SURE = _FALL / 2  # a picture with these log-odds is usable, however good the rest of its take is
 
 
 @dataclass(frozen=True)
-class Span:
+class Coverage:
     """The timeline's frames that one file can fill."""
 
     file: File
@@ -48,7 +47,7 @@ class Event:
         self.clocks = {file: replace(c, start_s=c.start_s - self.origin_s) for file, c in clocks.items()}
         self.frames = max(span.end for camera in rig.cameras for span in self._spans(camera, True))
 
-    def spans(self, device: Device, marked: bool = False) -> list[Span]:
+    def spans(self, device: Device, marked: bool = False) -> list[Coverage]:
         """In order and without overlap. `marked` keeps a camera to the user's marks."""
         cut = (
             replace(s, first=max(s.first, 0), end=min(s.end, self.frames))
@@ -56,7 +55,7 @@ class Event:
         )
         return [span for span in cut if span.first < span.end]
 
-    def source_frames(self, span: Span, frames: NDArray[np.int64] | int) -> NDArray[np.float64]:
+    def source_frames(self, span: Coverage, frames: NDArray[np.int64] | int) -> NDArray[np.float64]:
         """Where the file is at these frames of the timeline, counted in its own frames."""
         return span.clock.file_s(frames / float(self.rate)) * float(self.file_rate(span.file))
 
@@ -76,13 +75,9 @@ class Event:
     def usable(self) -> NDArray[np.bool_]:
         """[cameras, frames] that are not black, covered, swinging or out of focus."""
         collection = self.rig.collection
-        good = np.zeros(len(collection), bool)
-        for first, take in zip(collection.first_step, collection.takes, strict=False):
-            # Another camera costs nothing, so a picture far worse than this one's usual is a fault too.
-            bar = np.clip(np.median(take.picture.usable) - _FALL, 0, SURE)
-            for start, end in usable_stretches(take.picture.usable - bar, collection.rate_hz):
-                # The edge of a fault is never exact, so the step beside it goes too.
-                good[first + start + (start > 0) : first + end - (end < len(take.picture.usable))] = True
+        # Another camera costs nothing, so a picture far worse than this one's usual is a fault too.
+        judged = (take.picture.usable for take in collection.takes)
+        good = collection.clear_of_junk([own - np.clip(np.median(own) - _FALL, 0, SURE) for own in judged])
         return good[self._steps] & self.rolling
 
     def by_frame(self, values: NDArray) -> NDArray:
@@ -142,8 +137,8 @@ class Event:
                 row[span.first : span.end] = own.start + collection.frame[own].searchsorted(due, "right") - 1
         return steps
 
-    def _spans(self, device: Device, marked: bool) -> list[Span]:
-        spans: list[Span] = []
+    def _spans(self, device: Device, marked: bool) -> list[Coverage]:
+        spans: list[Coverage] = []
         for file in device.files:
             clock, rate = self.clocks[file], self.file_rate(file)
             ranges = [(0, self.file_frames(file))]
@@ -158,7 +153,7 @@ class Event:
                 # A file whose clock is slow lasts longer than its frames. Cuts make up for that.
                 spare = math.floor(float(file.duration_s * self.rate) * max(clock.stretch - 1, 0))
                 spans.append(
-                    Span(
+                    Coverage(
                         file,
                         clock,
                         first,

@@ -12,25 +12,9 @@ from otio_filmgpt.jobs.multicam.event import Event
 from otio_filmgpt.jobs.multicam.soundscape import Soundscape, distance, smoothed
 from otio_filmgpt.jobs.multicam.voices import find_voices
 
-# Nats for each second of showing a camera.
-_WRONG_PERSON = 10.0
-_GLANCE = 3.0  # at a listener, in the middle of a long turn, where there is no wide camera to go to
-_UNKNOWN_VIEW = 4.0  # a camera that is neither the wide one nor anyone's
-_BYSTANDER = 2.0  # in a pause, anyone but the last speaker and the next
-_SHARED_VIEW = 0.5  # for each other person in the speaker's picture
+# Nats for each second of showing the wide camera, by how often the user wants it.
 _WIDE_IN_TALK = {"off": 7.0, "low": 1.8, "medium": 1.2, "high": 0.7}
 _WIDE_OTHERWISE = {"off": 7.0, "low": 0.7, "medium": 0.25, "high": 0.0}
-_WANTS_WIDE = 8.0
-_WANTS_SCREEN = 8.0  # any other camera, while a slide is new
-_OLD_SCREEN = 2.0
-_NOT_PLAYING = 3.0
-_NOT_TALKING = 5.0  # judged by movement, where the microphones cannot tell
-_NOT_MOVING = 1.2
-# Nats for each cut.
-_CUT_IN_TALK, _CUT_IN_MUSIC = 1.2, 0.8
-_CUT_IN_WORD = 3.0
-_OFF_BEAT = 12.0
-_BETWEEN_PICTURES = 6.0  # of a camera much slower than the timeline, whose clip could not start in sync
 
 _SILENCE_S = 2.5
 _CROSSTALK_S = 1.0
@@ -61,6 +45,7 @@ class Evidence:
 
     def __init__(self, event: Event, sound: Soundscape, habits: Habits) -> None:
         self._event, self._sound, self._habits = event, sound, habits
+        self._nats = event.rig.collection.model.description.weights.switching
         self._rate, self._voices = float(event.rate), find_voices(sound)
         self._ticks = (np.arange(event.frames) / self._rate * TICK_HZ).astype(int)
         # [cameras, microphones]
@@ -145,10 +130,12 @@ class Evidence:
         silent = self._silences() & ~self.music
         speaker, crosstalk = self._speaker(is_wide[:, 0])
         is_screen = self._is_screen[:, None]
-        moving = np.where(self._voiced, _NOT_TALKING, _NOT_MOVING)
+        moving = np.where(self._voiced, self._nats.not_talking, self._nats.not_moving)
         costs = {
             "speaker": speaker * talk * ~is_screen,
-            "playing": _NOT_PLAYING * self._behind(self._playing(), is_wide | is_screen) * self.music,
+            "playing": self._nats.not_playing
+            * self._behind(self._playing(), is_wide | is_screen)
+            * self.music,
             "movement": moving * self._behind(self._movement(), is_wide | is_screen) * self.watched(wide),
             # Only where all are faulty does a faulty camera get this far. The least bad is then shown.
             "usable": np.clip(-event.by_frame(event.rig.collection.usable), 0, 8) * ~event.usable,
@@ -165,13 +152,15 @@ class Evidence:
                 talk, _WIDE_IN_TALK[habits.wide_frequency], _WIDE_OTHERWISE[habits.wide_frequency]
             )
             costs = {name: cost * ~(wanted & (name != "usable")) for name, cost in costs.items()}
-            costs["wide"] = np.where(is_wide, usual * ~wanted, _WANTS_WIDE * wanted)
+            costs["wide"] = np.where(is_wide, usual * ~wanted, self._nats.wants_wide * wanted)
         if is_screen.any():
             opening = max(intro_frames, round(_INTRO_S * self._rate))
             new = self._new_slides(opening)
             costs = {name: cost * ~(new.any(axis=0) & (name != "usable")) for name, cost in costs.items()}
-            old = np.where(np.arange(event.frames) < opening, _WANTS_SCREEN, _OLD_SCREEN)
-            costs["screen"] = np.where(new.any(axis=0), _WANTS_SCREEN * ~new, old * (is_screen & ~is_wide))
+            old = np.where(np.arange(event.frames) < opening, self._nats.wants_screen, self._nats.old_screen)
+            costs["screen"] = np.where(
+                new.any(axis=0), self._nats.wants_screen * ~new, old * (is_screen & ~is_wide)
+            )
         return {name: (-cost / self._rate).astype(np.float32) for name, cost in costs.items() if cost.any()}
 
     def moments(self) -> NDArray[np.float32]:
@@ -179,18 +168,25 @@ class Evidence:
         sound, times_s = self._sound, np.arange(self._event.frames) / self._rate
         # Within running speech, a dip between two words is better than the middle of a vowel.
         loud = np.clip(1 + smoothed(sound.loudness_db, 3) / 30, 0, 1)
-        cost = _CUT_IN_WORD * (0.6 * smoothed(self._in_word, 6) + 0.4 * loud * self._in_word)
+        cost = self._nats.cut_in_word * (0.6 * smoothed(self._in_word, 6) + 0.4 * loud * self._in_word)
         onsets = np.flatnonzero(
             np.diff(self._turns, axis=1, prepend=False).any(axis=0) & self._turns.any(axis=0)
         )
         delay_s = self._habits.change_delay
         away_s = distance(times_s, onsets / TICK_HZ + (delay_s or -_LEAD_S))
         in_talk = cost[self._ticks] * (away_s > 1 / self._rate if delay_s else 1)
-        in_talk += _CUT_IN_TALK * np.minimum(away_s / 0.4, 1)  # a new phrase is reason enough for a cut
+        in_talk += self._nats.cut_in_talk * np.minimum(
+            away_s / 0.4, 1
+        )  # a new phrase is reason enough for a cut
         beat_s = distance(times_s, sound.beats_s)
-        in_music = _CUT_IN_MUSIC + _OFF_BEAT * (beat_s > 0.5001 / self._rate) * sound.has_beat[self._ticks]
+        in_music = (
+            self._nats.cut_in_music
+            + self._nats.cut_off_beat * (beat_s > 0.5001 / self._rate) * sound.has_beat[self._ticks]
+        )
         between = self._event.between_pictures().mean(axis=0)
-        cost = np.where(self.music, in_music, in_talk + _BETWEEN_PICTURES * (between - between.min()))
+        cost = np.where(
+            self.music, in_music, in_talk + self._nats.cut_between_pictures * (between - between.min())
+        )
         return -cost.astype(np.float32)
 
     def _speaker(self, is_wide: NDArray[np.bool_]) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
@@ -209,13 +205,15 @@ class Evidence:
         people = (self._shows & self.speakers).sum(axis=1, keepdims=True)
         shown = (self._shows.astype(np.float32) @ floor) / np.maximum(floor.sum(axis=0), 1)
         settled = (smoothed(floor, round(_SETTLED_S * self._rate)) == 1).any(axis=0)
-        listener = np.where(settled & ~self._event.usable[is_wide].any(axis=0), _GLANCE, _WRONG_PERSON)
-        missed = np.where(people > 0, listener, np.minimum(listener, _UNKNOWN_VIEW)) * (1 - shown)
-        idle = _BYSTANDER * (self._shows.astype(np.float32) @ beside == 0)
-        cost = np.where(floor.any(axis=0), missed + _SHARED_VIEW * np.maximum(people - 1, 0), idle)
+        listener = np.where(
+            settled & ~self._event.usable[is_wide].any(axis=0), self._nats.glance, self._nats.wrong_person
+        )
+        missed = np.where(people > 0, listener, np.minimum(listener, self._nats.unknown_view)) * (1 - shown)
+        idle = self._nats.bystander * (self._shows.astype(np.float32) @ beside == 0)
+        cost = np.where(floor.any(axis=0), missed + self._nats.shared_view * np.maximum(people - 1, 0), idle)
         # A glance at a listener must not seem to be for the sake of their cough.
         coughing = smoothed(self._voices.interjections, TICK_HZ)[:, self._ticks] > 0
-        cost += _WRONG_PERSON * (self._shows.astype(np.float32) @ coughing > 0) * (shown == 0)
+        cost += self._nats.wrong_person * (self._shows.astype(np.float32) @ coughing > 0) * (shown == 0)
         return (cost * ~is_wide[:, None]).astype(np.float32), crosstalk
 
     def _usable_graphics(self) -> NDArray[np.bool_]:

@@ -1,31 +1,39 @@
 """Cut one event that several cameras recorded."""
 
+from dataclasses import replace
 from pathlib import Path
-
-import opentimelineio as otio
 
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.discover import video_files
 from otio_filmgpt.footage.listening import sound_files
 from otio_filmgpt.footage.shoot import load_as_needed
+from otio_filmgpt.jobs import Cut, Job
 from otio_filmgpt.jobs.multicam.director import Director
 from otio_filmgpt.jobs.multicam.evidence import Evidence
 from otio_filmgpt.jobs.multicam.options import MulticamOptions
 from otio_filmgpt.jobs.multicam.report import sync_report, warn_of_compromises
 from otio_filmgpt.jobs.multicam.rig import Device, Rig, sort_out
 from otio_filmgpt.jobs.multicam.soundscape import Soundscape
-from otio_filmgpt.jobs.multicam.tracks import picture_items, picture_timeline, sound_tracks
+from otio_filmgpt.jobs.multicam.tracks import (
+    angle_clips,
+    camera_shots,
+    sound_clips,
+)
 from otio_filmgpt.model.folder import Model
+from otio_filmgpt.search.shot import picture_edit
+from otio_filmgpt.timeline.to_otio import to_otio
 
 
-class Multicam(MulticamOptions):
+class Multicam(MulticamOptions, Job):
     """Sync cameras that recorded one event, and switch between them over continuous sound."""
 
-    def edit(self, model: Model, reporter: Reporter) -> otio.schema.Timeline:
+    arguments = ("cameras",)
+
+    def cut(self, model: Model, reporter: Reporter) -> Cut:
         paths = self._entries(reporter)
         entries = sort_out(paths, paths is not self.cameras, self.rate, reporter)
-        director = Director(self, entries, reporter)
+        director = Director(self, self.rate, self.seed, entries, reporter)
         if self.thorough:
             collection = Collection.load(entries.sources, model, reporter)
         else:
@@ -33,18 +41,14 @@ class Multicam(MulticamOptions):
         if not director.plan or director.plan.event.rig.collection is not collection:
             director.look(collection)
         assert director.plan
-        event, sound, evidence, wide, brief, switches = director.plan
-        self.verify_shots(picture_items(event, switches), event.rate, reporter)
-
-        timeline = picture_timeline(self.timeline_name, event, switches, self.angles)
-        played = _played(event.rig, sound, evidence)
-        timeline.tracks.extend(
-            [track for mic in played for track in sound_tracks(event, mic, sound.loudness_db)]
-        )
-        timeline.metadata["filmgpt"].update(sync_report(event, wide))
-        longest = brief.longest if self.max_shot else event.frames
-        warn_of_compromises(event, switches, played, brief.shortest, longest, reporter)
-        return timeline
+        event, sound, evidence, wide, directions, switches = director.plan
+        shots, played = camera_shots(event, switches), _played(event.rig, sound, evidence)
+        edit = replace(picture_edit(shots, collection), facts=sync_report(event, wide))
+        edit = edit.adding(angle_clips(event, switches) if self.angles else ())
+        edit = edit.adding(sound_clips(event, played, sound.loudness_db))
+        longest = directions.longest if self.max_shot else event.frames
+        warn_of_compromises(event, switches, played, directions.shortest, longest, reporter)
+        return Cut(to_otio(edit, self.timeline_name), shots)
 
     def _entries(self, reporter: Reporter) -> list[Path]:
         """A single folder is the whole event."""

@@ -1,6 +1,6 @@
 """What each choice costs in the end.
 
-The decoder takes one shot at a time, but a shot cannot be taken back: one that ends just before a camera
+The search takes one shot at a time, but a shot cannot be taken back: one that ends just before a camera
 dies, or just before the next person speaks, forces a bad one after it. A backward pass finds the best that
 can still be done from every frame, so that each choice can be charged with all that it gives up.
 """

@@ -4,14 +4,14 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
+from otio_filmgpt.core.options import Options, option
 from otio_filmgpt.core.values import AbsolutePath, Pace, Seconds
-from otio_filmgpt.jobs.job import Job, VerifyOptions, option
+from otio_filmgpt.footage.options import verify_option
 from otio_filmgpt.jobs.multicam.sync import Method
 from otio_filmgpt.jobs.multicam.values import Mic, Offset, Pin, SoundFile, Time
 
 
-class MulticamOptions(VerifyOptions, Job):
-    arguments = ("cameras",)
+class MulticamOptions(Options):
     cameras: list[AbsolutePath] = option(
         ...,
         "A file or a folder of files for each camera, or one folder that holds them all.",
@@ -55,6 +55,7 @@ class MulticamOptions(VerifyOptions, Job):
         "auto", "What shows who is speaking or playing: microphone levels, movement, or auto for both."
     )
     angles: bool = option(False, "Add every camera on a track of its own, disabled where unused.")
+    verify: bool = verify_option()
     thorough: bool = option(False, "Decode all of every camera of a long event, instead of what is needed.")
 
     @model_validator(mode="after")

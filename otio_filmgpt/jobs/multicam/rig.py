@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from otio_filmgpt.core.errors import FilmGPTError, MediaError
+from otio_filmgpt.core.recording import MediaInfo, SoundInfo
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.conform import Conformed
@@ -16,8 +17,7 @@ from otio_filmgpt.footage.discover import video_files
 from otio_filmgpt.footage.listening import Channel, sound_files
 from otio_filmgpt.footage.source import Source
 from otio_filmgpt.jobs.multicam.values import Mic, SoundFile
-from otio_filmgpt.media.probe import MediaInfo
-from otio_filmgpt.media.sound import SOUND_SUFFIXES, SoundInfo, probe_sound
+from otio_filmgpt.media.sound import SOUND_SUFFIXES, probe_sound
 from otio_filmgpt.timeline.sources import read_sources
 
 File = MediaInfo | SoundInfo

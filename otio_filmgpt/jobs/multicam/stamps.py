@@ -5,8 +5,8 @@ from fractions import Fraction
 from itertools import pairwise
 
 from otio_filmgpt.core.rates import NTSC
+from otio_filmgpt.core.recording import MediaInfo
 from otio_filmgpt.jobs.multicam.rig import File, Rig
-from otio_filmgpt.media.probe import MediaInfo
 
 _DAY_S = 24 * 3600
 

@@ -1,97 +1,74 @@
-"""The cut as a timeline: the switched picture, each angle if asked for, and sound that runs on unbroken."""
+"""The cut as clips: the switched picture, each angle if asked for, and sound that runs on unbroken."""
 
+import itertools
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
-import opentimelineio as otio
 from numpy.typing import NDArray
-from opentimelineio.opentime import RationalTime, TimeRange
 
 from otio_filmgpt.analysis.speech.voice import TICK_HZ
-from otio_filmgpt.jobs.multicam.event import Event, Span
+from otio_filmgpt.core.edit import Clip, Track, Why
+from otio_filmgpt.core.recording import MediaInfo, Recording
+from otio_filmgpt.core.time import Range
+from otio_filmgpt.jobs.multicam.event import Coverage, Event
 from otio_filmgpt.jobs.multicam.rig import Device
 from otio_filmgpt.jobs.multicam.soundscape import smoothed
 from otio_filmgpt.jobs.multicam.switching import Switch
-from otio_filmgpt.media.probe import MediaInfo
 from otio_filmgpt.media.sound import channel_places
 from otio_filmgpt.search.shot import Shot
-from otio_filmgpt.timeline.to_otio import build_timeline, gap, media_reference
 
-_USED = "used"
 _MOST_DRIFT_FRAMES = 0.7  # a clip that has drifted this far from the event's clock is cut and set right
 
 
-def picture_timeline(
-    name: str, event: Event, switches: Sequence[Switch], angles: bool
-) -> otio.schema.Timeline:
-    timeline = _switched(name, event, switches)
-    for number, camera in enumerate(event.rig.cameras if angles else []):
-        # Every angle is cut where the edit is, so that overruling a shot is enabling one clip.
-        shots = [Switch(number, s.first, s.end, {}, {_USED: s.camera == number}) for s in switches]
-        track = _switched(name, event, shots).tracks.pop()
-        track.name = camera.name
-        for clip in track.find_clips():
-            clip.enabled = clip.metadata["filmgpt"][_USED]
-        timeline.tracks.append(track)
-    return timeline
-
-
-def sound_tracks(event: Event, mic: Device, loudness_db: NDArray[np.float32]) -> list[otio.schema.Track]:
-    """A track for each of its streams. `loudness_db` [ticks] shows where a correction can hide."""
-    streams = max(len(file.sound_channels) for file in mic.files) if mic.channel is None else 1
-    ticks = (np.arange(event.frames) / float(event.rate) * TICK_HZ).astype(int)
-    quiet = -smoothed(loudness_db, 10)[ticks]
-    pieces = [
-        (span, *piece)
-        for span in event.spans(mic)
-        for piece in _pieces(event, span, span.first, span.end, quiet)
-    ]
-    tracks = []
-    for stream in range(streams):
-        track = otio.schema.Track(mic.name if streams == 1 else f"{mic.name} {stream + 1}", kind="Audio")
-        at, widest = 0, 1
-        for span, first, end, start in pieces:
-            places = channel_places(span.file)
-            places = [p for p in places if p[0] == stream] if mic.channel is None else [places[mic.channel]]
-            if places:
-                track.extend([gap(first - at, event.rate)] * (first > at))
-                track.append(_sound_clip(event, span, start, end - first, places))
-                at, widest = end, max(widest, len(places))
-        track.extend([gap(event.frames - at, event.rate)] * (event.frames > at))
-        track.metadata["Resolve_OTIO"] = {"Audio Type": "Mono" if widest == 1 else "Stereo"}
-        tracks += [track] * (at > 0)
-    return tracks
-
-
-def picture_items(event: Event, switches: Sequence[Switch]) -> list[Shot | int]:
-    """Clips and gaps. A shot is several clips where its camera changes file, or drifts a frame."""
-    items: list[Shot | int] = []
-    spans, at = [event.spans(camera, marked=True) for camera in event.rig.cameras], 0
+def camera_shots(event: Event, switches: Sequence[Switch]) -> list[Shot]:
+    """A switch is several shots where its camera changes file, or drifts a frame."""
+    shots, spans = [], [event.spans(camera, marked=True) for camera in event.rig.cameras]
     for each in switches:
-        notes = each.notes | {"camera": event.rig.cameras[each.camera].name}
+        why = replace(each.why, camera=event.rig.cameras[each.camera].name)
         for span in spans[each.camera]:
             assert isinstance(span.file, MediaInfo)
             for first, end, start in _pieces(
                 event, span, max(span.first, each.first), min(span.end, each.end)
             ):
-                items += [first - at] * (first > at)
-                items.append(Shot(event.takes[span.file], start, end - first, each.terms, notes))
-                at = end
-    return items + [event.frames - at] * (event.frames > at)
+                shots.append(Shot(event.takes[span.file], start, end - first, event.rate, first, why))
+    return shots
 
 
-def _switched(name: str, event: Event, switches: Sequence[Switch]) -> otio.schema.Timeline:
-    """One video track."""
-    timeline = build_timeline(name, picture_items(event, switches), event.rate, event.rig.collection.details)
-    del timeline.tracks[1:]  # the sound is not cut with the picture
-    for clip in timeline.find_clips():
-        clip.metadata["Resolve_OTIO"].clear()
-    return timeline
+def angle_clips(event: Event, switches: Sequence[Switch]) -> Iterator[Clip]:
+    """Every angle is cut where the edit is, so that overruling a shot is enabling one clip."""
+    for number, camera in enumerate(event.rig.cameras):
+        own = [Switch(number, each.first, each.end, Why(used=each.camera == number)) for each in switches]
+        for shot in camera_shots(event, own):
+            track = Track(False, 1 + number, camera.name)
+            yield replace(shot.clip(event.rig.collection), track=track, enabled=bool(shot.why.used))
+
+
+def sound_clips(event: Event, mics: Sequence[Device], loudness_db: NDArray[np.float32]) -> Iterator[Clip]:
+    """A track for each stream of each. `loudness_db` [ticks] shows where a correction can hide."""
+    ticks = (np.arange(event.frames) / float(event.rate) * TICK_HZ).astype(int)
+    quiet, numbers = -smoothed(loudness_db, 10)[ticks], itertools.count()
+    for mic in mics:
+        streams = max(len(file.sound_channels) for file in mic.files) if mic.channel is None else 1
+        for stream in range(streams):
+            track = Track(True, next(numbers), mic.name if streams == 1 else f"{mic.name} {stream + 1}")
+            for span in event.spans(mic):
+                file, places = span.file, channel_places(span.file)
+                places = (
+                    [p for p in places if p[0] == stream] if mic.channel is None else [places[mic.channel]]
+                )
+                details = (
+                    event.rig.collection.details[event.takes[file]] if isinstance(file, MediaInfo) else {}
+                )
+                for first, end, start in _pieces(event, span, span.first, span.end, quiet) if places else ():
+                    start_s = start / event.file_rate(file)
+                    source = Range(start_s, start_s + (end - first) / event.rate)
+                    yield Clip(Recording(file, details), source, first / event.rate, track, tuple(places))
 
 
 def _pieces(
-    event: Event, span: Span, first: int, end: int, merit: NDArray[np.float32] | None = None
+    event: Event, span: Coverage, first: int, end: int, merit: NDArray[np.float32] | None = None
 ) -> Iterator[tuple[int, int, int]]:
     """Clips that fill these frames in sync: each one's first frame, its end, and its start in the file.
 
@@ -116,28 +93,3 @@ def _pieces(
         stop = min(stop, first + max(1, math.floor(count / ratio)))
         yield first, stop, max(0, min(start, count - math.ceil((stop - first) * ratio)))
         first = stop
-
-
-def _sound_clip(
-    event: Event, span: Span, start: int, frames: int, places: list[tuple[int, int]]
-) -> otio.schema.Clip:
-    file, rate = span.file, float(event.file_rate(span.file))
-    if isinstance(file, MediaInfo):
-        reference = media_reference(file)
-    else:
-        stamp = RationalTime(round((file.time_reference_s or 0) * event.rate), rate)
-        facts = {"sound_channels": list(file.sound_channels), "sample_rate_hz": file.sample_rate_hz}
-        available = TimeRange(stamp, RationalTime(event.file_frames(file), rate))
-        reference = otio.schema.ExternalReference(str(file.path), available, {"filmgpt": facts})
-        reference.name = file.path.name
-    used = TimeRange(
-        reference.available_range.start_time + RationalTime(start, rate),
-        RationalTime(frames, float(event.rate)),
-    )
-    routing = [{"Source Channel ID": row, "Source Track ID": stream} for stream, row in places]
-    details = event.rig.collection.details[event.takes[file]] if isinstance(file, MediaInfo) else {}
-    metadata = {
-        "Resolve_OTIO": {"Channels": routing},
-        **({"filmgpt": {"source": dict(details)}} if details else {}),
-    }
-    return otio.schema.Clip(file.path.name, reference, used, metadata)

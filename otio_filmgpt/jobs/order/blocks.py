@@ -10,10 +10,11 @@ import opentimelineio as otio
 from opentimelineio.opentime import RationalTime, TimeRange
 
 from otio_filmgpt.core.errors import FilmGPTError
+from otio_filmgpt.core.time import Range
 from otio_filmgpt.timeline.clock import seconds
 from otio_filmgpt.timeline.from_otio import is_reshaped, range_s, view
-
-Span = tuple[Fraction, Fraction]
+from otio_filmgpt.timeline.resolve_keys import LINK, said_of
+from otio_filmgpt.timeline.to_otio import gap
 
 
 class Blocks:
@@ -61,7 +62,7 @@ class Blocks:
         for number in self._moving:
             track = result.tracks[number]
             items = [
-                ((start_s + shift_s, end_s + shift_s), item)
+                (Range(start_s + shift_s, end_s + shift_s), item)
                 for item, (start_s, end_s) in _placed(track)
                 if not isinstance(item, otio.schema.Gap)
                 for shift_s in [shifts_s[max(0, self.block_at((start_s + end_s) / 2))]]
@@ -83,32 +84,32 @@ def _marks(track: otio.schema.Track) -> set[object]:
     """What ties sound to a picture: a link, a file or, in an EDL, a name."""
     marks: set[object] = set()
     for clip in track.find_clips():
-        marks |= {clip.metadata.get("Resolve_OTIO", {}).get("Link Group ID"), clip.name}
+        marks |= {said_of(clip).get(LINK), clip.name}
         marks.add(getattr(clip.media_reference, "target_url", None))
     return marks - {None, ""}
 
 
-def _placed(track: otio.schema.Track) -> list[tuple[otio.core.Composable, Span]]:
+def _placed(track: otio.schema.Track) -> list[tuple[otio.core.Composable, Range]]:
     """Each item with the time that it holds. A transition reaches a little into what it joins."""
     placed, at_s, reach_s = [], Fraction(0), Fraction(1, 10_000)
     for index, item in enumerate(track):
         if isinstance(item, otio.schema.Transition):
             near = (index - 1, index + 1)
             before, after = (0 <= i < len(track) and not isinstance(track[i], otio.schema.Gap) for i in near)
-            placed.append((item, (at_s - reach_s * before, at_s + reach_s * after)))
+            placed.append((item, Range(at_s - reach_s * before, at_s + reach_s * after)))
         else:
-            placed.append((item, (at_s, at_s := at_s + range_s(item)[1])))
+            placed.append((item, Range(at_s, at_s := at_s + range_s(item)[1])))
     return placed
 
 
-def _lay(track: otio.schema.Track, items: list[tuple[Span, otio.core.Composable]], rate: Fraction) -> None:
+def _lay(track: otio.schema.Track, items: list[tuple[Range, otio.core.Composable]], rate: Fraction) -> None:
     at_s, faded_out = Fraction(0), False
     for (start_s, end_s), item in sorted(items, key=lambda pair: pair[0]):
         transition = isinstance(item, otio.schema.Transition)
         fades_in = transition and start_s >= at_s and len(track) > 0
         # Even an empty gap keeps a fade from turning into a dissolve with its new neighbour.
         if start_s > at_s or faded_out or fades_in:
-            track.append(otio.schema.Gap(duration=RationalTime(float((start_s - at_s) * rate), float(rate))))
+            track.append(gap(start_s - at_s, rate))
         track.append(item)
         faded_out = transition and end_s <= at_s
         at_s = max(at_s, start_s) if transition else end_s

@@ -3,16 +3,15 @@
 from fractions import Fraction
 from statistics import median
 
-import opentimelineio as otio
-
 from otio_filmgpt.core.errors import FilmGPTError
+from otio_filmgpt.core.options import option
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.core.values import AbsolutePath
-from otio_filmgpt.jobs.job import Job, option
+from otio_filmgpt.jobs import Cut, Job
 from otio_filmgpt.jobs.order.blocks import Blocks
-from otio_filmgpt.jobs.order.shuffle import Orderer
+from otio_filmgpt.jobs.order.shuffle import likeliest_order
 from otio_filmgpt.model.folder import Model
-from otio_filmgpt.search.state import Seen
+from otio_filmgpt.search.context import ContextShot
 from otio_filmgpt.timeline.context import read_context
 from otio_filmgpt.timeline.rate import timeline_rate
 from otio_filmgpt.timeline.read import read_timeline
@@ -30,7 +29,7 @@ class Order(Job):
     timeline: AbsolutePath = option(..., "The timeline to reorder.", "TIMELINE")
     footage: list[AbsolutePath] = option([], "Where to find offline clips, such as an EDL's.", "SOURCE")
 
-    def edit(self, model: Model, reporter: Reporter) -> otio.schema.Timeline:
+    def cut(self, model: Model, reporter: Reporter) -> Cut:
         timeline, folder = read_timeline(self.timeline, self.rate), self.timeline.parent
         anchor_urls(timeline, folder)
         if len(timeline.find_clips()) > MAX_CLIPS:
@@ -48,19 +47,19 @@ class Order(Job):
             raise FilmGPTError(
                 f"{self.timeline} has {len(context)} shots; from 1 to {MAX_SHOTS} can be ordered"
             )
-        if offline := sum(seen.take is None for _, seen in context):
+        if offline := sum(shot.take is None for _, shot in context):
             reporter.warn(
                 f"{offline} of {len(context)} shots are offline, so only their lengths count. See --footage"
             )
         blocks = Blocks(timeline, folder)
-        members: list[list[Seen]] = [[] for _ in blocks.starts_s]
-        for viewed, seen in context:
-            members[blocks.block_at(viewed.record_s)].append(seen)
+        members: list[list[ContextShot]] = [[] for _ in blocks.starts_s]
+        for segment, shot in context:
+            members[blocks.block_at(segment.record_s)].append(shot)
         if len(members) < len(context):
             reporter.warn(
                 f"transitions, titles or split sound join {len(context)} shots into {len(members)} blocks"
             )
-        order = Orderer(model, members, median(float(viewed.duration_s) for viewed, _ in context)).best()
+        order = likeliest_order(model, members, median(float(segment.duration_s) for segment, _ in context))
         result = blocks.reordered(order, timeline_rate(timeline) or Fraction(24))
         result.name = self.timeline_name
-        return result
+        return Cut(result)

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from otio_filmgpt.core.reporter import Reporter
-from otio_filmgpt.footage.capture import EPOCH, Clock, capture_times, has_date
+from otio_filmgpt.footage.capture import EPOCH, ClockCorrection, capture_times, has_date
 from otio_filmgpt.footage.collection import Collection
 
 ReelKind = Literal["day", "folder", "bin"]
@@ -17,7 +17,7 @@ _NEW_DAY = timedelta(hours=4)  # a party that runs past midnight stays with its 
 
 
 def sorted_into_reels(
-    collection: Collection, kind: ReelKind | None, clocks: list[Clock], reporter: Reporter
+    collection: Collection, kind: ReelKind | None, clocks: list[ClockCorrection], reporter: Reporter
 ) -> dict[str, list[int]]:
     """The takes' numbers by the name of their reel. Reels and takes are both in order of capture."""
     if not (kind or clocks or any(has_date(take.info) for take in collection.takes)):

@@ -14,7 +14,7 @@ import opentimelineio as otio
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.timeline import limits
 from otio_filmgpt.timeline.clock import relabelled
-from otio_filmgpt.timeline.formats.flat import VIDEO, Conformed, Draft, Event, conform, has_effects
+from otio_filmgpt.timeline.formats.flat import VIDEO, Draft, FlatClip, FlatTimeline, conform, has_effects
 
 _DISSOLVES = {  # the AAF specification's operations
     "Picture": ("Video Dissolve", "0c3bea40-fc05-11d2-8a29-0050040ef7d2"),
@@ -74,7 +74,7 @@ def draft(timeline: otio.schema.Timeline, reporter: Reporter) -> Draft:
     return Draft(result, partial(_finish, edit))
 
 
-def _clip(edit: Conformed, event: Event) -> otio.schema.Clip:
+def _clip(edit: FlatTimeline, event: FlatClip) -> otio.schema.Clip:
     """AAF has one rate, so the media is described at the timeline's, starting at the same timecode."""
     media = event.media
     start = relabelled(media.start_frame, media.rate, media.drop_frame, edit.rate, edit.drops(media))
@@ -92,7 +92,7 @@ def _clip(edit: Conformed, event: Event) -> otio.schema.Clip:
     return otio.schema.Clip(media.name, reference, used, {"AAF": {"SourceID": _mob_id(event)}})
 
 
-def _mob_id(event: Event) -> str:
+def _mob_id(event: FlatClip) -> str:
     """An Avid clip keeps its own. Any other file gets the same one in every export."""
     import aaf2
 
@@ -125,7 +125,7 @@ def _dissolve(transition: otio.schema.Transition, kind: str) -> dict[str, object
     }
 
 
-def _finish(edit: Conformed, path: Path) -> None:
+def _finish(edit: FlatTimeline, path: Path) -> None:
     """The adapter calls every fractional rate drop frame, but never the sequence, and counts 50 as 60."""
     import aaf2
 

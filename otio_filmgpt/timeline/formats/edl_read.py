@@ -15,7 +15,7 @@ from opentimelineio.opentime import RationalTime, TimeRange
 
 from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.core.rates import NTSC, exact_rate, is_drop_frame, timecode_frames
-from otio_filmgpt.timeline import limits
+from otio_filmgpt.timeline import limits, resolve_keys
 from otio_filmgpt.timeline.clock import relabelled
 
 # Comments of our own, for what an EDL cannot say. Other readers pass over them.
@@ -159,9 +159,7 @@ def _track(name: str, edits: list[tuple[int, _Edit]], at: int, rate: Fraction) -
             offsets = (RationalTime(frames, float(rate)) for frames in (0, int(edit.fields["length"] or 0)))
             track.append(otio.schema.Transition("", kind, *offsets))
         if is_sound and name[1:].isdigit():
-            clip.metadata["Resolve_OTIO"] = {
-                "Channels": [{"Source Channel ID": int(name[1:]) - 1, "Source Track ID": 0}]
-            }
+            clip.metadata.update(resolve_keys.for_clip(None, [(0, int(name[1:]) - 1)]))
         is_black = getattr(clip.media_reference, "generator_kind", "") == "black"
         track.append(otio.schema.Gap(duration=clip.duration()) if is_black else clip)
         at = record + round(clip.duration().value)

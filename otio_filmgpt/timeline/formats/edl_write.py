@@ -1,14 +1,14 @@
-"""CMX 3600 EDLs, through OTIO's adapter.
+"""CMX 3600 EDLs.
 
-It lays out events, reels and dissolves. It drops sound, starts the record clock at 0 and counts all of
-29.97 as drop frame, so each event's channels and timecodes are set afterwards.
+They are written here, since OTIO's adapter drops sound, starts the record clock at 0 and counts all of 29.97
+as drop frame.
 """
 
 import math
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
-from functools import partial
 from pathlib import Path
 
 import opentimelineio as otio
@@ -16,8 +16,16 @@ import opentimelineio as otio
 from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.timeline.clock import relabelled, timecode
-from otio_filmgpt.timeline.formats.edl_read import EVENT, OWN_NOTE, RATE_NOTE, RECORD_NOTE, START_NOTE
-from otio_filmgpt.timeline.formats.flat import AUDIO, VIDEO, Conformed, Draft, Event, conform, has_effects
+from otio_filmgpt.timeline.formats.edl_read import OWN_NOTE, RATE_NOTE, RECORD_NOTE, START_NOTE
+from otio_filmgpt.timeline.formats.flat import (
+    AUDIO,
+    VIDEO,
+    Draft,
+    FlatClip,
+    FlatTimeline,
+    conform,
+    has_effects,
+)
 from otio_filmgpt.timeline.formats.media import Media
 
 _MAX_EVENTS = 999
@@ -26,12 +34,11 @@ _CHANNEL_CODES: dict[tuple[int, ...], str] = {(): "V", (1,): "B", (2,): "A2/V", 
 
 
 def write(timeline: otio.schema.Timeline, path: Path, reporter: Reporter) -> None:
-    made = draft(timeline, reporter)
-    path.write_text(otio.adapters.from_name("cmx_3600").module().write_to_string(made.timeline), "utf-8")
-    made.finish(path)
+    draft(timeline, reporter).finish(path)
 
 
 def draft(timeline: otio.schema.Timeline, reporter: Reporter) -> Draft:
+    """Where OTIO's adapter does the writing, it is given one blank frame, and its file is then replaced."""
     edit = conform(timeline, one_picture_track=True)
     edit.drop("disabled clips", lambda event: not event.enabled)
     edit.drop("titles and generators", lambda event: event.is_generator)
@@ -45,18 +52,12 @@ def draft(timeline: otio.schema.Timeline, reporter: Reporter) -> Draft:
     edit.report("an EDL", reporter)
     if len(events) > _MAX_EVENTS:
         reporter.warn(f"the EDL has {len(events)} events, and some editors read only {_MAX_EVENTS}")
-    track = otio.schema.Track("V", kind=VIDEO)
-    for event, dissolve in events:
-        if dissolve:
-            kind = otio.schema.TransitionTypes.SMPTE_Dissolve
-            track.append(
-                otio.schema.Transition("", kind, edit.span(0, 0).duration, edit.span(0, dissolve).duration)
-            )
-        track.append(_clip(edit, event))
-    return Draft(otio.schema.Timeline(_one_line(timeline.name), [track]), partial(_finish, edit, events))
+    text = "\n".join(_lines(edit, events))
+    blank = otio.schema.Track("V", [otio.schema.Clip("", source_range=edit.span(0, 1))], kind=VIDEO)
+    return Draft(otio.schema.Timeline("", [blank]), lambda path: path.write_text(text, "utf-8"))
 
 
-def _with_sound(edit: Conformed, pictures: list[Event]) -> list[Event]:
+def _with_sound(edit: FlatTimeline, pictures: list[FlatClip]) -> list[FlatClip]:
     """An event carries the first two channels of sound that is cut with its picture."""
     heard: dict[tuple[object, ...], set[int]] = {picture.playback: set() for picture in pictures}
     for sound in (event for lane in edit.of_kind(AUDIO) for event in lane.events):
@@ -67,8 +68,8 @@ def _with_sound(edit: Conformed, pictures: list[Event]) -> list[Event]:
 
 
 def _with_dissolves(
-    edit: Conformed, events: list[Event], transitions: dict[int, otio.schema.Transition]
-) -> list[tuple[Event, int]]:
+    edit: FlatTimeline, events: list[FlatClip], transitions: dict[int, otio.schema.Transition]
+) -> list[tuple[FlatClip, int]]:
     """Each event with the length of the dissolve into it. An EDL's dissolves start at the edit point."""
     black = Media("", _BLACK, edit.rate, Fraction(0), Fraction(24 * 3600))
     filled = list(events)
@@ -78,9 +79,9 @@ def _with_dissolves(
             after = round(transitions[end].out_offset.value_rescaled_to(float(edit.rate)))
             frames = min(after, following.record - end) if following else after
             filled.append(
-                Event(otio.schema.Clip(_BLACK), black, end, frames, Fraction(0), Fraction(1), True, ())
+                FlatClip(otio.schema.Clip(_BLACK), black, end, frames, Fraction(0), Fraction(1), True, ())
             )
-    result: list[tuple[Event, int]] = []
+    result: list[tuple[FlatClip, int]] = []
     for event in sorted(filled, key=lambda event: event.record):
         transition = transitions.get(event.record) or otio.schema.Transition()
         early, late = (
@@ -105,75 +106,61 @@ def _with_dissolves(
     return result
 
 
-def _clip(edit: Conformed, event: Event) -> otio.schema.Clip:
-    """Names only: `_finish` sets the times."""
-    old = event.clip.metadata.get("cmx_3600", {})
-    reel = old.get("reel") or re.sub("[^A-Za-z0-9]", "", Path(event.media.name).stem)[:8]
-    is_reserved = reel.upper() in ("BL", "BLK", "BLACK", "BARS") and event.media.name != _BLACK
-    comments = [_one_line(line) for line in old.get("comments", []) if not OWN_NOTE.match(line)]
-    details = {"reel": "AX" if is_reserved or not reel else reel, "comments": comments}
-    url = event.media.url if event.media.url == _one_line(event.media.url) else event.media.file_url
-    reference = otio.schema.ExternalReference(_one_line(url)) if url else None
-    # Resolve finds an EDL's media by the clip name, so that is the file's name.
-    name = event.media.name if event.media.url else event.clip.name
-    clip = otio.schema.Clip(_one_line(name), reference, edit.span(0, event.frames), {"cmx_3600": details})
-    if "cdl" in event.clip.metadata:
-        clip.metadata["cdl"] = event.clip.metadata["cdl"]
-    return clip
-
-
-def _finish(edit: Conformed, events: list[tuple[Event, int]], path: Path) -> None:
-    stock = path.read_text("utf-8").splitlines()
-    blocks: list[list[str]] = [[] for _ in range(len(events) + 1)]  # the title, then each event's lines
-    number = 0
-    for line in stock:
-        number = int(match["number"]) if (match := EVENT.fullmatch(line)) else number
-        blocks[number].append(line)
-    lines, mode = [*filter(None, blocks[0]), _mode(edit.drop_frame), ""], edit.drop_frame
+def _lines(edit: FlatTimeline, events: list[tuple[FlatClip, int]]) -> Iterator[str]:
+    yield from [f"TITLE: {_one_line(edit.source.name)}"] * bool(edit.source.name)
+    yield from (_mode(mode := edit.drop_frame), "")
     for number, (event, dissolve) in enumerate(events, 1):
-        reels = [match["reel"] for line in blocks[number] if (match := EVENT.fullmatch(line))]
-        code = _CHANNEL_CODES[event.channels]
-        if edit.drops(event.media) != mode:
-            lines.append(_mode(mode := not mode))
-        if dissolve:
+        code, media, comments = _CHANNEL_CODES[event.channels], event.media, []
+        if edit.drops(media) != mode:
+            yield _mode(mode := not mode)
+        if dissolve:  # it starts with a line of no length, for the frame that it leaves
             last = events[number - 2][0] if number > 1 else None
             if last and last.record + last.frames == event.record:
                 offset_s = last.offset_s + last.frames / edit.rate * last.speed
-                held = replace(last, record=event.record, frames=0, offset_s=offset_s)
-                lines.append(_line(edit, number, reels[0], code, "C", held))
-            else:  # the adapter was given no gaps, so it took this fade for a dissolve from the last clip
-                blocks[number] = [line for line in blocks[number] if not line.startswith("* FROM")]
-                black = replace(event.media, start_s=Fraction(0))
-                lines.append(
-                    _line(
-                        edit,
-                        number,
-                        _BLACK,
-                        code,
-                        "C",
-                        replace(event, media=black, frames=0, offset_s=Fraction(0)),
-                    )
+                reel, left, comments = _reel(last), replace(last, offset_s=offset_s), _comments(last, "FROM")
+            else:
+                reel, left = (
+                    _BLACK,
+                    replace(event, media=replace(media, start_s=Fraction(0)), offset_s=Fraction(0)),
                 )
-        lines.append(_line(edit, number, reels[-1], code, f"D    {dissolve:03}" if dissolve else "C", event))
+            yield _line(edit, number, reel, code, "C", replace(left, record=event.record, frames=0))
+        side = "TO" if dissolve else "FROM"
+        yield _line(edit, number, _reel(event), code, f"D    {dissolve:03}" if dissolve else "C", event)
         if event.speed != 1:
             start = timecode(_source_in(edit, event), edit.rate, mode)
-            lines.append(
-                f"M2   {reels[-1]:8}       {float(event.speed * edit.rate):05.1f}                {start}"
-            )
-        lines += (line for line in blocks[number] if line.startswith("*"))
+            yield f"M2   {_reel(event):8}       {float(event.speed * edit.rate):05.1f}                {start}"
+        yield from (*comments, *_comments(event, side))
         if number == 1:
-            lines.append(f"* {RATE_NOTE}: {edit.rate}")
-            lines.append(f"* {RECORD_NOTE}: {timecode(edit.start, edit.rate, edit.drop_frame)}")
-        if (media := event.media).rate != edit.rate:
-            start = timecode(
-                media.start_frame + math.floor(event.offset_s * media.rate), media.rate, media.drop_frame
-            )
-            lines.append(f"* {'TO' if dissolve else 'FROM'} {START_NOTE}: {start} AT {media.rate}")
-        lines.append("")
-    path.write_text("\n".join(lines), "utf-8")
+            yield f"* {RATE_NOTE}: {edit.rate}"
+            yield f"* {RECORD_NOTE}: {timecode(edit.start, edit.rate, edit.drop_frame)}"
+        if media.rate != edit.rate:
+            frame = media.start_frame + math.floor(event.offset_s * media.rate)
+            yield f"* {side} {START_NOTE}: {timecode(frame, media.rate, media.drop_frame)} AT {media.rate}"
+        yield ""
 
 
-def _line(edit: Conformed, number: int, reel: str, code: str, kind: str, event: Event) -> str:
+def _reel(event: FlatClip) -> str:
+    old = event.clip.metadata.get("cmx_3600", {}).get("reel")
+    reel = old or re.sub("[^A-Za-z0-9]", "", Path(event.media.name).stem)[:8]
+    is_reserved = reel.upper() in ("BL", "BLK", "BLACK", "BARS") and event.media.name != _BLACK
+    return "AX" if is_reserved or not reel else reel
+
+
+def _comments(event: FlatClip, side: str) -> list[str]:
+    """Resolve finds an EDL's media by the clip name, so that is the file's name."""
+    media, cdl = event.media, event.clip.metadata.get("cdl") or {}
+    name, url = media.name if media.url else event.clip.name, media.url.replace("\\", "/")
+    lines = [f"* {side} CLIP NAME:  {name}"] * bool(name)
+    lines += [f"* {side} CLIP: {url if url == _one_line(url) else media.file_url}"] * bool(url)
+    if grade := cdl.get("asc_sop"):
+        parts = ("({} {} {})".format(*grade[part]) for part in ("slope", "offset", "power"))
+        lines.append(f"*ASC_SOP {' '.join(parts)}")
+    lines += [f"*ASC_SAT {cdl.get('asc_sat')}"] * bool(cdl.get("asc_sat"))
+    old = event.clip.metadata.get("cmx_3600", {}).get("comments", [])
+    return list(map(_one_line, [*lines, *(f"* {line}" for line in old if not OWN_NOTE.match(line))]))
+
+
+def _line(edit: FlatTimeline, number: int, reel: str, code: str, kind: str, event: FlatClip) -> str:
     source_in, record_in = _source_in(edit, event), edit.start + event.record
     source_out = source_in + max(min(event.frames, 1), round(event.frames * abs(event.speed)))
     times = [timecode(frame, edit.rate, edit.drops(event.media)) for frame in (source_in, source_out)]
@@ -181,7 +168,7 @@ def _line(edit: Conformed, number: int, reel: str, code: str, kind: str, event: 
     return f"{number:03}  {reel:8} {code:5} {kind:8} {' '.join(times)}"
 
 
-def _source_in(edit: Conformed, event: Event) -> int:
+def _source_in(edit: FlatTimeline, event: FlatClip) -> int:
     """Editors find a frame by its label, so media at another rate keeps its label, not its real time."""
     media = event.media
     frame = media.start_frame + math.floor(event.offset_s * media.rate)

@@ -13,9 +13,10 @@ from opentimelineio.opentime import RationalTime, TimeRange
 from otio_filmgpt.core.errors import FilmGPTError, MediaError
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.probing import media_info
+from otio_filmgpt.timeline import resolve_keys
 from otio_filmgpt.timeline.clock import counts_drop_frame, has_drop_frame, seconds
 from otio_filmgpt.timeline.formats.media import Media, channels_of, media_of
-from otio_filmgpt.timeline.from_otio import Viewed, is_reshaped, range_s, uses, view
+from otio_filmgpt.timeline.from_otio import Segment, is_reshaped, range_s, uses, view
 from otio_filmgpt.timeline.rate import timeline_rate
 from otio_filmgpt.timeline.relink import point_at
 from otio_filmgpt.timeline.urls import media_path
@@ -28,11 +29,11 @@ class Draft:
     """A timeline that a stock adapter can write, and what to mend in the file once it has."""
 
     timeline: otio.schema.Timeline
-    finish: Callable[[Path], None]
+    finish: Callable[[Path], object]
 
 
 @dataclass(frozen=True, eq=False)
-class Event:
+class FlatClip:
     clip: otio.schema.Clip
     media: Media
     record: int  # timeline frames
@@ -61,12 +62,12 @@ class Event:
 @dataclass
 class Lane:
     track: otio.schema.Track  # where it came from
-    events: list[Event] = field(default_factory=list)
+    events: list[FlatClip] = field(default_factory=list)
     transitions: dict[int, otio.schema.Transition] = field(default_factory=dict)  # by record frame
 
 
 @dataclass
-class Conformed:
+class FlatTimeline:
     source: otio.schema.Timeline
     rate: Fraction
     start: int
@@ -78,14 +79,14 @@ class Conformed:
         return [lane for lane in self.lanes if lane.track.kind == kind]
 
     @property
-    def events(self) -> list[Event]:
+    def events(self) -> list[FlatClip]:
         return [event for lane in self.lanes for event in lane.events]
 
     def lose(self, what: str, if_any: Iterable[object] = (True,)) -> None:
         if any(if_any):
             self.losses[what] = None
 
-    def drop(self, what: str, unfit: Callable[[Event], object]) -> None:
+    def drop(self, what: str, unfit: Callable[[FlatClip], object]) -> None:
         for lane in self.lanes:
             self.lose(what, map(unfit, lane.events))
             lane.events = [event for event in lane.events if not unfit(event)]
@@ -103,7 +104,7 @@ class Conformed:
     def span(self, start: float, frames: int) -> TimeRange:
         return TimeRange(RationalTime(start, float(self.rate)), RationalTime(frames, float(self.rate)))
 
-    def track(self, lane: Lane, clip_for: Callable[[Event], otio.schema.Clip]) -> otio.schema.Track:
+    def track(self, lane: Lane, clip_for: Callable[[FlatClip], otio.schema.Clip]) -> otio.schema.Track:
         """The lane with its gaps and transitions put back."""
         track, at = otio.schema.Track(lane.track.name, kind=lane.track.kind), 0
         for event in lane.events:
@@ -127,7 +128,7 @@ class Conformed:
         return [copy] if copy.in_offset.value or copy.out_offset.value else []
 
 
-def conform(timeline: otio.schema.Timeline, one_picture_track: bool = False) -> Conformed:
+def conform(timeline: otio.schema.Timeline, one_picture_track: bool = False) -> FlatTimeline:
     source = timeline.deepcopy()
     rate = timeline_rate(source)
     if rate is None:
@@ -135,7 +136,7 @@ def conform(timeline: otio.schema.Timeline, one_picture_track: bool = False) -> 
     if not RationalTime.is_smpte_timecode_rate(float(rate)):
         raise FilmGPTError(f"this format needs a rate that timecode can count, from 23.976 to 60, not {rate}")
     start = round(seconds(source.global_start_time or RationalTime()) * rate)
-    result = Conformed(source, rate, max(start, 0), counts_drop_frame(source, rate), [], {})
+    result = FlatTimeline(source, rate, max(start, 0), counts_drop_frame(source, rate), [], {})
     _refer_to_files(source)
     items = source.find_children()
     result.lose("FilmGPT's score terms", ("filmgpt" in item.metadata for item in source.find_clips()))
@@ -173,7 +174,7 @@ def conform(timeline: otio.schema.Timeline, one_picture_track: bool = False) -> 
 def has_effects(clip: otio.schema.Clip) -> bool:
     """Other than speed. Resolve puts idle effects on every clip; one in use has parameters."""
     resolve = (
-        effect.metadata.get("Resolve_OTIO", {"Parameters": True})
+        effect.metadata.get(resolve_keys.KEY, {"Parameters": True})
         for effect in clip.effects
         if not isinstance(effect, otio.schema.LinearTimeWarp)
     )
@@ -189,7 +190,7 @@ def _refer_to_files(timeline: otio.schema.Timeline) -> None:
                 point_at(clip, media_info(path))
 
 
-def _transitions(track: otio.schema.Track, result: Conformed) -> dict[int, otio.schema.Transition]:
+def _transitions(track: otio.schema.Track, result: FlatTimeline) -> dict[int, otio.schema.Transition]:
     found, at_s = {}, Fraction(0)
     if not is_reshaped(track) and not is_reshaped(track.parent()):
         for item in track:
@@ -204,7 +205,7 @@ def _transitions(track: otio.schema.Track, result: Conformed) -> dict[int, otio.
 
 
 def _lanes(
-    track: otio.schema.Track, parts: list[Viewed], disabled: set[otio.schema.Clip], rate: Fraction
+    track: otio.schema.Track, parts: list[Segment], disabled: set[otio.schema.Clip], rate: Fraction
 ) -> list[Lane]:
     """One lane, or more where nested sound overlaps."""
     lanes = [Lane(track)]
@@ -213,7 +214,7 @@ def _lanes(
         if part.clip is None or end == record:
             continue
         media = media_of(part, rate)
-        event = Event(
+        event = FlatClip(
             part.clip,
             media,
             record,

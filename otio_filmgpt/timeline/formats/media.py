@@ -9,8 +9,9 @@ from urllib.parse import quote
 import opentimelineio as otio
 
 from otio_filmgpt.core.rates import fraction
+from otio_filmgpt.timeline import resolve_keys
 from otio_filmgpt.timeline.clock import clock_rate, seconds
-from otio_filmgpt.timeline.from_otio import Viewed
+from otio_filmgpt.timeline.from_otio import Segment
 from otio_filmgpt.timeline.urls import spellings, url_of
 
 
@@ -42,7 +43,7 @@ class Media:
         return f"file:{path}" if path.startswith("//") else f"file:///{path}" if path[1:2] == ":" else path
 
 
-def media_of(part: Viewed, timeline_rate: Fraction) -> Media:
+def media_of(part: Segment, timeline_rate: Fraction) -> Media:
     assert part.clip is not None
     reference = part.clip.media_reference
     url = str(part.path or url_of(part.clip))
@@ -82,11 +83,8 @@ def media_of(part: Viewed, timeline_rate: Fraction) -> Media:
 def channels_of(clip: otio.schema.Clip, media: Media) -> tuple[int, ...]:
     """The channels that a sound clip plays, from 1, counting through all the file's streams."""
     streams = media.sound_channels or ()
-    if routing := clip.metadata.get("Resolve_OTIO", {}).get("Channels"):
-        return tuple(
-            sum(streams[: each.get("Source Track ID", 0)]) + each.get("Source Channel ID", 0) + 1
-            for each in routing
-        )
+    if routing := resolve_keys.channels(clip):
+        return tuple(sum(streams[:stream]) + channel + 1 for stream, channel in routing)
     xml = clip.metadata.get("fcp_xml", {})
     if first := int((xml.get("sourcetrack") or {}).get("trackindex") or 0):
         return (first, first + 1) if xml.get("@premiereChannelType") == "stereo" else (first,)

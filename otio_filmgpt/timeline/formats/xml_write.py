@@ -15,7 +15,15 @@ import opentimelineio as otio
 from otio_filmgpt.core.rates import NTSC
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.timeline.clock import seconds, timecode
-from otio_filmgpt.timeline.formats.flat import AUDIO, VIDEO, Conformed, Draft, Event, conform, has_effects
+from otio_filmgpt.timeline.formats.flat import (
+    AUDIO,
+    VIDEO,
+    Draft,
+    FlatClip,
+    FlatTimeline,
+    conform,
+    has_effects,
+)
 from otio_filmgpt.timeline.formats.media import Media
 from otio_filmgpt.timeline.formats.xml_read import TICKS_HZ, is_time_remap, listed
 
@@ -50,12 +58,12 @@ def _plain(text: str) -> str:
     return _NOT_IN_XML.sub(" ", text)
 
 
-def _is_foreign_generator(event: Event) -> bool:
+def _is_foreign_generator(event: FlatClip) -> bool:
     own = event.clip.media_reference.metadata.get("fcp_xml", {})
     return event.is_generator and "effecttype" not in own and not own.get("media")
 
 
-def _clip(edit: Conformed, event: Event, number: int) -> otio.schema.Clip:
+def _clip(edit: FlatTimeline, event: FlatClip, number: int) -> otio.schema.Clip:
     """Its source times count from 0 at the timeline's rate. `_finish` describes the real file."""
     media, speed = event.media, event.speed or Fraction(1)
     old = event.clip.metadata.get("fcp_xml", {})
@@ -86,7 +94,7 @@ def _clip(edit: Conformed, event: Event, number: int) -> otio.schema.Clip:
     return clip
 
 
-def _marker(edit: Conformed, marker: otio.schema.Marker, origin_s: Fraction) -> otio.schema.Marker:
+def _marker(edit: FlatTimeline, marker: otio.schema.Marker, origin_s: Fraction) -> otio.schema.Marker:
     start_s, length_s = (
         seconds(marker.marked_range.start_time) - origin_s,
         seconds(marker.marked_range.duration),
@@ -96,7 +104,7 @@ def _marker(edit: Conformed, marker: otio.schema.Marker, origin_s: Fraction) -> 
     return otio.schema.Marker(marker.name, span, metadata={"fcp_xml": {"comment": comment}})
 
 
-def _finish(edit: Conformed, path: Path) -> None:
+def _finish(edit: FlatTimeline, path: Path) -> None:
     root = ElementTree.parse(path).getroot()
     (sequence,) = root.findall(".//children/sequence")
     (video,), (audio,) = sequence.findall("media/video"), sequence.findall("media/audio")
@@ -123,7 +131,7 @@ def _finish(edit: Conformed, path: Path) -> None:
     path.write_text(f'<?xml version="1.0" encoding="UTF-8"?>\n<!DOCTYPE xmeml>\n{text}\n', "utf-8")
 
 
-def _by_channel(track: Element, events: list[Event]) -> list[tuple[Element, list[Event]]]:
+def _by_channel(track: Element, events: list[FlatClip]) -> list[tuple[Element, list[FlatClip]]]:
     """Sound takes a track for each channel, and a mono clip lies only on the first."""
     count = max((len(event.channels) for event in events), default=0)
     tracks = []
@@ -147,7 +155,7 @@ def _by_channel(track: Element, events: list[Event]) -> list[tuple[Element, list
     return tracks or [(track, events)]
 
 
-def _describe(item: Element, event: Event, rate: Fraction, files: dict[Media, str]) -> None:
+def _describe(item: Element, event: FlatClip, rate: Fraction, files: dict[Media, str]) -> None:
     """Give a clip its media's length and its file, in full only the first time."""
     media = event.media
     for extra in item.findall("rate")[1:]:
@@ -194,12 +202,12 @@ def _file(media: Media, has_picture: bool) -> Element:
     )
 
 
-def _sequence_format(edit: Conformed) -> Element:
+def _sequence_format(edit: FlatTimeline) -> Element:
     """Resolve imports nothing without it. It is the timeline's own, else that of the media most on screen."""
     own = edit.source.metadata
     for key in ("fcp_xml", "media", "video", "format", "samplecharacteristics"):
         own = own.get(key) or {}
-    shown = defaultdict[tuple[object, ...], list[Event]](list)
+    shown = defaultdict[tuple[object, ...], list[FlatClip]](list)
     for event in (event for lane in edit.of_kind(VIDEO) for event in lane.events if event.media.size_px):
         shown[event.media.size_px, event.media.pixel_aspect].append(event)
     most = max(shown.values(), key=lambda events: sum(event.frames for event in events), default=None)

@@ -9,15 +9,15 @@ from opentimelineio.opentime import RationalTime
 
 from otio_filmgpt.timeline.from_otio import is_reshaped, range_s
 from otio_filmgpt.timeline.rate import timeline_rate
+from otio_filmgpt.timeline.resolve_keys import LINK, said_of, track_type
+from otio_filmgpt.timeline.to_otio import gap
 from otio_filmgpt.timeline.urls import anchor_urls
 
-LINK = "Link Group ID"
 
-
-def continued(
+def opened(
     existing: otio.schema.Timeline, folder: Path, added: otio.schema.Timeline
-) -> otio.schema.Timeline:
-    """A copy of `existing` with `added` after the end of its longest track. It takes the name of `added`."""
+) -> tuple[otio.schema.Timeline, otio.schema.Timeline, Fraction]:
+    """Copies of both that are ready to be joined, and their rate. The first takes the name of `added`."""
     result, added = existing.deepcopy(), added.deepcopy()
     anchor_urls(result, folder)
     result.name = added.name
@@ -26,21 +26,32 @@ def continued(
         result.global_start_time = RationalTime(0, float(rate))
     if is_reshaped(result.tracks):
         _nest_stack(result)
-    end_s = math.ceil(range_s(result.tracks)[1] * rate) / rate
-    last_link = max((link[LINK] for link in links(result)), default=0)
-    for link in links(added):
+    last_link = max((link[LINK] for link in _links(result)), default=0)
+    for link in _links(added):
         link[LINK] += last_link
+    return result, added, rate
+
+
+def continued(
+    existing: otio.schema.Timeline, folder: Path, added: otio.schema.Timeline
+) -> otio.schema.Timeline:
+    """A copy of `existing` with `added` after the end of its longest track."""
+    result, added, rate = opened(existing, folder, added)
+    end_s = math.ceil(range_s(result.tracks)[1] * rate) / rate
     for kind in (otio.schema.TrackKind.Video, otio.schema.TrackKind.Audio):
         usable = [track for track in result.tracks if track.kind == kind and track.enabled]
         for new in [track for track in added.tracks if track.kind == kind]:
             track = next((track for track in usable if suits(track, new)), None)
-            if track is None:
-                number = 1 + sum(track.kind == kind for track in result.tracks)
-                track = otio.schema.Track(f"{kind} {number}", kind=kind, metadata=new.metadata)
-                result.tracks.append(track)
+            track = new_track(result, new) if track is None else track
             usable = [other for other in usable if other is not track]
             _extend(track, new, end_s, rate)
     return result
+
+
+def new_track(timeline: otio.schema.Timeline, like: otio.schema.Track) -> otio.schema.Track:
+    number = 1 + sum(track.kind == like.kind for track in timeline.tracks)
+    timeline.tracks.append(otio.schema.Track(f"{like.kind} {number}", kind=like.kind, metadata=like.metadata))
+    return timeline.tracks[-1]
 
 
 def _extend(track: otio.schema.Track, new: otio.schema.Track, at_s: Fraction, rate: Fraction) -> None:
@@ -53,13 +64,13 @@ def _extend(track: otio.schema.Track, new: otio.schema.Track, at_s: Fraction, ra
     wait_s = at_s - range_s(track)[1]
     # With a clip right after it, a closing fade would become a dissolve. Even an empty gap prevents that.
     if wait_s or (len(track) and isinstance(track[-1], otio.schema.Transition)):
-        track.append(otio.schema.Gap(duration=RationalTime(float(wait_s * rate), float(rate))))
+        track.append(gap(wait_s, rate))
     track.extend(emptied(new))
 
 
 def suits(track: otio.schema.Track, new: otio.schema.Track) -> bool:
     """A mono track plays one channel of a stereo clip, and a stereo track a mono clip on one side."""
-    kinds = [each.metadata.get("Resolve_OTIO", {}).get("Audio Type") for each in (track, new)]
+    kinds = track_type(track), track_type(new)
     return None in kinds or kinds[0] == kinds[1]
 
 
@@ -83,6 +94,5 @@ def emptied(composition: otio.core.Composition) -> list[otio.core.Composable]:
     return children
 
 
-def links(timeline: otio.schema.Timeline) -> list[dict[str, int]]:
-    found = (item.metadata.get("Resolve_OTIO", {}) for item in timeline.find_children())
-    return [link for link in found if isinstance(link.get(LINK), int)]
+def _links(timeline: otio.schema.Timeline) -> list[dict[str, int]]:
+    return [said for said in map(said_of, timeline.find_children()) if isinstance(said.get(LINK), int)]

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import opentimelineio as otio
 
-from otio_filmgpt.timeline.append import continued
 from otio_filmgpt.timeline.from_otio import is_reshaped, range_s
-from otio_filmgpt.timeline.overlay import overlaid
+from otio_filmgpt.timeline.merge.append import opened
+from otio_filmgpt.timeline.merge.overlay import lay_over
+from otio_filmgpt.timeline.resolve_keys import said_of
 
 
 def layered(
@@ -17,9 +18,7 @@ def layered(
 
     With `keeps_apart` it never shares the first video track, even where that has a gap.
     """
-    base = continued(
-        existing, folder, otio.schema.Timeline(added.name, global_start_time=added.global_start_time)
-    )
+    base, added, rate = opened(existing, folder, added)
     wanted_s = _held_s(added.video_tracks()[0])
     busy = [
         number
@@ -31,21 +30,12 @@ def layered(
     if keeps_apart:
         busy += [list(base.tracks).index(track) for track in base.video_tracks()[:1] if _held_s(track)]
     top = max((number for number in busy if base.tracks[number].kind == video), default=-1)
-    closed = [
-        number
+    open_tracks = [
+        track
         for number, track in enumerate(base.tracks)
-        if track.enabled and (number in busy or (track.kind == video and number < top) or _is_locked(track))
+        if not (number in busy or (track.kind == video and number < top) or said_of(track).get("Locked"))
     ]
-    for number in closed:  # `overlaid` passes over a disabled track, and adds new ones at the end
-        base.tracks[number].enabled = False
-    result = overlaid(base, folder, added)
-    for number in closed:
-        result.tracks[number].enabled = True
-    return result
-
-
-def _is_locked(track: otio.schema.Track) -> bool:
-    return bool(track.metadata.get("Resolve_OTIO", {}).get("Locked"))
+    return lay_over(base, added, rate, open_tracks)
 
 
 def _held_s(track: otio.schema.Track) -> list[tuple[Fraction, Fraction]]:

@@ -1,0 +1,51 @@
+"""The weights of the score's terms, in nats. A model whose description lacks one gets its default."""
+
+from pydantic import Field
+
+from otio_filmgpt.model.profile import Spec
+
+
+class Switching(Spec):
+    """For a multi-camera cut. These are for each second of showing a camera, down to the cuts."""
+
+    wrong_person: float = 10.0
+    glance: float = 3.0  # at a listener, in the middle of a long turn, where there is no wide camera to go to
+    unknown_view: float = 4.0  # a camera that is neither the wide one nor anyone's
+    bystander: float = 2.0  # in a pause, anyone but the last speaker and the next
+    shared_view: float = 0.5  # for each other person in the speaker's picture
+    wants_wide: float = 8.0
+    wants_screen: float = 8.0  # any other camera, while a slide is new
+    old_screen: float = 2.0
+    not_playing: float = 3.0
+    not_talking: float = 5.0  # judged by movement, where the microphones cannot tell
+    not_moving: float = 1.2
+    cut_in_talk: float = 1.2
+    cut_in_music: float = 0.8
+    cut_in_word: float = 3.0
+    cut_off_beat: float = 12.0
+    cut_between_pictures: float = 6.0  # of a camera so slow that its clip could not start in sync
+
+
+class Weights(Spec):
+    usable: float = 8.0
+    action: float = 4.0
+    length: float = 4.0  # for each factor of e by which a shot misses the length that is asked of it
+    pause: float = 2.0  # for cutting in the middle of one
+    peak: float = 2.0  # for cutting at the height of an action
+    scene: float = 2.0  # for another angle on the same place
+    take_repeat: float = 1.5
+    setup_repeat: float = 0.6
+    jump_ahead: float = 8.0  # for footage that would jump with a settled shot which comes soon
+    due: float = 2.5  # for straying from the footage that is next in the day's order
+    energy: float = 3.0  # for lively pictures under loud music
+    off_beat: float = 8.0
+    odd_beat: float = 0.5  # cutting on every other beat keeps to the bar
+    entry: float = 1.5  # for cutting on the beat that comes in after a passage without one
+    match: float = 0.5  # of B-roll to its words
+    over_word: float = 0.7  # for changing the picture during a word, though the sound is not cut
+    silence: float = 12.0  # for a silent take in a slot that has a sound slot under it
+    difference: float = 2.0  # for a suggestion that shares the place of a better one
+    novelty: float = 3.0  # for one with the set-up of a shot that was rejected at another point
+    lone_angle: float = 6.0  # for opening a stringout on a place that has no other angle to cut to
+    reopening: float = 2.0  # for each shot that earlier stringouts took from the opening take
+    switching: Switching = Field(default_factory=Switching)

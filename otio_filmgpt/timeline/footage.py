@@ -1,0 +1,61 @@
+"""The footage that a job's options name. It is here because a source may be a timeline."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import cache
+from pathlib import Path
+
+from otio_filmgpt.core.errors import FilmGPTError, MediaError
+from otio_filmgpt.core.recording import MediaInfo
+from otio_filmgpt.core.reporter import Reporter
+from otio_filmgpt.footage.collection import Collection
+from otio_filmgpt.footage.filters import filtered
+from otio_filmgpt.footage.options import FootageOptions, SourceOptions
+from otio_filmgpt.footage.probing import media_info
+from otio_filmgpt.footage.shoot import Chooser, load_as_needed
+from otio_filmgpt.footage.source import Source
+from otio_filmgpt.model.folder import Model
+from otio_filmgpt.search.shortlist import needs_all_s
+from otio_filmgpt.timeline.sources import every_source, read_sources
+
+
+def chosen_sources(options: SourceOptions, rate: Fraction | None, reporter: Reporter) -> list[Source]:
+    """Those that pass the filters. `rate` is for an EDL that states none."""
+
+    @cache
+    def info_of(path: Path) -> MediaInfo | None:
+        try:
+            return media_info(path)
+        except MediaError as error:
+            reporter.warn(f"skipped {path}: {error}")
+            return None
+
+    return filtered(read_sources(options.sources, rate, reporter), options.include, options.exclude, info_of)
+
+
+def all_files(options: SourceOptions, rate: Fraction | None, reporter: Reporter) -> Iterator[Path]:
+    """For relinking a timeline, whose clips a filter or a query must not put offline."""
+    yield from (source.path for source in every_source(options.sources, rate, reporter))
+
+
+def load_footage(
+    options: FootageOptions,
+    rate: Fraction | None,
+    model: Model,
+    reporter: Reporter,
+    choose: Chooser | None = None,
+    edit_s: float = 0,
+) -> Collection:
+    """A job that cuts only about `edit_s` may `choose` which parts of large footage are decoded."""
+    sources = chosen_sources(options, rate, reporter)
+    if choose and not options.query:
+        return load_as_needed(sources, model, reporter, choose, with_sound=True, whole_s=needs_all_s(edit_s))
+    collection = Collection.load(sources, model, reporter)
+    if not options.query:
+        return collection
+    from otio_filmgpt.footage.matching import Matcher, no_match
+
+    matcher = Matcher(collection, options.text_model, reporter)
+    if not (matches := matcher.search(options.query)):
+        raise FilmGPTError(f"the query leaves no footage: {no_match(options.query)}")
+    return matcher.narrowed(matches)
