@@ -2,6 +2,7 @@
 
 import ast
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -14,6 +15,7 @@ from pathlib import Path
 
 import pytest
 
+from otio_filmgpt import jobs
 from tests.support.edits import assert_sound_edit, picture_clips
 
 ROOT = Path(__file__).parents[2]
@@ -140,3 +142,13 @@ def test_only_the_command_reaches_the_outer_folders_and_only_training_reaches_to
             assert "torch" not in reached, module
         if part not in ("cli", "resolve"):
             assert not [name for name in reached if name.startswith("otio_filmgpt_")], module
+
+
+def test_the_architecture_pages_job_needs_only_its_one_file(rushes, tmp_path, filmgpt, monkeypatch):
+    (source,) = re.findall(r"```py\n(.*?)```", (ROOT / "docs/architecture.md").read_text(), re.DOTALL)
+    (tmp_path / "teaser.py").write_text(source)
+    monkeypatch.setattr(jobs, "__path__", [*jobs.__path__, str(tmp_path)])
+    filmgpt("teaser", rushes, "-o", tmp_path / "cut.otio")
+    clips = picture_clips(tmp_path / "cut.otio")
+    assert len({clip.name for clip in clips}) == 3
+    assert all("livelier" in clip.metadata["filmgpt"]["terms"] for clip in clips)
