@@ -45,10 +45,8 @@ def show(job: Options, result: Result | dict[str, object] | None) -> None:
 def _parameter(description: type[Options], name: str, field: FieldInfo) -> click.Parameter:
     """Click only collects text. The job's own types read it, as they do for every other interface."""
     extra = field.json_schema_extra if isinstance(field.json_schema_extra, dict) else {}
-    metavar, many = (
-        str(extra.get("metavar") or choices(field.annotation) or name.upper()),
-        get_origin(field.annotation) is list,
-    )
+    metavar = str(extra.get("metavar") or choices(field.annotation) or name.upper())
+    many = get_origin(field.annotation) is list
     if name in description.arguments:
         required = field.is_required()
         shown = metavar + "..." * many

@@ -50,9 +50,9 @@ class Doctor(_MenuOptions):
 
     def run(self, reporter: Reporter) -> None:
         faults = 0
-        for subject, sound, finding in examine(self.model, self.installation):
-            click.echo(f"{'ok' if sound else 'FAULT':6}{subject}: {finding}")
-            faults += not sound
+        for subject, passed, finding in examine(self.model, self.installation):
+            click.echo(f"{'ok' if passed else 'FAULT':6}{subject}: {finding}")
+            faults += not passed
         if faults:
             raise FilmGPTError(f"found {faults} fault{'s' * (faults != 1)}")
 

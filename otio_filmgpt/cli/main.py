@@ -25,7 +25,7 @@ _OTHERS = {
 
 
 def _imported(module: str) -> ModuleType:
-    """Imports make many objects and no garbage, so the collector is kept away from them."""
+    """Import a module with garbage collection off, as imports make many objects and no garbage."""
     if (name := f"otio_filmgpt.{module}") not in sys.modules:
         gc.disable()
         try:
@@ -56,9 +56,8 @@ class _Commands(click.Group):
             raise click.ClickException("there is not enough memory") from error
         except (KeyboardInterrupt, ImportError) as error:
             # An extension that is interrupted while it loads raises an ImportError.
-            if not isinstance(
-                error.__cause__ if isinstance(error, ImportError) else error, KeyboardInterrupt
-            ):
+            cause = error.__cause__ if isinstance(error, ImportError) else error
+            if not isinstance(cause, KeyboardInterrupt):
                 raise
             signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second Ctrl-C ends it at once
             click.echo("\nInterrupted. Finished work is kept.", err=True)

@@ -23,7 +23,7 @@ def explain(clip_metadata: Mapping[str, Any]) -> str:
     """A few sentences, or nothing for a clip that FilmGPT did not judge."""
     ours = clip_metadata.get("filmgpt", {})
     terms, opening = dict(ours.get("terms", {})), ours.get("opening", {})
-    seen = [
+    description = [
         _WORDING.get(name, "{}").format(opening[name])
         for name in _FEATURES
         if opening.get(name, "unknown") not in _UNSAID
@@ -36,7 +36,7 @@ def explain(clip_metadata: Mapping[str, Any]) -> str:
         f"stringout {ours['stringout']}" if "stringout" in ours else "",
         "it is a moment that must be there" if ours.get("must") else "",
         f"event {ours['event']} of the day" if "event" in ours else "",
-        ", ".join(seen),
+        ", ".join(description),
         "; ".join(reasons),
         *(f"no shot was left that avoids a {fault}" for fault in (JUMP_CUT, CLIPPED_WORD) if ours.get(fault)),
         "scores: " * bool(terms) + ", ".join(f"{name} {value:.1f}" for name, value in terms.items()),

@@ -13,6 +13,7 @@ import opentimelineio as otio
 from otio_filmgpt.core.errors import MediaError
 from otio_filmgpt.core.files import atomic
 from otio_filmgpt.core.reporter import Reporter
+from otio_filmgpt.core.time import Frames
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.conform import recorded
 from otio_filmgpt.footage.index import index_where
@@ -27,22 +28,23 @@ from otio_filmgpt.report.thumbnails import filmstrip, thumbnails
 from otio_filmgpt.timeline.from_otio import Segment, view
 from otio_filmgpt.timeline.places import Ruler
 from otio_filmgpt.timeline.played import frame_span
-from otio_filmgpt.timeline.read import checked_length_s, timeline_rate
+from otio_filmgpt.timeline.rate import timeline_rate
+from otio_filmgpt.timeline.read import checked_length_s
 
 _MARK = '<meta name="generator" content="FilmGPT report">'
 
 
 @dataclass
-class _Strip:
+class _Filmstrip:
     """A take, and the frames of it that the page shows."""
 
     take: Take
     label: str
-    marks: list[tuple[int, int]] | None  # None for a file that was not among the job's footage
+    marks: list[Frames] | None  # None for a file that was not among the job's footage
     pictures: dict[int, str] = field(default_factory=dict)  # by frame number, as data URLs
     frames: list[int] = field(default_factory=list)  # of its filmstrip
 
-    def want(self, *frames: float) -> list[int]:
+    def request(self, *frames: float) -> list[int]:
         numbers = [min(max(int(frame), 0), self.take.info.frames - 1) for frame in frames]
         self.pictures |= dict.fromkeys(numbers, "")
         return numbers
@@ -50,18 +52,17 @@ class _Strip:
     def decode(self, advance: Advance) -> None:
         strip = filmstrip(self.take.info, advance)
         self.frames = list(strip)
-        for number, jpeg in (
-            strip | thumbnails(self.take.info, sorted(self.pictures.keys() - strip.keys()), advance)
-        ).items():
+        others = thumbnails(self.take.info, sorted(self.pictures.keys() - strip.keys()), advance)
+        for number, jpeg in (strip | others).items():
             self.pictures[number] = f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
 
 
 @dataclass(frozen=True)
 class _RunnerUp:
-    strip: _Strip
+    strip: _Filmstrip
     frame: int
     start_s: float
-    behind: float  # nats
+    behind: float  # how far its score is below the chosen shot's, in nats
 
 
 @dataclass(frozen=True)
@@ -73,8 +74,8 @@ class _Row:
     part: Segment
     plays: bool
     why: str
-    strip: _Strip | None
-    span: tuple[int, int] | None  # the take's frames
+    strip: _Filmstrip | None
+    span: Frames | None  # the take's frames
     frames: list[int]  # its first, middle and last
     runners_up: list[_RunnerUp]
 
@@ -128,7 +129,7 @@ def _is_report(path: Path) -> bool:
 
 
 def _parts(timeline: otio.schema.Timeline) -> list[tuple[int, Segment, bool]]:
-    """Each picture clip's track, place and whether it is enabled, in the order that they start."""
+    """Each picture clip's track number, its segment and whether it is enabled, in order of start."""
     copy, parts = timeline.deepcopy(), []
     tracks = copy.video_tracks()
     playing = {clip for track in tracks if track.enabled for clip in track.find_clips() if clip.enabled}
@@ -143,30 +144,30 @@ def _parts(timeline: otio.schema.Timeline) -> list[tuple[int, Segment, bool]]:
 
 def _strips(
     used: list[Path], offered: Collection | None, model: Model, reporter: Reporter
-) -> dict[Path, _Strip]:
-    """The takes in the cut come first."""
-    marks = {take.info.path: offered.marks[take] for take in offered.takes} if offered else {}
+) -> dict[Path, _Filmstrip]:
+    """A filmstrip for each take, with those that the cut uses first."""
     known = {take.info.path: take for take in offered.takes} if offered else {}
+    marks = {path: offered.marks[take] for path, take in known.items()} if offered else {}
     known |= index_where((path for path in used if path not in known), lambda _: (), model, reporter)
     takes = {path: known[path] for path in (*used, *marks) if path in known}
     names = Counter(path.name for path in takes)
     return {
-        path: _Strip(
+        path: _Filmstrip(
             recorded(take), "/".join(path.parts[-2 if names[path.name] > 1 else -1 :]), marks.get(path)
         )
         for path, take in takes.items()
     }
 
 
-def _row(number: int, track: int, part: Segment, plays: bool, strips: Mapping[Path, _Strip]) -> _Row:
+def _row(number: int, track: int, part: Segment, plays: bool, strips: Mapping[Path, _Filmstrip]) -> _Row:
     assert part.clip is not None
     strip = strips.get(part.path) if part.path else None
     span = frame_span(part, strip.take.info) if strip else None
-    frames = strip.want(span[0], sum(span) / 2, span[1] - 1) if strip and span else []
+    frames = strip.request(span[0], sum(span) / 2, span[1] - 1) if strip and span else []
     ours = part.clip.metadata.get("filmgpt", {})
     score, runners_up = sum(dict(ours.get("terms", {})).values()), []
     for other in ours.get("runners_up", []):
         if theirs := strips.get(Path(other["path"])):
-            (middle,) = theirs.want((other["start_s"] + other["duration_s"] / 2) * theirs.take.info.rate)
+            (middle,) = theirs.request((other["start_s"] + other["duration_s"] / 2) * theirs.take.info.rate)
             runners_up.append(_RunnerUp(theirs, middle, other["start_s"], score - other["score"]))
     return _Row(number, track, part, plays, explain(part.clip.metadata), strip, span, frames, runners_up)

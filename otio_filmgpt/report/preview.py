@@ -22,7 +22,8 @@ from otio_filmgpt.media.sound import SAMPLE_RATE_HZ
 from otio_filmgpt.report.side_files import check_side_file, writing
 from otio_filmgpt.timeline.from_otio import Segment, view
 from otio_filmgpt.timeline.played import file_frames, mixed_sound
-from otio_filmgpt.timeline.read import checked_length_s, timeline_rate
+from otio_filmgpt.timeline.rate import timeline_rate
+from otio_filmgpt.timeline.read import checked_length_s
 
 _SHORT_SIDE_PX = 360
 _REVERSED_FRAMES = 240  # held at a time, for a clip that runs backwards
@@ -92,7 +93,7 @@ def _size_px(parts: list[Segment], infos: Mapping[Path, MediaInfo]) -> tuple[int
 
 
 def _pictures(info: MediaInfo, numbers: list[int], size_px: tuple[int, int]) -> Iterator[Pixels]:
-    """Each fitted within `size_px`, between black bars."""
+    """These frames of the file, each fitted within `size_px` between black bars."""
     if numbers[0] > numbers[-1]:
         for first in range(0, len(numbers), _REVERSED_FRAMES):
             yield from reversed(

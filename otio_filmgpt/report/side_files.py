@@ -1,16 +1,16 @@
 """Reports, previews and summaries are named like people's own work, so each replaces only an earlier one."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from otio_filmgpt.core.errors import FilmGPTError
+from otio_filmgpt.timeline.write import check_parent
 
 
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
-    """A fault of the disk, as a message that names the file and not its draft."""
+    """Turn a disk error into a message that names the user's file, rather than its temporary draft."""
     try:
         yield
     except OSError as error:
@@ -23,8 +23,6 @@ def check_side_file(path: Path, kind: str, suffixes: Sequence[str], is_ours: Cal
     try:
         if path.exists() and not (path.is_file() and is_ours(path)):
             raise FilmGPTError(f"{kind}: {path} exists and is not an earlier {kind}. Choose another name")
-        parent = next(folder for folder in path.parents if folder.exists())
-        if not parent.is_dir() or not os.access(parent, os.W_OK):
-            raise FilmGPTError(f"{kind}: {parent} is not a folder that you may write to")
+        check_parent(path, kind)
     except OSError as error:
         raise FilmGPTError(f"{kind}: cannot write {path}: {error.strerror}") from error

@@ -19,7 +19,7 @@ _STRIP_ASPECT = 18  # a filmstrip's width in heights, which its frames fill
 
 
 def filmstrip(info: MediaInfo, advance: Advance) -> dict[int, bytes]:
-    """By frame number, one from each equal part of the take: its keyframe if it has one."""
+    """A JPEG from each equal part of the take, by frame number. Keyframes are quicker, so come first."""
     entry = stored.entry_path("media", (_VERSION, identify(info.path), "filmstrip"))
     if kept := stored.fetch_arrays(entry):
         return dict(sorted((int(number), jpeg.tobytes()) for number, jpeg in kept.items()))
@@ -35,7 +35,7 @@ def filmstrip(info: MediaInfo, advance: Advance) -> dict[int, bytes]:
 
 
 def thumbnails(info: MediaInfo, numbers: Sequence[int], advance: Advance) -> dict[int, bytes]:
-    """Of exactly these ascending frames."""
+    """A JPEG of each of these frames, whose numbers must ascend."""
     found = {}
     if numbers:
         advance(0)

@@ -73,14 +73,12 @@ def _edit(label: str, installation: Installation, work: Path, call: Call, report
     reporter.status("Making the timeline")
     file = save(timeline, installation.timelines, call, pool, reporter)
     made = deliver(timeline, call, pool, reporter, original, entry.whole_ranges, file)
-    doubt = " It did not read back as planned: check the shots that have a fuchsia marker." * bool(
-        made.doubts
-    )
-    return f"Made the timeline {made.name} in the FilmGPT bin.{doubt}"
+    doubt = " It did not read back as planned: check the shots that have a fuchsia marker."
+    return f"Made the timeline {made.name} in the FilmGPT bin.{doubt if made.doubts else ''}"
 
 
 def _job(label: str, given: dict[str, Any], path: Path, call: Call) -> Job:
-    """From the dialog, until its answers are sound, or else from the settings file."""
+    """The job with its options from the dialog, shown until they are valid, or from the settings file."""
     entry, saved = ENTRIES[label], settings.read(path)
     texts, problem, can_ask = saved.get(label, {}), "", call("can_ask")
     while True:

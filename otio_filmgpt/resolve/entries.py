@@ -16,11 +16,11 @@ class Entry:
     footage: str = "sources"  # gets the chosen clips, as one OTIO collection
     timeline: str | None = None  # gets the current timeline. What the job adds then goes on a copy of it
     playhead: str | None = None  # gets the playhead's timecode
-    whole_ranges: bool = False  # for a clip that Resolve slows down, keep its frames rather than its length
+    whole_ranges: bool = False  # a clip that Resolve slows down keeps all its frames, and so gets longer
 
     @property
     def options(self) -> dict[str, FieldInfo]:
-        """The fields left for the editor."""
+        """The job's options that Resolve does not fill in, which the editor may set."""
         siblings = [entry for entry in ENTRIES.values() if entry.job == self.job]
         filled = {name for entry in siblings for name in (entry.footage, entry.timeline, entry.playhead)}
         filled |= {"output", "rate"} if self.timeline else {"output"}

@@ -7,7 +7,6 @@ from fractions import Fraction
 from pathlib import Path
 
 import opentimelineio as otio
-from opentimelineio.opentime import RationalTime, TimeRange
 
 from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.core.rates import exact_rate
@@ -17,6 +16,7 @@ from otio_filmgpt.footage.discover import RAW_SUFFIXES, VIDEO_SUFFIXES
 from otio_filmgpt.footage.index import probe_all
 from otio_filmgpt.resolve.channel import Call
 from otio_filmgpt.resolve.pool import Pool, PoolClip
+from otio_filmgpt.timeline.clock import frame_range
 from otio_filmgpt.timeline.from_otio import range_s
 from otio_filmgpt.timeline.read import read_timeline
 from otio_filmgpt.timeline.relink import SLACK_FRAMES
@@ -80,32 +80,30 @@ def write_collection(pool: Pool, clips: list[PoolClip], path: Path, reporter: Re
         if file is None or file not in infos:
             continue
         whole, info = pool.whole(clip), infos[file]
-        if _is_part(whole, info):
+        if _is_subclip(whole, info):
             reporter.warn(
                 f"skipped {clip.name}: it is a subclip. Import its whole file, {clip.path}, as well"
             )
         else:
-            offers.append(_offer(clip, whole, info))
+            offers.append(_as_otio_clip(clip, whole, info))
     if not offers:
         raise FilmGPTError("None of the clips can be read.")
     otio.adapters.write_to_file(otio.schema.SerializableCollection("Media Pool", offers), str(path))
 
 
-def _is_part(clip: PoolClip, info: MediaInfo) -> bool:
-    """Whether it starts inside its file. Where Resolve counts a subclip's frames from is not documented."""
+def _is_subclip(clip: PoolClip, info: MediaInfo) -> bool:
+    """Whether it starts inside its file. Resolve does not document how it counts such a clip's frames."""
     missing = info.frames * clip.scale(info.rate, info.frames) - clip.frames
     stamps = clip.model_copy(update={"timecode": info.timecode})
     return missing > SLACK_FRAMES and 0 < stamps.frame_at(clip.timecode) <= missing + SLACK_FRAMES
 
 
-def _offer(clip: PoolClip, whole: PoolClip, info: MediaInfo) -> otio.schema.Clip:
+def _as_otio_clip(clip: PoolClip, whole: PoolClip, info: MediaInfo) -> otio.schema.Clip:
     scale = whole.scale(info.rate, info.frames)
     head = 0 if clip is whole else whole.frame_at(clip.timecode)
     start, end = (head + frame for frame in clip.marked)
     start, end = math.ceil(start / scale), min(math.floor(end / scale), info.frames)
-    marks = TimeRange(
-        *(RationalTime(n, float(info.rate)) for n in (info.timecode_frame + start, max(end - start, 0)))
-    )
+    marks = frame_range(info.timecode_frame + start, max(end - start, 0), info.rate)
     markers = [
         {key: marker.get(key, "") for key in ("color", "name", "note")}
         | {

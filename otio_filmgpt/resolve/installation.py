@@ -89,7 +89,7 @@ class Installation:
             self.menu.rmdir()
 
     def stale_files(self) -> list[Path]:
-        """Those that are missing, or are not what this version of the engine would write."""
+        """The menu's files that are missing, or differ from what this version would write."""
         return [path for path, text in self._files().items() if not path.is_file() or _text(path) != text]
 
     @property

@@ -25,9 +25,9 @@ from otio_filmgpt.resolve.channel import Call
 from otio_filmgpt.resolve.footage import IN_RESOLVE, Exported
 from otio_filmgpt.resolve.pool import Pool, PoolClip
 from otio_filmgpt.timeline.clock import clock_rate, counts_drop_frame, seconds, time_at
-from otio_filmgpt.timeline.from_otio import range_s, speed_of
-from otio_filmgpt.timeline.read import timeline_rate
-from otio_filmgpt.timeline.resolve_keys import said_of, track_type
+from otio_filmgpt.timeline.from_otio import placed, range_s, speed_of
+from otio_filmgpt.timeline.rate import timeline_rate
+from otio_filmgpt.timeline.resolve_keys import LINK, channels, said_of, track_type
 from otio_filmgpt.timeline.urls import url_of
 from otio_filmgpt.timeline.write import write_timeline
 
@@ -36,19 +36,15 @@ WITHIN_A_FRAME = Fraction(99, 100)  # Resolve may round a time to the timeline's
 
 
 @dataclass(frozen=True)
-class _Part:
+class _TrackClip:
     kind: str
     track: int
     clip: otio.schema.Clip
 
-    @property
-    def hints(self) -> Any:
-        return said_of(self.clip)
-
 
 @dataclass(frozen=True, order=True)
-class _Use:
-    """One range of one file at one time. A picture and its sound are parts of the same use."""
+class _LinkedClips:
+    """One range of one file at one place in the timeline, which a picture and its sound share."""
 
     at_frame: int
     frames: int
@@ -57,7 +53,7 @@ class _Use:
 
 
 @dataclass(frozen=True)
-class Made:
+class Delivered:
     name: str
     doubts: list[str]  # what did not read back as planned
 
@@ -86,7 +82,10 @@ def save(
 
 
 def _point_at_original(planned: otio.schema.Clip, clip: PoolClip) -> None:
-    """A proxy may lack its original's timecode. An offline original would fail the whole import."""
+    """Swap a proxy for its original, on the original's timecode, which the proxy may lack.
+
+    The proxy stays if the original is offline, since that would fail the whole import.
+    """
     media = planned.media_reference
     if not (clip.path and clip.path.is_file() and media.available_range):
         return
@@ -110,14 +109,14 @@ def deliver(
     original: Exported | None = None,
     whole_ranges: bool = False,
     file: Path | None = None,
-) -> Made:
+) -> Delivered:
     """Make the timeline in Resolve. Of an `original`, a copy gets what is new.
 
     `file` is the saved timeline, which is imported if appending fails.
     """
     project_rate = exact_rate(call("project_rate"))
     rate = timeline_rate(timeline) or project_rate
-    uses = _uses(timeline, rate)
+    uses = _linked_clips(timeline, rate)
     if not uses:
         raise FilmGPTError("The job added no clip to the timeline.")
     layout = _Layout(rate, original, whole_ranges, reporter)
@@ -146,17 +145,15 @@ def deliver(
     made = call("place", plan=plan)
     for note in made["notes"] + made["doubts"]:
         reporter.warn(note)
-    return Made(made["name"], made["doubts"])
+    return Delivered(made["name"], made["doubts"])
 
 
-def _uses(timeline: otio.schema.Timeline, rate: Fraction) -> dict[_Use, list[_Part]]:
-    """Each use's parts, picture first and then from the lowest track."""
+def _linked_clips(timeline: otio.schema.Timeline, rate: Fraction) -> dict[_LinkedClips, list[_TrackClip]]:
+    """The clips that Resolve lacks, grouped as it appends them: picture first, then lowest track first."""
     uses = defaultdict(list)
     for kind, tracks in (("video", timeline.video_tracks()), ("audio", timeline.audio_tracks())):
         for number, track in enumerate(tracks, 1):
-            end_s = Fraction(0)
-            for item in track:
-                at_s, end_s = end_s, end_s + (range_s(item)[1] if isinstance(item, otio.core.Item) else 0)
+            for item, (at_s, end_s) in placed(track):
                 if isinstance(item, otio.schema.Gap) or IN_RESOLVE in item.metadata:
                     continue
                 if not isinstance(item, otio.schema.Clip) or not url_of(item) or speed_of(item) != 1:
@@ -168,38 +165,36 @@ def _uses(timeline: otio.schema.Timeline, rate: Fraction) -> dict[_Use, list[_Pa
                 available = item.media_reference.available_range
                 start_s = range_s(item)[0] - (seconds(available.start_time) if available else 0)
                 at_frame = round(at_s * rate)
-                use = _Use(at_frame, round(end_s * rate) - at_frame, url_of(item), start_s)
-                uses[use].append(_Part(kind, number, item))
+                use = _LinkedClips(at_frame, round(end_s * rate) - at_frame, url_of(item), start_s)
+                uses[use].append(_TrackClip(kind, number, item))
     return uses
 
 
 class _Layout:
-    """Takes uses in the order of their starts."""
+    """Chooses each append's track and frames. Clips must be added in the order that they start."""
 
     def __init__(self, rate: Fraction, original: Exported | None, whole_ranges: bool, reporter: Reporter):
         self._rate, self._whole_ranges, self._reporter = rate, whole_ranges, reporter
         self._existing = original.spans if original else []
-        self.shift_frames = 0  # how far clips that play at another speed have moved what follows
+        self.shift_frames = 0  # clips that Resolve plays at another speed move all later ones by this
         self.ends: dict[tuple[str, int], int] = {}  # of the last item on each track in Resolve
-        self._job_ends: dict[tuple[str, int], int] = {}  # the same, by the track that the job gave it
+        self._job_ends: dict[tuple[str, int], int] = {}  # the same ends, keyed by the job's own tracks
         self.sound: dict[int, str] = {}  # each sound track's channel layout
         self.items: list[dict[str, object]] = []
         self.file_items: list[dict[str, object]] = []  # an import keeps the job's own tracks and lengths
         self.markers: list[dict[str, object]] = []
 
-    def add(self, use: _Use, parts: list[_Part], clip: PoolClip) -> None:
+    def add(self, use: _LinkedClips, parts: list[_TrackClip], clip: PoolClip) -> None:
         lead, per_s = parts[0], self._frames_per_s(parts[0].clip, clip)
         first = round(use.start_s * per_s)
-        common = self._source(clip, first) | {
-            "link": lead.hints.get("Link Group ID", -len(self.file_items) - 1)
-        }
+        common = self._source(clip, first) | {"link": said_of(lead.clip).get(LINK, -len(self.file_items) - 1)}
         self.file_items += [
             common
             | {"kind": part.kind, "track": part.track, "enabled": [part.clip.enabled]}
             | {"at_frame": use.at_frame, "frames": use.frames}
             for part in parts
         ]
-        # Never more of the clip than the job chose, which keeps to the editor's marks.
+        # Take no more of the clip than the job chose, so that the editor's in and out marks are respected.
         source_frames = math.ceil(use.frames * per_s / self._rate)
         if clip.frames:
             source_frames = min(source_frames, clip.frames - first)
@@ -228,7 +223,7 @@ class _Layout:
             streams = streams or [clip.channels]
             enabled = self._playing(sounds, streams) if sounds else [lead.clip.enabled]
             sound = {"kind": "audio", "enabled": enabled}
-            layouts = ["mono" if channels == 1 else "stereo" for channels in streams]
+            layouts = ["mono" if width == 1 else "stereo" for width in streams]
             self._put(common | sound, sounds[0].track if sounds else 1, layouts)
 
     def _source(self, clip: PoolClip, first: int) -> dict[str, Any]:
@@ -244,7 +239,7 @@ class _Layout:
         }
 
     def _frames_per_s(self, planned: otio.schema.Clip, clip: PoolClip) -> Fraction:
-        """Resolve's frames to a second of the file."""
+        """How many of Resolve's frames go to one second of the file."""
         if (available := planned.media_reference.available_range) is None:
             return clip.rate
         file_rate = clock_rate(available.duration.rate)
@@ -256,12 +251,12 @@ class _Layout:
             )
         return per_s
 
-    def _playing(self, sounds: list[_Part], streams: list[int]) -> list[bool]:
+    def _playing(self, sounds: list[_TrackClip], streams: list[int]) -> list[bool]:
         """An append brings all of a file's streams, so those that the job left out are disabled."""
         playing = set()
         for number, part in enumerate(sounds):
-            routing = part.hints.get("Channels")
-            stream = routing[0]["Source Track ID"] if routing else number
+            routing = channels(part.clip)
+            stream = routing[0][0] if routing else number
             if part.clip.enabled:
                 playing.add(stream)
             if routing and stream < len(streams) and len(routing) < streams[stream]:
@@ -271,7 +266,7 @@ class _Layout:
         return [stream in playing for stream in range(len(streams))]
 
     def _put(self, item: dict[str, Any], lowest: int, layouts: list[str]) -> None:
-        """On the first tracks from `lowest` that are free and, for sound, have its layouts.
+        """Put the item on the first free tracks from `lowest` up that match its mono or stereo `layouts`.
 
         An append never overwrites, and a mono clip on a stereo track is heard on one side.
         """

@@ -22,7 +22,7 @@ class PoolClip(BaseModel):
     frames: int
     timecode: str | None
     channels: int
-    chosen: bool = False  # only these have the fields below
+    chosen: bool = False  # the fields below are filled in only for the clips that the editor chose
     marks: dict[str, int] = {}
     mark_timecodes: dict[str, str | None] = {}
     metadata: dict[str, Any] = {}
@@ -47,7 +47,7 @@ class PoolClip(BaseModel):
 
     @property
     def file(self) -> Path | None:
-        """What the engine reads. The original comes first, since a proxy may lack its sound."""
+        """The file that the engine reads. The original is preferred, since a proxy may lack its sound."""
         needs_proxy = self.proxy and self.path and (self.is_raw or not self.path.is_file())
         return self.proxy if needs_proxy else self.path
 
@@ -60,7 +60,7 @@ class PoolClip(BaseModel):
         return marks.get("in", 0), marks.get("out", self.frames - 1) + 1
 
     def frame_at(self, timecode: str | None) -> int:
-        """Counted from the clip's first frame, through midnight if need be."""
+        """The frame with this timecode, counted from the clip's first, even across midnight."""
         first = self.timecode or "00:00:00:00"
         day = timecode_frames(f"24:00:00{first[8]}00", self.rate)
         return (

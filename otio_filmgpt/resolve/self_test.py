@@ -74,7 +74,7 @@ def _counters(paths: list[Path], rate: Fraction) -> Edit:
 
 
 def _compare(exported: otio.schema.Timeline, name: str, rate: Fraction) -> None:
-    """The export is a second witness, and is what Continue Timeline relies on. It counts timeline frames."""
+    """Check Resolve's export too, since Continue Timeline relies on it. It rounds to timeline frames."""
     clips = list(exported.video_tracks()[0].find_clips())
     if (files := [Path(url_of(clip)).name for clip in clips]) != list(_FILES):
         raise FilmGPTError(f"The self-test failed. The export of {name} holds {files}, not {list(_FILES)}.")

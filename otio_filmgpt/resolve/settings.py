@@ -50,7 +50,7 @@ def read(path: Path) -> dict[str, Texts]:
 
 
 def write(path: Path, settings: Mapping[str, Texts]) -> None:
-    """With every option of every entry, set or not."""
+    """Write the file with every option of every entry, whether or not it is set."""
     with atomic(path) as draft:
         draft.write_text("\n".join([_HEADER, *_lines(settings)]), encoding="utf-8")
 
@@ -69,7 +69,7 @@ def dialog_fields(entry: Entry, texts: Texts) -> list[dict[str, object]]:
 
 
 def values(entry: Entry, texts: Texts) -> dict[str, Any]:
-    """For `Job.parse`, which reads text as it does on the command line."""
+    """The options for `Job.parse`, which reads text just as it does on the command line."""
     return {
         name: _listed(text) if _kind(entry.options[name]) == "lines" else text.strip()
         for name, text in texts.items()

@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import lru_cache
 
 import opentimelineio as otio
-from opentimelineio.opentime import RationalTime
+from opentimelineio.opentime import RationalTime, TimeRange
 
 from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.core.rates import MAX_RATE, exact_rate, timecode_frames
@@ -16,7 +16,7 @@ _LARGEST = 2.0**63  # of a count or a rate: editors keep them in 64 bits
 
 @lru_cache(maxsize=256)
 def clock_rate(rate: float) -> Fraction:
-    """Times may also count sound samples or container ticks, far above any frame rate."""
+    """An OTIO rate as a fraction. It may count sound samples or ticks, far above any frame rate."""
     if not 1 / _LARGEST < rate < _LARGEST:
         raise FilmGPTError(f"the timeline holds a time whose rate is {rate}")
     return exact_rate(rate) if rate <= MAX_RATE else Fraction(rate)
@@ -31,8 +31,12 @@ def seconds(time: RationalTime) -> Fraction:
 
 
 def time_at(time_s: Fraction, rate: Fraction) -> RationalTime:
-    """The nearest whole frame."""
+    """The time rounded to the nearest whole frame."""
     return RationalTime(round(time_s * rate), float(rate))
+
+
+def frame_range(start: float, frames: float, rate: Fraction) -> TimeRange:
+    return TimeRange(RationalTime(start, float(rate)), RationalTime(frames, float(rate)))
 
 
 def has_drop_frame(rate: Fraction) -> bool:
@@ -40,7 +44,10 @@ def has_drop_frame(rate: Fraction) -> bool:
 
 
 def counts_drop_frame(timeline: otio.schema.Timeline, rate: Fraction) -> bool:
-    """OTIO has no such flag. Resolve's exports show it only by a start that is a drop-frame hour."""
+    """Whether the timeline's timecode is drop frame, for which OTIO has no flag.
+
+    Resolve's exports show it only by starting on a drop-frame hour.
+    """
     if not has_drop_frame(rate):
         return False
     stated = timeline.metadata.get("filmgpt", {}).get("drop_frame")
@@ -91,6 +98,6 @@ def origin_s(clip: otio.schema.Clip, info: MediaInfo) -> Fraction | None:
             origins_s.insert(0, start_s - frame / info.rate + stamp_s)
     within = [origin for origin in origins_s if -slack_s <= start_s - origin < info.duration_s]
     fitting = [origin for origin in within if start_s + length_s - origin <= info.duration_s + slack_s]
-    if available:  # it is a subclip if it fits, and else the whole file on a clock of the editor's own
+    if available:  # a range that fits the file is a subclip; any other is the whole file, renumbered
         return next(iter(fitting), start_s)
     return next(iter(fitting + within), None)

@@ -25,32 +25,32 @@ def read_context(
 ) -> list[tuple[Segment, ContextShot]]:
     """Each shot in order, gaps left out. Of a shot with no readable picture, only the length is known."""
     checked_length_s(timeline)
-    shots = [shot for shot in view(timeline, folder) if shot.clip is not None]
+    segments = [segment for segment in view(timeline, folder) if segment.clip is not None]
     by_path = defaultdict(list)
-    for shot in shots:
-        if shot.path:
-            by_path[shot.path].append(shot)
+    for segment in segments:
+        if segment.path:
+            by_path[segment.path].append(segment)
     takes = index_where(
         by_path, lambda info: filter(None, (frame_span(s, info) for s in by_path[info.path])), model, reporter
     )
     rate_hz = model.profile.picture.rate_hz
     return [
-        (shot, context_shot(shot, takes.get(shot.path) if shot.path else None, rate_hz, reporter))
-        for shot in shots
+        (segment, context_shot(segment, takes.get(segment.path) if segment.path else None, rate_hz, reporter))
+        for segment in segments
     ]
 
 
-def context_shot(shot: Segment, take: Take | None, rate_hz: int, reporter: Reporter) -> ContextShot:
-    steps = np.arange(max(1, math.ceil(shot.duration_s * rate_hz - Fraction(1, 10))))
-    origin = origin_s(shot.clip, take.info) if take else None
+def context_shot(segment: Segment, take: Take | None, rate_hz: int, reporter: Reporter) -> ContextShot:
+    steps = np.arange(max(1, math.ceil(segment.duration_s * rate_hz - Fraction(1, 10))))
+    origin = origin_s(segment.clip, take.info) if take else None
     if take is None or origin is None:
         if take:
             reporter.warn(f"a clip's range lies outside {take.info.path}, so its picture was not read")
         return ContextShot(None, steps)
-    first = float((shot.source_s - origin) * take.info.rate)
-    frames = np.floor(first + steps * float(shot.speed * take.info.rate / rate_hz) + 1e-6)
+    first = float((segment.source_s - origin) * take.info.rate)
+    frames = np.floor(first + steps * float(segment.speed * take.info.rate / rate_hz) + 1e-6)
     starts = sample_numbers(take.info, rate_hz)
     at = np.searchsorted(starts, frames, side="right") - 1
-    if shot.speed == 1 and take.info.rate >= rate_hz:
+    if segment.speed == 1 and take.info.rate >= rate_hz:
         at = at[0] + steps  # rounding must not repeat or skip a step
     return ContextShot(take, at.clip(0, len(starts) - 1))

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
@@ -33,25 +34,25 @@ class Segment:
 
     @property
     def source(self) -> Range:
-        """The earliest and the latest source time."""
+        """The range of source time that it plays, earliest first even if it runs backwards."""
         other_s = self.source_s + self.duration_s * self.speed
         return Range(min(self.source_s, other_s), max(self.source_s, other_s))
 
     def between(self, start_s: Fraction, end_s: Fraction) -> "Segment":
-        """The same playback over these record times."""
+        """The part of this segment that plays between these times of the timeline."""
         source_s = self.source_s + (start_s - self.record_s) * self.speed
         return replace(self, record_s=start_s, duration_s=end_s - start_s, source_s=source_s)
 
 
 def view(timeline: otio.schema.Timeline, folder: Path) -> list[Segment]:
     """Shots and gaps, end to end from 0 to the last picture. A transition is a cut at its edit point."""
-    seen, at_s = [], Fraction(0)
+    segments, at_s = [], Fraction(0)
     for shot in _played(timeline.tracks, folder, picture_only=True):
         if shot.record_s > at_s:
-            seen.append(Segment(None, None, at_s, shot.record_s - at_s, Fraction(0)))
-        seen.append(shot)
+            segments.append(Segment(None, None, at_s, shot.record_s - at_s, Fraction(0)))
+        segments.append(shot)
         at_s = shot.end_s
-    return seen
+    return segments
 
 
 def uses(item: otio.core.Item, folder: Path) -> list[Segment]:
@@ -77,8 +78,16 @@ def range_s(item: otio.core.Item) -> tuple[Fraction, Fraction]:
     return seconds(own.start_time), seconds(own.duration)
 
 
+def placed(items: Iterable[otio.core.Composable]) -> Iterator[tuple[otio.core.Composable, Range]]:
+    """Each item of a track, with the range of the track that it takes up."""
+    end_s = Fraction(0)
+    for item in items:
+        start_s, end_s = end_s, end_s + range_s(item)[1]
+        yield item, Range(start_s, end_s)
+
+
 def is_reshaped(item: otio.core.Composition) -> bool:
-    """Whether it has a trim or a speed of its own, which applies to all that it holds."""
+    """Whether a track or stack is itself trimmed or retimed, which affects every clip inside it."""
     return range_s(item) != (0, _content_s(item)) or speed_of(item) != 1
 
 
@@ -106,7 +115,7 @@ def _played(
     before_s: Fraction = Fraction(0),
     after_s: Fraction = Fraction(0),
 ) -> list[Segment]:
-    """What the item plays, with 0 at its first frame, reaching so far before and after its own range."""
+    """What the item plays, with 0 at its first frame. `before_s` and `after_s` add handles."""
     is_sound = is_track(item) and item.kind == otio.schema.TrackKind.Audio
     if not isinstance(item, otio.schema.Clip | otio.core.Composition) or not item.enabled:
         return []
@@ -136,9 +145,9 @@ def _played(
 
 
 def _in_sequence(track: otio.schema.Track, folder: Path, picture_only: bool) -> list[Segment]:
-    played, at_s = [], Fraction(0)
+    played = []
     children = [None, *track, None]
-    for before, child, after in zip(children, track, children[2:], strict=False):
+    for before, (child, (at_s, _)), after in zip(children, placed(track), children[2:], strict=False):
         handles_s = [
             seconds(getattr(other, side))
             if isinstance(other, otio.schema.Transition) and not picture_only
@@ -147,7 +156,6 @@ def _in_sequence(track: otio.schema.Track, folder: Path, picture_only: bool) -> 
         ]
         for part in _played(child, folder, picture_only, *handles_s):
             played.append(replace(part, record_s=part.record_s + at_s))
-        at_s += range_s(child)[1]
     return played
 
 
@@ -160,7 +168,7 @@ def _stacked(stack: otio.core.Composition, folder: Path, picture_only: bool) -> 
 
 
 def _flattened(layers: list[list[Segment]]) -> list[Segment]:
-    """The lowest layer comes first. Joining halves keeps many tracks quick."""
+    """What shows of these layers, given lowest first. Splitting them in half keeps many tracks quick."""
     if len(layers) <= 1:
         return layers[0] if layers else []
     return _covered(_flattened(layers[: len(layers) // 2]), _flattened(layers[len(layers) // 2 :]))
@@ -176,7 +184,7 @@ def _is_overlay(part: Segment) -> bool:
 
 
 def _covered(lower: list[Segment], upper: list[Segment]) -> list[Segment]:
-    """Each list is in order and without overlaps, and so is the result."""
+    """What shows when `upper` lies over `lower`. All three lists are in order, without overlaps."""
     shown, ends_s = list(upper), [part.end_s for part in upper]
     for part in lower:
         at_s, next_up = part.record_s, bisect_right(ends_s, part.record_s)

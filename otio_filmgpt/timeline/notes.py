@@ -23,7 +23,7 @@ class _RunnerUp(_Shape):
 
 
 class _Notes(_Shape):
-    """Those of a clip or a timeline that are read again."""
+    """The metadata of a clip or a timeline that FilmGPT reads back."""
 
     terms: dict[str, Annotated[float, Field(strict=True)]] = {}
     opening: dict[str, str] = {}
@@ -35,7 +35,7 @@ class _Notes(_Shape):
 
 
 class _Facts(_Shape):
-    """Those of a media reference. They are of use only together."""
+    """The metadata of a media reference. If one field is damaged, all of them are dropped."""
 
     width_px: _Count
     height_px: _Count
@@ -51,7 +51,7 @@ class _SoundFacts(_Shape):
 
 
 def drop_damaged_notes(timeline: otio.schema.Timeline) -> None:
-    """The edit does not depend on them, so one of the wrong shape is left out."""
+    """Remove our metadata where it has the wrong shape. That is safe, as no edit depends on it."""
     clips = timeline.find_clips()
     for item in (timeline, *clips):
         if not isinstance(ours := item.metadata.get("filmgpt", {}), Mapping):
@@ -66,7 +66,7 @@ def drop_damaged_notes(timeline: otio.schema.Timeline) -> None:
 
 
 def drop_positions(timeline: otio.schema.Timeline) -> None:
-    """Clips from a footage collection or an old cut say where they were shot, and no cut may pass that on."""
+    """Remove the GPS position that a clip may carry, so that a cut never says where it was shot."""
     for clip in timeline.find_clips():
         for reference in clip.media_references().values():
             facts = reference and reference.metadata.get("filmgpt")

@@ -37,7 +37,7 @@ class Ruler:
         self._drop_frame = counts_drop_frame(timeline, rate)
 
     def frame(self, typed: str) -> int:
-        """From text that matches `TIME`. A timecode before the timeline's first counts from its head."""
+        """The frame for text that matches `TIME`. A timecode below the start is taken as an offset."""
         if not re.fullmatch(_TIMECODE, typed):
             parts = reversed(typed.removesuffix("s").split(":"))
             return round(sum(Fraction(part) * 60**power for power, part in enumerate(parts)) * self.rate)
@@ -63,10 +63,7 @@ def notes(timeline: otio.schema.Timeline, folder: Path) -> list[Note]:
 
 def _note(marker: otio.schema.Marker, shift_s: Fraction, on_clip: bool) -> Note:
     """Resolve and Final Cut XML each keep a marker's text in a place of their own."""
-    hosts = (
-        marker.metadata.get(host, {}).get(key)
-        for host, key in ((resolve_keys.KEY, "Note"), ("fcp_xml", "comment"))
-    )
+    hosts_text = resolve_keys.said_of(marker).get("Note") or marker.metadata.get("fcp_xml", {}).get("comment")
     start_s = seconds(marker.marked_range.start_time) + shift_s
-    text = str(marker.comment or next(filter(None, hosts), ""))
+    text = str(marker.comment or hosts_text or "")
     return Note(marker.name, text, start_s, start_s + seconds(marker.marked_range.duration), on_clip)

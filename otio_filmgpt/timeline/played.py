@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from otio_filmgpt.core.errors import MediaError
 from otio_filmgpt.core.recording import MediaInfo, SoundInfo
 from otio_filmgpt.core.reporter import Reporter
+from otio_filmgpt.core.time import Frames, Range
 from otio_filmgpt.footage.probing import media_info
 from otio_filmgpt.media.sound import SAMPLE_RATE_HZ, probe_sound, sound_blocks
 from otio_filmgpt.timeline import resolve_keys
@@ -22,9 +23,9 @@ from otio_filmgpt.timeline.relink import count_at_file_rate
 
 
 def in_file(part: Segment, info: MediaInfo) -> tuple[Fraction, Fraction] | None:
-    """The file's second at which the part starts, and its seconds to one of the timeline's.
+    """How far into its file the segment starts, and how fast it plays the file.
 
-    None if the part's range misses the file.
+    Returns None if the segment's range lies outside the file.
     """
     assert part.clip is not None
     clip = part.clip.deepcopy()
@@ -45,13 +46,14 @@ def file_frames(part: Segment, info: MediaInfo, times_s: Iterable[Fraction]) -> 
     return [min(max(frame, 0), info.frames - 1) for frame in frames]
 
 
-def frame_span(part: Segment, info: MediaInfo) -> tuple[int, int] | None:
+def frame_span(part: Segment, info: MediaInfo) -> Frames | None:
     """The frames of the file that the part reaches, end exclusive."""
     if (clock := in_file(part, info)) is None:
         return None
-    first, last = sorted(time_s * info.rate for time_s in (clock[0], clock[0] + part.duration_s * clock[1]))
-    start = min(max(math.floor(first), 0), info.frames - 1)
-    return start, min(max(math.ceil(last), start + 1), info.frames)
+    start_s, speed = clock
+    first, end = Range(*sorted((start_s, start_s + part.duration_s * speed))).frames(info.rate)
+    first = min(max(first, 0), info.frames - 1)
+    return first, min(max(end, first + 1), info.frames)
 
 
 def mixed_sound(timeline: otio.schema.Timeline, folder: Path, reporter: Reporter) -> NDArray[np.float32]:
@@ -73,7 +75,7 @@ def mixed_sound(timeline: otio.schema.Timeline, folder: Path, reporter: Reporter
 
 
 def _lone_channel(use: Segment) -> int | None:
-    """The channel, where a clip plays just one of its first stream's several."""
+    """The channel's number if the clip plays only one channel of a file's only stream, or None."""
     assert use.clip is not None
     routing = resolve_keys.channels(use.clip)
     streams = use.clip.media_reference.metadata.get("filmgpt", {}).get("sound_channels", [])
@@ -83,7 +85,7 @@ def _lone_channel(use: Segment) -> int | None:
 
 
 def _add_file(mix: NDArray[np.float32], path: Path, channel: int | None, parts: Iterable[Segment]) -> None:
-    """One pass through the file serves all its parts."""
+    """Add these segments of one file to the mix, decoding the file only once."""
     info: MediaInfo | SoundInfo
     try:
         info = media_info(path)

@@ -17,7 +17,7 @@ from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.cache import identify
 from otio_filmgpt.footage.discover import RAW_SUFFIXES, VIDEO_SUFFIXES
 from otio_filmgpt.footage.probing import media_info
-from otio_filmgpt.timeline.clock import clock_rate, origin_s, seconds, time_at
+from otio_filmgpt.timeline.clock import clock_rate, frame_range, origin_s, seconds, time_at
 from otio_filmgpt.timeline.from_otio import speed_of
 from otio_filmgpt.timeline.to_otio import media_reference
 from otio_filmgpt.timeline.urls import encoding_hint, media_path, spellings, url_of
@@ -27,7 +27,7 @@ SLACK_FRAMES = 2  # readers may count a file's frames this differently
 
 
 def relink(timeline: otio.schema.Timeline, files: Iterable[Path], reporter: Reporter) -> None:
-    """Give each offline clip its file from among `files`, or report it. With none, `files` is not read."""
+    """Give each offline clip its file from `files`, or warn. If none is offline, `files` is not read."""
     if offline := [clip for clip in timeline.find_clips() if is_offline(clip)]:
         relinker = Relinker(list(files), reporter)
         for clip in offline:
@@ -35,7 +35,7 @@ def relink(timeline: otio.schema.Timeline, files: Iterable[Path], reporter: Repo
 
 
 def is_offline(clip: otio.schema.Clip) -> bool:
-    """Generators and image sequences have no one file to find. `read_timeline` has anchored relative URLs."""
+    """Whether the clip's file is missing. Generators and image sequences have no single file to miss."""
     has_file = isinstance(clip.media_reference, otio.schema.ExternalReference | otio.schema.MissingReference)
     return has_file and media_path(clip, Path.cwd()) is None
 
@@ -60,15 +60,9 @@ class Relinker:
         """Clips get renamed, so a clip's own name counts only where nothing records its file's name."""
         names = [PurePosixPath(path).name for path in spellings(url_of(clip)) if path]
         edl = clip.metadata.get("cmx_3600", {})
-        names = names or [
-            *(
-                line.split(":", 1)[1].strip()
-                for line in edl.get("comments", [])
-                if line.startswith("SOURCE FILE:")
-            ),
-            clip.media_reference.name,
-            clip.name,
-        ]
+        notes = [line for line in edl.get("comments", []) if line.startswith("SOURCE FILE:")]
+        stated = [line.removeprefix("SOURCE FILE:").strip() for line in notes]
+        names = names or [*stated, clip.media_reference.name, clip.name]
         reel = "" if url_of(clip) or any(map(_is_file_name, names)) else edl.get("reel", "")
         # The same stem with another suffix is a transcode or a proxy.
         stems = [PurePosixPath(name).stem if _is_file_name(name) else name for name in [*names, reel]]
@@ -85,7 +79,7 @@ class Relinker:
         infos, fault = [], ""
         for file in files:
             try:
-                if origin_s(clip, info := media_info(file)) is None or not _holds(clip, info):
+                if not _holds(clip, info := media_info(file)):
                     raise MediaError("does not hold the clip's range")
                 infos.append(info)
             except MediaError as error:
@@ -124,7 +118,7 @@ def point_at(clip: otio.schema.Clip, info: MediaInfo) -> None:
 
 
 def count_at_file_rate(clip: otio.schema.Clip, info: MediaInfo) -> None:
-    """A host may play a file at another rate, frame for frame. That becomes a speed change."""
+    """If the editing program plays the file frame for frame at another rate, make that a speed change."""
     whole = clip.media_reference.available_range
     if not whole or abs(whole.duration.value - info.frames) > SLACK_FRAMES:
         return
@@ -134,12 +128,12 @@ def count_at_file_rate(clip: otio.schema.Clip, info: MediaInfo) -> None:
     played = clip.source_range or whole
     first = (seconds(played.start_time) - seconds(whole.start_time)) * host_rate
     clip.source_range = TimeRange(RationalTime(float(first), rate), played.duration)
-    clip.media_reference.available_range = TimeRange(RationalTime(0, rate), RationalTime(info.frames, rate))
+    clip.media_reference.available_range = frame_range(0, info.frames, info.rate)
     clip.effects.append(otio.schema.LinearTimeWarp("", float(host_rate / info.rate)))
 
 
 def _holds(clip: otio.schema.Clip, info: MediaInfo) -> bool:
-    """A file of the right name may be from another card: its timecode or its length then gives it away."""
+    """Whether timecode and length fit the clip. A file of the right name may be from another card."""
     origin, used = origin_s(clip, info), clip.source_range or clip.media_reference.available_range
     if used is None or origin is None:
         return origin is not None

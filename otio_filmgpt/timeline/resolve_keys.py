@@ -9,12 +9,12 @@ KEY, LINK = "Resolve_OTIO", "Link Group ID"
 
 
 def said_of(item: otio.core.SerializableObjectWithMetadata) -> Any:
-    """The item's own dictionary, or an empty one."""
+    """Resolve's metadata on this item, or an empty dictionary if it has none."""
     return item.metadata.get(KEY, {})
 
 
 def channels(clip: otio.schema.Clip) -> list[tuple[int, int]]:
-    """The stream and the channel within it of each that the clip plays. Empty where it does not say."""
+    """The (stream, channel) pairs that a sound clip plays. Empty if the clip does not say."""
     routes = said_of(clip).get("Channels") or []
     return [(route.get("Source Track ID", 0), route.get("Source Channel ID", 0)) for route in routes]
 

@@ -39,7 +39,7 @@ def read_sources(paths: Sequence[Path], rate: Fraction | None, reporter: Reporte
 
 
 def every_source(paths: Sequence[Path], rate: Fraction | None, reporter: Reporter) -> list[Source]:
-    """Proxies too: a timeline that is being relinked may have been cut from them."""
+    """All the footage, proxies included, since a timeline being relinked may have been cut from them."""
     sources: list[Source] = []
     for path in (path.absolute() for path in paths):
         if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on an overlong name)
@@ -58,7 +58,7 @@ def every_source(paths: Sequence[Path], rate: Fraction | None, reporter: Reporte
 
 
 def _timelines(path: Path, rate: Fraction | None, named: Sequence[Path]) -> Sequence[otio.schema.Timeline]:
-    """A wildcard over a card also brings each take's sidecar, as C0001M01.XML comes with C0001.MP4."""
+    """The file's timelines, or none for a camera's sidecar, such as C0001M01.XML beside C0001.MP4."""
     try:
         return read_timelines(path, rate)
     except FilmGPTError:
@@ -117,7 +117,7 @@ def _offline(clip: otio.schema.Clip) -> str:
 
 
 def _details(clip: otio.schema.Clip) -> dict[str, object]:
-    """As plain values: OTIO's own containers die with their clip."""
+    """What the host knows of the clip, copied to plain values, as OTIO frees its own with the clip."""
     ours = json.loads(otio.core.serialize_json_to_string(clip.metadata.get("filmgpt")))
     details = ours.get("source") if isinstance(ours, dict) else None
     return details if isinstance(details, dict) else {}

@@ -49,47 +49,42 @@ class _File(_Header):
     name: str
     tokenizer: dict[str, object]
     shots: list[_Shot] = Field(min_length=1, max_length=limits.MAX_ITEMS, fail_fast=True)
-    sound: list[Annotated[list[FiniteFloat], FailFast()]] = Field(
-        fail_fast=True
-    )  # or an error for each value
+    # Without fail_fast, a damaged file would give one error for each of its many values.
+    sound: list[Annotated[list[FiniteFloat], FailFast()]] = Field(fail_fast=True)
 
 
 def token_text(timeline: otio.schema.Timeline, folder: Path, model: Model, reporter: Reporter) -> str:
     context = read_context(timeline, folder, model, reporter)
-    if not any(seen.take for _, seen in context):
+    if not any(shot.take for _, shot in context):
         raise FilmGPTError(
             f"none of the clips of {timeline.name or 'the timeline'} has media that can be read"
         )
-    related = related_shots([seen.looks for _, seen in context], model)
+    related = related_shots([shot.looks for _, shot in context], model)
     shots, sounds, end_s = [], [], None
-    for (shot, seen), same in zip(context, related, strict=True):
-        assert shot.clip is not None
-        if seen.take is None:
-            reporter.warn(f"{shot.clip.name} is offline, so its tokens give only its length")
-        codes = (
-            seen.take.picture.codes[seen.steps]
-            if seen.take
-            else np.full((len(seen.steps), len(_sizes(model))), UNKNOWN)
-        )
+    for (segment, shot), same in zip(context, related, strict=True):
+        assert segment.clip is not None
+        if shot.take:
+            codes, sound = shot.take.picture.codes[shot.steps], shot.take.sound
+        else:
+            reporter.warn(f"{segment.clip.name} is offline, so its tokens give only its length")
+            codes, sound = np.full((len(shot.steps), len(_sizes(model))), UNKNOWN), np.zeros(0, np.float32)
         shots.append(
             _Shot(
-                clip=shot.clip.name,
-                after_gap=shot.record_s != end_s,
+                clip=segment.clip.name,
+                after_gap=segment.record_s != end_s,
                 codes=codes.tolist(),
                 related=same.tolist(),
             )
         )
-        sounds.append(
-            model.sequencer.sound_by_step(seen.take.sound if seen.take else np.zeros(0), seen.steps)
-        )
-        end_s = shot.end_s
-    sound = np.concatenate(sounds)[:: _steps_per_vector(model)].astype(np.float64).round(5)
+        sounds.append(model.sequencer.sound_by_step(sound, shot.steps))
+        end_s = segment.end_s
+    vectors = np.concatenate(sounds)[:: _steps_per_vector(model)].astype(np.float64).round(5)
     file = _File(
         filmgpt_tokens=FORMAT,
         name=timeline.name,
         tokenizer=_tokenizer(model),
         shots=shots,
-        sound=sound.tolist() if sound.any() else [],
+        sound=vectors.tolist() if vectors.any() else [],
     )
     return file.model_dump_json() + "\n"
 
@@ -130,11 +125,8 @@ def related_shots(looks: Sequence[NDArray[np.floating] | None], model: Model) ->
 
 
 def _as_arrays(file: _File, model: Model, name: str) -> TokenContext:
-    steps, sizes, width = (
-        [step for shot in file.shots for step in shot.codes],
-        _sizes(model),
-        model.profile.sound.width,
-    )
+    steps = [step for shot in file.shots for step in shot.codes]
+    sizes, width = _sizes(model), model.profile.sound.width
     if {len(step) for step in steps} != {len(sizes)} or (np.array(steps) >= sizes).any():
         raise FilmGPTError("its codes do not fit the tokenizer that it names")
     vectors = len(steps[:: _steps_per_vector(model)])
@@ -151,7 +143,7 @@ def _as_arrays(file: _File, model: Model, name: str) -> TokenContext:
 
 
 def _tokenizer(model: Model) -> dict[str, object]:
-    """All that the codes depend on."""
+    """Every setting that the codes depend on, so that a file from another tokenizer is recognised."""
     profile = model.profile
     return {
         "picture": model.picture.key,

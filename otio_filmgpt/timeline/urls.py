@@ -18,7 +18,7 @@ def url_of(clip: otio.schema.Clip) -> str:
 
 
 def encoding_hint(clip: otio.schema.Clip) -> str:
-    """Why an offline clip may be so: a timeline in a Windows code page loses the accents of its names."""
+    """Advice for an offline clip whose name lost its accents because the timeline is not UTF-8."""
     lost = "\N{REPLACEMENT CHARACTER}" in clip.name + url_of(clip)
     return ". Its name is not UTF-8: save the timeline as UTF-8" * lost
 

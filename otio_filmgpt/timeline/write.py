@@ -46,9 +46,7 @@ def check_output(path: Path, inputs: Sequence[Path]) -> None:
         raise FilmGPTError(f"cannot write {path}: the name must end in one of {', '.join(_WRITERS)}{advice}")
     try:
         if not path.exists():
-            parent = next(folder for folder in path.absolute().parents if folder.exists())
-            if not parent.is_dir() or not os.access(parent, os.W_OK):
-                raise FilmGPTError(f"cannot write {path}: {parent} is not a folder that you may write to")
+            check_parent(path, f"cannot write {path}")
         elif not path.is_file():
             raise FilmGPTError(f"cannot write {path}: it is a folder or a device, not a file")
         elif (target := path.resolve()).suffix.lower() != path.suffix.lower():
@@ -63,8 +61,15 @@ def check_output(path: Path, inputs: Sequence[Path]) -> None:
         raise FilmGPTError(f"cannot write {path}: {error.strerror}") from error
 
 
+def check_parent(path: Path, subject: str) -> None:
+    """Refuse a path whose nearest existing folder is not writable. `subject` opens the message."""
+    parent = next(folder for folder in path.absolute().parents if folder.exists())
+    if not parent.is_dir() or not os.access(parent, os.W_OK):
+        raise FilmGPTError(f"{subject}: {parent} is not a folder that you may write to")
+
+
 def _is_timeline(path: Path) -> bool:
-    """By a glance. Reading it would need an EDL's rate, and would unpack a bundle's media."""
+    """Judged by the file's start, as a full read needs an EDL's rate and unpacks a bundle's media."""
     if (suffix := path.suffix.lower()) == ".otioz":
         with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as zipped:
             return "content.otio" in zipped.namelist()
@@ -84,7 +89,7 @@ def _receipt(path: Path) -> Path:
 
 
 def check_not_input(path: Path, inputs: Sequence[Path]) -> None:
-    """By the file and not its name, so that links and other cases are seen through."""
+    """Refuse to overwrite an input. Files are compared, not names, so a link cannot hide one."""
     for file in (file for each in inputs for file in (each, each / "content.otio")):  # as in an .otiod
         with suppress(OSError):
             if path.samefile(file):

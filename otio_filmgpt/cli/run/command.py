@@ -139,11 +139,9 @@ def _load(task: _Task, output: str | None, maps: list[PathMap]) -> Job:
             return list(map(rewritten, value))
         if isinstance(value, dict):
             return {key: rewritten(item) for key, item in value.items()}
-        return (
-            map_text(value.replace(_EPISODE, folder.resolve().name), maps)
-            if isinstance(value, str)
-            else value
-        )
+        if isinstance(value, str):
+            return map_text(value.replace(_EPISODE, folder.resolve().name), maps)
+        return value
 
     changes = {"output": str(Path(output).expanduser().absolute())} if output else {}
     job = load_job(task.file, changes, folder=folder, rewrite=rewritten)

@@ -12,7 +12,7 @@ from otio_filmgpt.timeline.urls import url_of
 
 @dataclass(frozen=True)
 class PathMap:
-    """FROM becomes TO. Whichever of them this machine has decides where.
+    """Replaces the start of a path, FROM, with TO. When it applies depends on which of them is here.
 
     A job written on another machine names FROM, and is read from TO. A job that finds its footage under FROM
     here makes a timeline for another machine, which names TO.
@@ -22,7 +22,7 @@ class PathMap:
     new: str
 
     def applied(self, path: str) -> str | None:
-        """None unless the path begins with whole names of FROM. A Windows path matches in any case."""
+        """The mapped path, or None if it is not under FROM. A Windows path matches in any case."""
         prefix = r"[/\\]".join(map(re.escape, re.split(r"[/\\]", self.old.rstrip("/\\"))))
         match = re.fullmatch(rf"{prefix}([/\\].*)?", path, re.IGNORECASE if _is_windows(self.old) else 0)
         if not match:
@@ -39,7 +39,7 @@ def map_text(value: str, maps: Sequence[PathMap]) -> str:
 
 
 def outgoing(maps: Sequence[PathMap]) -> list[PathMap]:
-    """Those whose FROM is on this machine."""
+    """The maps whose FROM is on this machine, which apply to the timelines that are written."""
     return [each for each in maps if os.path.exists(each.old)]  # noqa: PTH110 (Path's raises on a long name)
 
 

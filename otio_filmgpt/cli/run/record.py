@@ -46,7 +46,7 @@ def edited_by_hand(job: Job) -> list[Path]:
 
 
 def digest(job: Job, maps: Sequence[PathMap]) -> str:
-    """Of the options, every file that the job reads, the model and this program's version."""
+    """A hash of the options, every file that the job reads, the model and this program's version."""
     options, results = job.model_dump(), results_of(job)
     files = [file for path in job.inputs for file in _read_for(path, job) if file not in results]
     for folder in (job.model or BUNDLED, Path(options.get("text_model", ""))):

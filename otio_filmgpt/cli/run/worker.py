@@ -47,11 +47,13 @@ class Worker:
                 return outcome | {"status": "skipped"}
             if self._stopped:
                 return failure(INTERRUPTION)
-            self._pool = self._pool or ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _settle)
-            if sys.platform != "win32":  # the process inherits this thread's deafness while it starts up
+            self._pool = self._pool or ProcessPoolExecutor(
+                1, multiprocessing.get_context("spawn"), _start_worker
+            )
+            if sys.platform != "win32":  # the new process inherits this, and ignores an early Ctrl-C
                 signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
             future = self._pool.submit(_run, job, outgoing(self._maps))
-            if self._stopped:  # just before there was a process to kill
+            if self._stopped:  # `stop` was called before this process existed, so call it again
                 self.stop()
             outcome = future.result()
             if outcome["status"] == "done":
@@ -66,7 +68,7 @@ class Worker:
             return failure(str(error))
 
     def stop(self) -> None:
-        """From any thread. A job may be killed at any moment, so it is."""
+        """Kill the running job, from any thread. That is safe, as files are written whole or not at all."""
         self._stopped = True
         for process in multiprocessing.active_children():
             process.kill()
@@ -77,7 +79,7 @@ class Worker:
         self._pool = None
 
 
-def _settle() -> None:
+def _start_worker() -> None:
     """A worker leaves Ctrl-C to the command, and ends with the command however that ends."""
 
     def end_with_parent() -> None:

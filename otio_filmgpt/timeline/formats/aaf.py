@@ -27,9 +27,8 @@ def read(path: Path) -> otio.core.SerializableObject:
 
     with aaf2.open(str(path)) as file:
         limits.check_count(len(file.content.mobs))
-    with contextlib.redirect_stdout(
-        io.StringIO()
-    ):  # the adapter prints notes, and standard output is for results
+    # The adapter prints notes, and standard output is kept for results.
+    with contextlib.redirect_stdout(io.StringIO()):
         result = otio.adapters.from_name("AAF").module().read_from_file(str(path))
     limits.check_count(len(result.find_children()))
     for track in result.find_children(descended_from_type=otio.schema.Track):
@@ -45,40 +44,38 @@ def write(timeline: otio.schema.Timeline, path: Path, reporter: Reporter) -> Non
 
 
 def draft(timeline: otio.schema.Timeline, reporter: Reporter) -> Draft:
-    edit = conform(timeline)
-    edit.drop("disabled clips", lambda event: not event.enabled)
-    edit.drop("titles and generators", lambda event: event.is_generator)
+    flat = conform(timeline)
+    flat.drop("disabled clips", lambda event: not event.enabled)
+    flat.drop("titles and generators", lambda event: event.is_generator)
     later_channels = "each file's sound channels after the first"
-    edit.drop(later_channels, lambda event: event.channels and 1 not in event.channels)
-    edit.lose(later_channels, (len(event.channels) > 1 for event in edit.events))
-    edit.lose("speed changes (those clips play at normal speed)", (event.speed != 1 for event in edit.events))
-    edit.lose("effects", (has_effects(event.clip) for event in edit.events))
-    edit.lose("markers", [edit.source.tracks.markers, *(event.clip.markers for event in edit.events)])
+    flat.drop(later_channels, lambda event: event.channels and 1 not in event.channels)
+    flat.lose(later_channels, (len(event.channels) > 1 for event in flat.events))
+    flat.lose("speed changes (those clips play at normal speed)", (event.speed != 1 for event in flat.events))
+    flat.lose("effects", (has_effects(event.clip) for event in flat.events))
+    flat.lose("markers", [flat.source.tracks.markers, *(event.clip.markers for event in flat.events)])
     moved = (
-        math.floor(e.offset(edit.rate) / edit.rate * e.media.rate) != math.floor(e.offset_s * e.media.rate)
-        for e in edit.events
+        math.floor(e.offset(flat.rate) / flat.rate * e.media.rate) != math.floor(e.offset_s * e.media.rate)
+        for e in flat.events
     )
-    edit.lose("in points between the timeline's frames (they move by less than one)", moved)
-    edit.report("AAF", reporter)
-    tracks = [edit.track(lane, partial(_clip, edit)) for lane in edit.lanes if lane.events]
+    flat.lose("in points between the timeline's frames (they move by less than one)", moved)
+    flat.report("AAF", reporter)
+    tracks = [flat.track(lane, partial(_clip, flat)) for lane in flat.lanes if lane.events]
     for track in tracks:
         for end in (0, -1):  # a transition overlaps the items on both its sides, so it needs both
             if isinstance(fade := track[end], otio.schema.Transition):
-                track.insert(
-                    len(track) if end else 0,
-                    otio.schema.Gap(duration=fade.out_offset if end else edit.span(0, 0).duration),
-                )
+                gap = otio.schema.Gap(duration=fade.out_offset if end else flat.span(0, 0).duration)
+                track.insert(len(track) if end else 0, gap)
         for transition in track.find_children(descended_from_type=otio.schema.Transition):
             transition.metadata["AAF"] = _dissolve(transition, "Picture" if track.kind == VIDEO else "Sound")
-    result = otio.schema.Timeline(timeline.name, tracks, edit.span(edit.start, 0).start_time)
-    return Draft(result, partial(_finish, edit))
+    result = otio.schema.Timeline(timeline.name, tracks, flat.span(flat.start, 0).start_time)
+    return Draft(result, partial(_finish, flat))
 
 
-def _clip(edit: FlatTimeline, event: FlatClip) -> otio.schema.Clip:
+def _clip(flat: FlatTimeline, event: FlatClip) -> otio.schema.Clip:
     """AAF has one rate, so the media is described at the timeline's, starting at the same timecode."""
     media = event.media
-    start = relabelled(media.start_frame, media.rate, media.drop_frame, edit.rate, edit.drops(media))
-    available = edit.span(start, math.ceil(media.duration_s * edit.rate))
+    start = relabelled(media.start_frame, media.rate, media.drop_frame, flat.rate, flat.drops(media))
+    available = flat.span(start, math.ceil(media.duration_s * flat.rate))
     width_px, height_px = media.size_px or (1920, 1080)
     shape = {
         "StoredWidth": width_px,
@@ -88,7 +85,7 @@ def _clip(edit: FlatTimeline, event: FlatClip) -> otio.schema.Clip:
     reference = otio.schema.ExternalReference(
         media.file_url, available, {"AAF": {"EssenceDescription": {} if event.channels else shape}}
     )
-    used = edit.span(start + event.offset(edit.rate), event.frames)
+    used = flat.span(start + event.offset(flat.rate), event.frames)
     return otio.schema.Clip(media.name, reference, used, {"AAF": {"SourceID": _mob_id(event)}})
 
 
@@ -106,13 +103,11 @@ def _mob_id(event: FlatClip) -> str:
 
 def _dissolve(transition: otio.schema.Transition, kind: str) -> dict[str, object]:
     name, identity = _DISSOLVES[kind]
-    operation: dict[str, object] = {
+    operation = {
         "Name": name,
         "Description": name,
         "Identification": identity,
         "DataDefinition": {"Name": kind},
-    }
-    operation |= {
         "IsTimeWarp": False,
         "Bypass": 1,
         "NumberInputs": 2,
@@ -125,20 +120,19 @@ def _dissolve(transition: otio.schema.Transition, kind: str) -> dict[str, object
     }
 
 
-def _finish(edit: FlatTimeline, path: Path) -> None:
+def _finish(flat: FlatTimeline, path: Path) -> None:
     """The adapter calls every fractional rate drop frame, but never the sequence, and counts 50 as 60."""
     import aaf2
 
-    drops = {_mob_id(event): edit.drops(event.media) for event in edit.events}
+    drops = {_mob_id(event): flat.drops(event.media) for event in flat.events}
     with aaf2.open(str(path), "rw") as file:
-        clocks = [(mob, edit.drop_frame) for mob in file.content.toplevel()]
+        clocks = [(mob, flat.drop_frame) for mob in file.content.toplevel()]
         for master in file.content.mastermobs():
             tape = master.slots[0].segment.mob.slots[0].segment.mob  # by way of the file's own mob
             clocks.append((tape, drops[str(master.mob_id)]))
         for mob, drop_frame in clocks:
-            for clock in (
-                slot.segment for slot in mob.slots if isinstance(slot.segment, aaf2.components.Timecode)
-            ):
-                clock.fps, clock.drop = round(edit.rate), drop_frame
+            segments = (slot.segment for slot in mob.slots)
+            for clock in (each for each in segments if isinstance(each, aaf2.components.Timecode)):
+                clock.fps, clock.drop = round(flat.rate), drop_frame
                 if isinstance(mob, aaf2.mobs.CompositionMob):
-                    clock.length = max((event.record + event.frames for event in edit.events), default=0)
+                    clock.length = max((event.end for event in flat.events), default=0)

@@ -56,7 +56,7 @@ def read_zip(path: Path) -> otio.core.SerializableObject:
 
 
 def _unpack(bundle: zipfile.ZipFile, member: zipfile.ZipInfo, file: Path, modified_ns: int) -> None:
-    """The file gets the bundle's date, so one that was since written to shows, and is unpacked again."""
+    """Unpack the file unless it is already there. It gets the bundle's date, so a later change shows."""
     if file.is_file():
         status = file.stat()
         if status.st_size == member.file_size and abs(status.st_mtime_ns - modified_ns) < _DATE_STEP_NS:
@@ -73,7 +73,7 @@ def _unpack(bundle: zipfile.ZipFile, member: zipfile.ZipInfo, file: Path, modifi
 
 
 def _is_media(file: Path) -> bool:
-    """Someone else's timeline may name any file of the user's, and a bundle is made to be sent on."""
+    """Only media is bundled, since a stranger's timeline could name any private file of the user's."""
     real = file.resolve()
     kind = mimetypes.guess_type(real.name)[0] or ""
     if real.suffix.lower() in RAW_SUFFIXES | _STILL_SUFFIXES or kind.startswith(

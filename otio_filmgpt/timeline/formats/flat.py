@@ -14,9 +14,9 @@ from otio_filmgpt.core.errors import FilmGPTError, MediaError
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.probing import media_info
 from otio_filmgpt.timeline import resolve_keys
-from otio_filmgpt.timeline.clock import counts_drop_frame, has_drop_frame, seconds
+from otio_filmgpt.timeline.clock import counts_drop_frame, frame_range, has_drop_frame, seconds, time_at
 from otio_filmgpt.timeline.formats.media import Media, channels_of, media_of
-from otio_filmgpt.timeline.from_otio import Segment, is_reshaped, range_s, uses, view
+from otio_filmgpt.timeline.from_otio import Segment, is_reshaped, placed, uses, view
 from otio_filmgpt.timeline.rate import timeline_rate
 from otio_filmgpt.timeline.relink import point_at
 from otio_filmgpt.timeline.urls import media_path
@@ -44,10 +44,14 @@ class FlatClip:
     channels: tuple[int, ...]  # of sound, from 1, counting through all the file's streams
 
     def offset(self, rate: Fraction) -> int:
-        """In frames of another rate. Rounding up keeps the first picture where the media's rate is lower."""
+        """The in point in frames of `rate`. Rounding up keeps the first picture of slower media."""
         last = math.floor(self.media.duration_s * rate - self.frames * max(self.speed, Fraction(0)))
         exact = self.offset_s * rate
         return math.ceil(exact) if math.ceil(exact) <= last else math.floor(exact)
+
+    @property
+    def end(self) -> int:
+        return self.record + self.frames
 
     @property
     def is_generator(self) -> bool:
@@ -55,7 +59,7 @@ class FlatClip:
 
     @property
     def playback(self) -> tuple[object, ...]:
-        """Equal for a picture and the sound that is cut with it."""
+        """A key that is equal for a picture clip and the sound that is cut with it."""
         return self.media.url or self.clip.name, self.record, self.frames, self.offset_s, self.speed
 
 
@@ -83,10 +87,12 @@ class FlatTimeline:
         return [event for lane in self.lanes for event in lane.events]
 
     def lose(self, what: str, if_any: Iterable[object] = (True,)) -> None:
+        """Note something that the file will lack, for the warning that `report` gives."""
         if any(if_any):
             self.losses[what] = None
 
     def drop(self, what: str, unfit: Callable[[FlatClip], object]) -> None:
+        """Leave out the clips that the format cannot hold, and note the loss."""
         for lane in self.lanes:
             self.lose(what, map(unfit, lane.events))
             lane.events = [event for event in lane.events if not unfit(event)]
@@ -102,7 +108,7 @@ class FlatTimeline:
         return media.drop_frame and has_drop_frame(self.rate)
 
     def span(self, start: float, frames: int) -> TimeRange:
-        return TimeRange(RationalTime(start, float(self.rate)), RationalTime(frames, float(self.rate)))
+        return frame_range(start, frames, self.rate)
 
     def track(self, lane: Lane, clip_for: Callable[[FlatClip], otio.schema.Clip]) -> otio.schema.Track:
         """The lane with its gaps and transitions put back."""
@@ -112,7 +118,7 @@ class FlatTimeline:
                 track.extend(self._transition(lane, at) if at else [])
                 track.append(otio.schema.Gap(source_range=self.span(0, event.record - at)))
             track.extend([*self._transition(lane, event.record), clip_for(event)])
-            at = event.record + event.frames
+            at = event.end
         track.extend(self._transition(lane, at) if at else [])
         return track
 
@@ -121,8 +127,7 @@ class FlatTimeline:
             return []
         copy = lane.transitions[record].deepcopy()
         copy.in_offset, copy.out_offset = (
-            RationalTime(round(seconds(offset) * self.rate), float(self.rate))
-            for offset in (copy.in_offset, copy.out_offset)
+            time_at(seconds(offset), self.rate) for offset in (copy.in_offset, copy.out_offset)
         )
         copy.transition_type = otio.schema.TransitionTypes.SMPTE_Dissolve
         return [copy] if copy.in_offset.value or copy.out_offset.value else []
@@ -138,7 +143,6 @@ def conform(timeline: otio.schema.Timeline, one_picture_track: bool = False) -> 
     start = round(seconds(source.global_start_time or RationalTime()) * rate)
     result = FlatTimeline(source, rate, max(start, 0), counts_drop_frame(source, rate), [], {})
     _refer_to_files(source)
-    items = source.find_children()
     result.lose("FilmGPT's score terms", ("filmgpt" in item.metadata for item in source.find_clips()))
     nested = (item for track in source.tracks for item in track if isinstance(item, otio.core.Composition))
     result.lose("nesting (the clips inside are kept)", (True for _ in nested))
@@ -152,9 +156,8 @@ def conform(timeline: otio.schema.Timeline, one_picture_track: bool = False) -> 
     else:
         tracks = list(source.tracks)
     transitions = {track: _transitions(track, result) for track in tracks}
-    for item in items:
-        if isinstance(item, otio.schema.Transition):  # so that `uses` adds no handles
-            item.in_offset = item.out_offset = RationalTime()
+    for item in source.find_children(descended_from_type=otio.schema.Transition):
+        item.in_offset = item.out_offset = RationalTime()  # so that `uses` adds no handles
     disabled = {
         clip for track in tracks for clip in track if isinstance(clip, otio.schema.Clip) and not clip.enabled
     }
@@ -162,7 +165,7 @@ def conform(timeline: otio.schema.Timeline, one_picture_track: bool = False) -> 
         clip.enabled = True
     enabled = {track: track.enabled for track in source.tracks}
     for track in tracks:
-        for other in source.tracks:  # played alone, but through the stack, which may have a trim
+        for other in source.tracks:  # play this track alone, but through the stack, whose trim must apply
             other.enabled = other is track
         parts = view(source, Path.cwd()) if track.kind == VIDEO else uses(source.tracks, Path.cwd())
         lanes = _lanes(track, parts, disabled if enabled[track] else set(track.find_clips()), rate)
@@ -172,7 +175,7 @@ def conform(timeline: otio.schema.Timeline, one_picture_track: bool = False) -> 
 
 
 def has_effects(clip: otio.schema.Clip) -> bool:
-    """Other than speed. Resolve puts idle effects on every clip; one in use has parameters."""
+    """Whether it uses an effect other than speed. Resolve's idle effects have no parameters."""
     resolve = (
         effect.metadata.get(resolve_keys.KEY, {"Parameters": True})
         for effect in clip.effects
@@ -191,12 +194,11 @@ def _refer_to_files(timeline: otio.schema.Timeline) -> None:
 
 
 def _transitions(track: otio.schema.Track, result: FlatTimeline) -> dict[int, otio.schema.Transition]:
-    found, at_s = {}, Fraction(0)
+    found = {}
     if not is_reshaped(track) and not is_reshaped(track.parent()):
-        for item in track:
+        for item, (at_s, _) in placed(track):
             if isinstance(item, otio.schema.Transition):
                 found[round(at_s * result.rate)] = item.deepcopy()
-            at_s += range_s(item)[1]
     if len(found) < len(track.find_children(descended_from_type=otio.schema.Transition)):
         result.lose("transitions inside nested or trimmed tracks")
     kinds = (item.transition_type != otio.schema.TransitionTypes.SMPTE_Dissolve for item in found.values())
@@ -224,11 +226,7 @@ def _lanes(
             part.clip not in disabled,
             channels_of(part.clip, media) if track.kind == AUDIO else (),
         )
-        free = (
-            lane
-            for lane in lanes
-            if not lane.events or lane.events[-1].record + lane.events[-1].frames <= record
-        )
+        free = (lane for lane in lanes if not lane.events or lane.events[-1].end <= record)
         if (lane := next(free, None)) is None:
             lanes.append(lane := Lane(track))
         lane.events.append(event)

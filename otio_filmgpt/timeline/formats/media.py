@@ -34,7 +34,7 @@ class Media:
 
     @property
     def file_url(self) -> str:
-        """Escaped, as XML and AAF need it. A path from another system keeps its own shape."""
+        """The URL escaped as XML and AAF require. A path from another system keeps its own form."""
         if not self.url or "://" in self.url:
             return self.url
         if Path(self.url).is_absolute():

@@ -22,7 +22,7 @@ _VALUE_SCHEMAS = {
 }
 
 
-class _Seen(Enum):
+class _Kind(Enum):
     """All that is kept of a JSON mapping while the text is checked."""
 
     OBJECT = auto()  # one of OTIO's
@@ -42,7 +42,7 @@ def parse(data: bytes) -> otio.core.SerializableObject:
     return otio.core.deserialize_json_from_string(text)
 
 
-def _checked(pairs: list[tuple[str, object]]) -> _Seen:
+def _checked(pairs: list[tuple[str, object]]) -> _Kind:
     """OTIO crashes the process on a null in place of an object, and on an object that it drops in reading."""
     fields, holding = dict(pairs), {name for name, value in pairs if _holds_object(value)}
     if holding and len(fields) < len(pairs):
@@ -50,7 +50,7 @@ def _checked(pairs: list[tuple[str, object]]) -> _Seen:
         if repeated := [name for name in holding if counts[name] > 1]:
             raise FilmGPTError(f"it is damaged: it gives {min(repeated)} twice")
     if "OTIO_SCHEMA" not in fields:
-        return _Seen.HOLDER if holding else _Seen.PLAIN
+        return _Kind.HOLDER if holding else _Kind.PLAIN
     schema = str(fields["OTIO_SCHEMA"])
     for name in ("tracks", "children", "effects", "markers"):
         value = fields.get(name, [])
@@ -59,17 +59,17 @@ def _checked(pairs: list[tuple[str, object]]) -> _Seen:
     kind = schema.rpartition(".")[0]
     dropped = holding if kind in _VALUE_SCHEMAS else holding & {"marked_range", "active_media_reference_key"}
     if kind == "Clip" and schema != "Clip.2":  # its upgrade keeps only a lone media_reference
-        is_lone = fields.get("media_reference") is _Seen.OBJECT
+        is_lone = fields.get("media_reference") is _Kind.OBJECT
         dropped |= holding & ({"media_references"} if is_lone else {"media_references", "media_reference"})
     if dropped:
         raise FilmGPTError(f"it is damaged: a {schema} cannot have such a {min(dropped)}")
-    return _Seen.PLAIN if kind in _VALUE_SCHEMAS else _Seen.OBJECT
+    return _Kind.PLAIN if kind in _VALUE_SCHEMAS else _Kind.OBJECT
 
 
 def _holds_object(value: object) -> bool:
     return (
-        value is _Seen.OBJECT
-        or value is _Seen.HOLDER
+        value is _Kind.OBJECT
+        or value is _Kind.HOLDER
         or (type(value) is list and any(map(_holds_object, value)))
     )
 

@@ -66,7 +66,7 @@ def _expanded(root: Element) -> Element:
         return element if len(element) else defined.get((element.tag, element.get("id")), element)
 
     def size(element: Element, depth: int) -> tuple[int, int]:
-        """Items and elements, once written out: a few references can stand for very many."""
+        """How many items and elements it holds once expanded. A few references can stand for very many."""
         limits.check_depth(depth)
         if element not in sizes:
             inner = [size(named(child), depth + 1) for child in element]

@@ -40,18 +40,18 @@ def write(timeline: otio.schema.Timeline, path: Path, reporter: Reporter) -> Non
 
 
 def draft(timeline: otio.schema.Timeline, reporter: Reporter) -> Draft:
-    edit = conform(timeline)
-    edit.drop("titles and generators from other formats", _is_foreign_generator)
-    edit.lose("freeze frames (they play on)", (event.speed == 0 for event in edit.events))
-    edit.lose("effects", (has_effects(e.clip) and "fcp_xml" not in e.clip.metadata for e in edit.events))
-    edit.report("Final Cut Pro 7 XML", reporter)
-    edit.lanes = edit.of_kind(VIDEO) + edit.of_kind(AUDIO)
-    numbers = {event: number for number, event in enumerate(edit.events, 1)}
-    tracks = [edit.track(lane, lambda event: _clip(edit, event, numbers[event])) for lane in edit.lanes]
-    result = otio.schema.Timeline(_plain(timeline.name), tracks, edit.span(edit.start, 0).start_time)
-    result.metadata["fcp_xml"] = {"timecode": {"displayformat": "DF" if edit.drop_frame else "NDF"}}
-    result.tracks.markers.extend(_marker(edit, marker, Fraction(0)) for marker in edit.source.tracks.markers)
-    return Draft(result, partial(_finish, edit))
+    flat = conform(timeline)
+    flat.drop("titles and generators from other formats", _is_foreign_generator)
+    flat.lose("freeze frames (they play on)", (event.speed == 0 for event in flat.events))
+    flat.lose("effects", (has_effects(e.clip) and "fcp_xml" not in e.clip.metadata for e in flat.events))
+    flat.report("Final Cut Pro 7 XML", reporter)
+    flat.lanes = flat.of_kind(VIDEO) + flat.of_kind(AUDIO)
+    numbers = {event: number for number, event in enumerate(flat.events, 1)}
+    tracks = [flat.track(lane, lambda event: _clip(flat, event, numbers[event])) for lane in flat.lanes]
+    result = otio.schema.Timeline(_plain(timeline.name), tracks, flat.span(flat.start, 0).start_time)
+    result.metadata["fcp_xml"] = {"timecode": {"displayformat": "DF" if flat.drop_frame else "NDF"}}
+    result.tracks.markers.extend(_marker(flat, marker, Fraction(0)) for marker in flat.source.tracks.markers)
+    return Draft(result, partial(_finish, flat))
 
 
 def _plain(text: str) -> str:
@@ -63,17 +63,17 @@ def _is_foreign_generator(event: FlatClip) -> bool:
     return event.is_generator and "effecttype" not in own and not own.get("media")
 
 
-def _clip(edit: FlatTimeline, event: FlatClip, number: int) -> otio.schema.Clip:
+def _clip(flat: FlatTimeline, event: FlatClip, number: int) -> otio.schema.Clip:
     """Its source times count from 0 at the timeline's rate. `_finish` describes the real file."""
     media, speed = event.media, event.speed or Fraction(1)
     old = event.clip.metadata.get("fcp_xml", {})
     filters = [each for each in listed(old.get("filter")) if not is_time_remap(each["effect"])]
     details = {key: old[key] for key in ("labels", "logginginfo", "comments", "compositemode") if key in old}
     details |= {"@id": f"clipitem-{number}", "enabled": _flag(event.enabled), "filter": filters}
-    start = event.offset(edit.rate)
+    start = event.offset(flat.rate)
     if speed != 1:
-        from_s = event.offset_s - (media.duration_s - 1 / edit.rate if speed < 0 else 0)
-        start = round(from_s / speed * edit.rate)
+        from_s = event.offset_s - (media.duration_s - 1 / flat.rate if speed < 0 else 0)
+        start = round(from_s / speed * flat.rate)
         values = {"variablespeed": 0, "speed": f"{float(abs(speed)) * 100:g}", "reverse": _flag(speed < 0)}
         remap = {
             "name": "Time Remap",
@@ -85,42 +85,40 @@ def _clip(edit: FlatTimeline, event: FlatClip, number: int) -> otio.schema.Clip:
         filters.append({"effect": remap | {"mediatype": "video", "parameter": parameters}})
     if event.is_generator:
         reference = event.clip.media_reference.deepcopy()
-        reference.available_range = edit.span(0, round(media.duration_s * edit.rate))
+        reference.available_range = flat.span(0, round(media.duration_s * flat.rate))
     else:
-        reference = otio.schema.ExternalReference(_plain(media.name), edit.span(0, 1))
-    used = edit.span(start, event.frames)
+        reference = otio.schema.ExternalReference(_plain(media.name), flat.span(0, 1))
+    used = flat.span(start, event.frames)
     clip = otio.schema.Clip(_plain(event.clip.name), reference, used, {"fcp_xml": details})
-    clip.markers.extend(_marker(edit, marker, media.start_s) for marker in event.clip.markers)
+    clip.markers.extend(_marker(flat, marker, media.start_s) for marker in event.clip.markers)
     return clip
 
 
-def _marker(edit: FlatTimeline, marker: otio.schema.Marker, origin_s: Fraction) -> otio.schema.Marker:
-    start_s, length_s = (
-        seconds(marker.marked_range.start_time) - origin_s,
-        seconds(marker.marked_range.duration),
-    )
+def _marker(flat: FlatTimeline, marker: otio.schema.Marker, origin_s: Fraction) -> otio.schema.Marker:
+    start_s = seconds(marker.marked_range.start_time) - origin_s
+    length_s = seconds(marker.marked_range.duration)
     comment = marker.comment or marker.metadata.get("fcp_xml", {}).get("comment")
-    span = edit.span(round(start_s * edit.rate), round(length_s * edit.rate))
+    span = flat.span(round(start_s * flat.rate), round(length_s * flat.rate))
     return otio.schema.Marker(marker.name, span, metadata={"fcp_xml": {"comment": comment}})
 
 
-def _finish(edit: FlatTimeline, path: Path) -> None:
+def _finish(flat: FlatTimeline, path: Path) -> None:
     root = ElementTree.parse(path).getroot()
     (sequence,) = root.findall(".//children/sequence")
     (video,), (audio,) = sequence.findall("media/video"), sequence.findall("media/audio")
-    video[0].append(_sequence_format(edit))
+    video[0].append(_sequence_format(flat))
     files: dict[Media, str] = {}
     cut_together = defaultdict[tuple[object, ...], list[tuple[Element, dict[str, object]]]](list)
     for parent, kind in ((video, VIDEO), (audio, AUDIO)):
         stock, number = parent.findall("track"), 0
-        for lane, track in zip(edit.of_kind(kind), stock, strict=True):
+        for lane, track in zip(flat.of_kind(kind), stock, strict=True):
             parent.remove(track)
             for each, events in _by_channel(track, lane.events):
                 parent.append(each)
                 number += 1
                 items = [item for item in each if item.tag != "transitionitem"]
                 for index, (item, event) in enumerate(zip(items, events, strict=True), 1):
-                    _describe(item, event, edit.rate, files)
+                    _describe(item, event, flat.rate, files)
                     place = {"mediatype": kind.lower(), "trackindex": number, "clipindex": index}
                     cut_together[event.playback].append((item, {"linkclipref": item.get("id")} | place))
     for group in cut_together.values():
@@ -187,31 +185,23 @@ def _file(media: Media, has_picture: bool) -> Element:
         "frame": media.start_frame,
         "displayformat": "DF" if media.drop_frame else "NDF",
     }
-    where = {"name": media.name} | (
-        {"pathurl": media.file_url.replace("file:///", "file://localhost/", 1)} if media.url else {}
-    )
-    return _element(
-        "file",
-        where
-        | {
-            "rate": _rate(rate),
-            "duration": round(media.duration_s * rate),
-            "timecode": clock,
-            "media": streams,
-        },
-    )
+    file: dict[str, object] = {"name": media.name}
+    if media.url:
+        file["pathurl"] = media.file_url.replace("file:///", "file://localhost/", 1)
+    file |= {"rate": _rate(rate), "duration": round(media.duration_s * rate), "timecode": clock}
+    return _element("file", file | {"media": streams})
 
 
-def _sequence_format(edit: FlatTimeline) -> Element:
+def _sequence_format(flat: FlatTimeline) -> Element:
     """Resolve imports nothing without it. It is the timeline's own, else that of the media most on screen."""
-    own = edit.source.metadata
+    own = flat.source.metadata
     for key in ("fcp_xml", "media", "video", "format", "samplecharacteristics"):
         own = own.get(key) or {}
     shown = defaultdict[tuple[object, ...], list[FlatClip]](list)
-    for event in (event for lane in edit.of_kind(VIDEO) for event in lane.events if event.media.size_px):
+    for event in (event for lane in flat.of_kind(VIDEO) for event in lane.events if event.media.size_px):
         shown[event.media.size_px, event.media.pixel_aspect].append(event)
     most = max(shown.values(), key=lambda events: sum(event.frames for event in events), default=None)
-    picture = _picture(most[0].media if most else None, edit.rate)
+    picture = _picture(most[0].media if most else None, flat.rate)
     return _element(
         "samplecharacteristics", picture | {key: own[key] for key in picture if key in own and key != "rate"}
     )

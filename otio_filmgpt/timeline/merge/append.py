@@ -69,7 +69,7 @@ def _extend(track: otio.schema.Track, new: otio.schema.Track, at_s: Fraction, ra
 
 
 def suits(track: otio.schema.Track, new: otio.schema.Track) -> bool:
-    """A mono track plays one channel of a stereo clip, and a stereo track a mono clip on one side."""
+    """Whether both sound tracks are mono or both stereo. A clip on the wrong kind is only half heard."""
     kinds = track_type(track), track_type(new)
     return None in kinds or kinds[0] == kinds[1]
 

@@ -1,11 +1,11 @@
 """Laying clips above someone's timeline."""
 
-from fractions import Fraction
 from pathlib import Path
 
 import opentimelineio as otio
 
-from otio_filmgpt.timeline.from_otio import is_reshaped, range_s
+from otio_filmgpt.core.time import Range
+from otio_filmgpt.timeline.from_otio import is_reshaped, placed
 from otio_filmgpt.timeline.merge.append import opened
 from otio_filmgpt.timeline.merge.overlay import lay_over
 from otio_filmgpt.timeline.resolve_keys import said_of
@@ -19,16 +19,16 @@ def layered(
     With `keeps_apart` it never shares the first video track, even where that has a gap.
     """
     base, added, rate = opened(existing, folder, added)
-    wanted_s = _held_s(added.video_tracks()[0])
+    wanted_s = _occupied(added.video_tracks()[0])
     busy = [
         number
         for number, track in enumerate(base.tracks)
         if is_reshaped(track)
-        or any(low < end and start < high for low, high in _held_s(track) for start, end in wanted_s)
+        or any(low < end and start < high for low, high in _occupied(track) for start, end in wanted_s)
     ]
     video = otio.schema.TrackKind.Video
     if keeps_apart:
-        busy += [list(base.tracks).index(track) for track in base.video_tracks()[:1] if _held_s(track)]
+        busy += [list(base.tracks).index(track) for track in base.video_tracks()[:1] if _occupied(track)]
     top = max((number for number in busy if base.tracks[number].kind == video), default=-1)
     open_tracks = [
         track
@@ -38,11 +38,6 @@ def layered(
     return lay_over(base, added, rate, open_tracks)
 
 
-def _held_s(track: otio.schema.Track) -> list[tuple[Fraction, Fraction]]:
-    """The start and end of each item but the gaps, enabled or not."""
-    held, at_s = [], Fraction(0)
-    for item in track:
-        start_s, at_s = at_s, at_s + range_s(item)[1]
-        if not isinstance(item, otio.schema.Gap):
-            held.append((start_s, at_s))
-    return held
+def _occupied(track: otio.schema.Track) -> list[Range]:
+    """The range of every item that is not a gap, even if it is disabled."""
+    return [where for item, where in placed(track) if not isinstance(item, otio.schema.Gap)]

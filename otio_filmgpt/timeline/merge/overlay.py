@@ -6,7 +6,7 @@ from pathlib import Path
 import opentimelineio as otio
 from opentimelineio.opentime import RationalTime
 
-from otio_filmgpt.timeline.from_otio import is_reshaped, range_s
+from otio_filmgpt.timeline.from_otio import is_reshaped, placed, range_s
 from otio_filmgpt.timeline.merge.append import emptied, new_track, opened, suits
 from otio_filmgpt.timeline.to_otio import gap
 
@@ -28,21 +28,19 @@ def lay_over(
     """A clip that fits none of the `open_tracks` gets a new one."""
     result.tracks.markers.extend(marker.deepcopy() for marker in added.tracks.markers)
     for new in added.tracks:
-        at_s = Fraction(0)
-        for item in emptied(new):
+        for item, (at_s, _) in placed(emptied(new)):
             if isinstance(item, otio.schema.Clip):
                 alike = (track for track in open_tracks if track.kind == new.kind and suits(track, new))
                 if not any(t.enabled and not is_reshaped(t) and _insert(t, item, at_s, rate) for t in alike):
                     open_tracks.append(new_track(result, new))
                     _insert(open_tracks[-1], item, at_s, rate)
-            at_s += range_s(item)[1]
     return result
 
 
 def _insert(track: otio.schema.Track, clip: otio.schema.Clip, at_s: Fraction, rate: Fraction) -> bool:
     """Put the clip in place of part of a run of gaps, or after the track's end. False if it is taken."""
     items, until_s = list(track), at_s + range_s(clip)[1]
-    # The run of gaps so far has a first item, a start and an end.
+    # The current run of gaps is items[first:stop], and lasts from free_s to end_s.
     first, stop, free_s, end_s = 0, len(items), Fraction(0), Fraction(0)
     for number, item in enumerate(items):
         if not isinstance(item, otio.schema.Gap):
@@ -59,16 +57,14 @@ def _insert(track: otio.schema.Track, clip: otio.schema.Clip, at_s: Fraction, ra
         needed = length_s > 0 or any(isinstance(each, otio.schema.Transition) for each in neighbours)
         return [gap(length_s, rate)] * needed
 
-    offset_s = free_s
-    for old in items[first:stop]:  # their markers stay where they are, on the track
+    for old, (offset_s, _) in placed(items[first:stop]):  # the replaced gaps' markers move to the track
         for marker in old.markers:
             moved = marker.deepcopy()
-            shift = RationalTime(float((offset_s - range_s(old)[0]) * rate), float(rate))
+            shift = RationalTime(float((free_s + offset_s - range_s(old)[0]) * rate), float(rate))
             moved.marked_range = otio.opentime.TimeRange(
                 marker.marked_range.start_time + shift, marker.marked_range.duration
             )
             track.markers.append(moved)
-        offset_s += range_s(old)[1]
     track.source_range = None
     del track[first:stop]
     parts = [*gaps(at_s - free_s, items[:first][-1:]), clip, *gaps(end_s - until_s, items[stop:][:1])]
