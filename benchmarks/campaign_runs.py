@@ -19,7 +19,7 @@ from otio_filmgpt.core.errors import FilmGPTError
 MEMORY_BYTES, CPU_S, WALL_S = 2 << 30, 20, 120
 _UNCAUGHT = 70
 _WRITES = ("os.mkdir", "os.rename", "os.remove", "os.rmdir", "os.utime")
-_LAZY = ("editing.catalogue", "cli.commands", "cli.batch", "timeline.report", "timeline.preview")
+_LAZY = ("jobs.assemble", "jobs.trim", "cli.commands", "cli.run.command", "report.page", "report.preview")
 
 Work = Callable[[], object]
 

@@ -12,9 +12,9 @@ from otio_filmgpt.footage.index import index
 from otio_filmgpt.footage.take import Take
 from otio_filmgpt.model.folder import Model
 from otio_filmgpt.search.context import ContextShot
+from otio_filmgpt_export.corpus.context_shots import reel_of
 from otio_filmgpt_export.corpus.cuts import find_cuts
 from otio_filmgpt_export.corpus.reel import Reel
-from otio_filmgpt_export.corpus.seen import reel_of
 
 # An editor kept every shot here, whip pans and all, so only one that is nearly all junk is taken for a title.
 _MIN_USABLE_SHARE = 0.2

@@ -13,9 +13,9 @@ from otio_filmgpt.search.context import ContextShot
 from otio_filmgpt.timeline.context import read_context
 from otio_filmgpt.timeline.read import FINAL_CUT_X_SUFFIXES, TIMELINE_SUFFIXES, read_timelines
 from otio_filmgpt.timeline.token_file import TOKEN_SUFFIX, read_token_file
+from otio_filmgpt_export.corpus.context_shots import reel_of
 from otio_filmgpt_export.corpus.films import film_reel
 from otio_filmgpt_export.corpus.reel import Reel
-from otio_filmgpt_export.corpus.seen import reel_of
 from otio_filmgpt_export.corpus.tables import read_table
 
 TABLE_SUFFIXES = frozenset({".csv", ".tsv"})

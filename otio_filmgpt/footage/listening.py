@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 
 from otio_filmgpt.analysis.music.beats import beat_times_s
 from otio_filmgpt.analysis.speech.voice import TICK_HZ, measure, words
+from otio_filmgpt.analysis.sync.matching import BANDS, WAVE_HZ, Heard
 from otio_filmgpt.core import stored
 from otio_filmgpt.core.errors import FilmGPTError, MediaError
 from otio_filmgpt.core.recording import MediaInfo, SoundInfo
@@ -20,8 +20,6 @@ from otio_filmgpt.footage.workers import outcomes
 from otio_filmgpt.media.sound import SAMPLE_RATE_HZ, SOUND_SUFFIXES, probe_sound, sound_blocks
 from otio_filmgpt.model.folder import Model
 
-BANDS = 24
-WAVE_HZ = 2000
 _VERSION = 2  # raise it when anything here, or the finding of words or beats, changes its results
 _HOP, _FRAME = SAMPLE_RATE_HZ // TICK_HZ, 512
 _WINDOW = np.hanning(_FRAME).astype(np.float32)
@@ -30,16 +28,6 @@ _EDGES = np.rint(np.geomspace(16, 172, BANDS + 1) - 12).astype(int)
 _HELD_CHANNELS = 8
 
 Channel = tuple[MediaInfo | SoundInfo, int | None]  # a file, and one of its channels or None for their mix
-
-
-@dataclass(frozen=True)
-class Heard:
-    spectrum_db: NDArray[np.float16]  # [ticks, BANDS]
-    wave: NDArray[np.float16]  # [samples] at WAVE_HZ
-    level_db: NDArray[np.float32]  # [ticks]
-    in_word: NDArray[np.bool_]  # [ticks]
-    beats_s: NDArray[np.float64]  # [beats]
-    vectors: NDArray[np.float32]  # [vectors, sound width], as the network hears it
 
 
 def listen(channels: Iterable[Channel], model: Model, reporter: Reporter) -> dict[Channel, Heard]:

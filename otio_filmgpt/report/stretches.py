@@ -13,7 +13,7 @@ from otio_filmgpt.media.frames import sample_numbers
 
 
 @dataclass(frozen=True)
-class Stretch:
+class Unused:
     start_frame: int
     end_frame: int  # exclusive
     rejected: bool  # as against merely not chosen
@@ -22,7 +22,7 @@ class Stretch:
 
 def unused_stretches(
     take: Take, used: Sequence[Frames], marks: Sequence[Frames] | None, rate_hz: int
-) -> list[Stretch]:
+) -> list[Unused]:
     """The take's unused stretches, in order. `marks` is None if the job was not offered this take."""
     starts = sample_numbers(take.info, rate_hz)
     step_of = np.searchsorted(starts, np.arange(take.info.frames), "right") - 1
@@ -42,7 +42,7 @@ def unused_stretches(
     for holds, rejected, why in reasons:
         for start, end in runs(left & holds):
             chance = np.exp(-np.logaddexp(0, -log_odds[start:end])).mean()
-            stretches.append(Stretch(start, end, rejected, why.format(chance)))
+            stretches.append(Unused(start, end, rejected, why.format(chance)))
         left = left & ~holds
     return sorted(stretches, key=lambda stretch: stretch.start_frame)
 

@@ -58,14 +58,16 @@ def test_the_timeline_has_the_shape_that_resolve_imports(rushes, tmp_path, filmg
     timeline = otio.adapters.read_from_file(str(tmp_path / "cut.otio"))
     video, sound = timeline.tracks
     assert timeline.name == "cut"
-    for picture, below in zip(video, sound, strict=True):
+    assert sound.duration() == video.duration()
+    for picture in video:
+        below = sound.child_at_time(picture.range_in_parent().start_time)
         assert picture.media_reference.target_url == str(rushes / picture.name)
         assert {"follow", "cut", "usable"} <= set(picture.metadata["filmgpt"]["terms"])
-        assert below.duration() == picture.duration()
         if int(picture.name[5]) % 2:
             assert isinstance(below, otio.schema.Gap)
         else:
             assert below.source_range == picture.source_range
+            assert below.range_in_parent() == picture.range_in_parent()
             assert (
                 below.metadata["Resolve_OTIO"]["Link Group ID"]
                 == picture.metadata["Resolve_OTIO"]["Link Group ID"]

@@ -11,6 +11,7 @@ import pytest
 from otio_filmgpt import Search
 from otio_filmgpt.analysis.text.encoder import Encoder
 from otio_filmgpt.footage import matching
+from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.media.drawing import Framing, Place
 from otio_filmgpt.media.encode import write_video
 from tests.support import text_models
@@ -75,7 +76,7 @@ def test_unusable_footage_never_matches(text_model, tmp_path, monkeypatch):
     take = make_take(tmp_path / "capped.mp4", 6, 12, place=2, dead_s=[(3, 6)])
     assert search("darkness", [take], text_model) == []
     assert search("castle", [take], text_model)[0]["end"] <= 3
-    monkeypatch.setattr(matching, "offered_steps", lambda collection: np.ones(len(collection), bool))
+    monkeypatch.setattr(Collection, "offered", property(lambda collection: np.ones(len(collection), bool)))
     assert search("darkness", [take], text_model)  # so it is usability that kept it out
 
 

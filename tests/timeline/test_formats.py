@@ -18,7 +18,8 @@ from otio_filmgpt.core.recording import Recording
 from otio_filmgpt.core.time import Range
 from otio_filmgpt.media.encode import write_video
 from otio_filmgpt.timeline.from_otio import uses, view
-from otio_filmgpt.timeline.read import read_timeline, timeline_rate
+from otio_filmgpt.timeline.rate import timeline_rate
+from otio_filmgpt.timeline.read import read_timeline
 from otio_filmgpt.timeline.to_otio import to_otio
 from otio_filmgpt.timeline.write import check_output, write_timeline
 from tests.support.footage import NTSC, NTSC_FILM

@@ -11,7 +11,8 @@ from otio_filmgpt.model.folder import Model
 from otio_filmgpt.timeline import limits
 from otio_filmgpt.timeline.context import read_context
 from otio_filmgpt.timeline.from_otio import view
-from otio_filmgpt.timeline.read import read_timeline, timeline_rate
+from otio_filmgpt.timeline.rate import timeline_rate
+from otio_filmgpt.timeline.read import read_timeline
 from tests.support.footage import NTSC
 from tests.support.timelines import Quiet, clip, saved, shown, span, timeline, track
 

@@ -107,7 +107,7 @@ def test_a_model_cannot_choose_a_download(take, model, tmp_path, address, filmgp
 
 def test_yaml_runs_no_code(take, model, tmp_path, filmgpt):
     call = f"!!python/object/apply:os.mkdir ['{tmp_path / 'ran'}']"
-    edited(model / "model.yaml", "format: 1", f"format: {call}")
+    edited(model / "model.yaml", "format: 2", f"format: {call}")
     (job := tmp_path / "a.filmgpt").write_text(f"job: {call}")
     assert "tags" in filmgpt("trim", take, "--model", model, "-o", tmp_path / "a.otio", status=1).stderr
     assert "tags" in filmgpt("run", job, status=1).stdout

@@ -15,8 +15,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from otio_filmgpt.analysis.speech.voice import TICK_HZ
-from otio_filmgpt.footage.listening import BANDS, WAVE_HZ, Heard
 
+BANDS = 24
+WAVE_HZ = 2000
 _PIECE = 300 * TICK_HZ  # so short that drift cannot smear its peak
 _LEAST_OVERLAP = 2 * TICK_HZ
 _PEAK_REACH = TICK_HZ // 5  # nearer than this, two peaks are one
@@ -28,6 +29,16 @@ _MOST_DRIFT = 3e-4  # far beyond any working quartz clock
 _SURE = 0.999
 _COHERENT = 7.0  # standard deviations
 _LEAST_AGREEMENT = 0.3
+
+
+@dataclass(frozen=True)
+class Heard:
+    spectrum_db: NDArray[np.float16]  # [ticks, BANDS]
+    wave: NDArray[np.float16]  # [samples] at WAVE_HZ
+    level_db: NDArray[np.float32]  # [ticks]
+    in_word: NDArray[np.bool_]  # [ticks]
+    beats_s: NDArray[np.float64]  # [beats]
+    vectors: NDArray[np.float32]  # [vectors, sound width], as the network hears it
 
 
 @dataclass(frozen=True)

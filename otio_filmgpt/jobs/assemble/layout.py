@@ -132,9 +132,8 @@ class _Layout:
             return bool(self.day) and others_can and JUMP_CUT in shot.why.faults
 
         constraints = (thrifty, within_share) if self.is_thrifty else (within_share,)
-        return self.section.ruled(
-            *constraints, at_frame=self._at_frame(opening), ends_before=leaves_to_others
-        )
+        at_frame, left = self._at_frame(opening), self.hole.frames and self._spare(opening, ())
+        return self.section.ruled(*constraints, at_frame=at_frame, frames=left, ends_before=leaves_to_others)
 
     def _moment(self, number: int, moment: Moment, state: State) -> Section:
         """It may run a little long or short, to reach a beat or to leave no scrap of the hole."""

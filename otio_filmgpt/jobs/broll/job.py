@@ -31,7 +31,7 @@ from otio_filmgpt.timeline.footage import all_files, load_footage
 from otio_filmgpt.timeline.from_otio import uses
 from otio_filmgpt.timeline.merge import layered
 from otio_filmgpt.timeline.places import TIME, Ruler
-from otio_filmgpt.timeline.read import timeline_rate
+from otio_filmgpt.timeline.rate import timeline_rate
 from otio_filmgpt.timeline.relink import relink
 from otio_filmgpt.timeline.soundtrack import Soundtrack
 from otio_filmgpt.timeline.to_otio import to_otio

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from otio_filmgpt.analysis.speech.voice import TICK_HZ
-from otio_filmgpt.footage.listening import Channel, Heard
+from otio_filmgpt.analysis.sync.matching import Heard
+from otio_filmgpt.footage.listening import Channel
 from otio_filmgpt.jobs.multicam.event import Event
 from otio_filmgpt.jobs.multicam.rig import Device
 

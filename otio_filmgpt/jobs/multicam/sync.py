@@ -8,10 +8,10 @@ from typing import Literal
 
 import numpy as np
 
-from otio_filmgpt.analysis.sync.matching import Clock, Fingerprint, Scene
+from otio_filmgpt.analysis.sync.matching import Clock, Fingerprint, Heard, Scene
 from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.core.reporter import Reporter
-from otio_filmgpt.footage.listening import Channel, Heard
+from otio_filmgpt.footage.listening import Channel
 from otio_filmgpt.jobs.multicam.rig import File, Rig
 from otio_filmgpt.jobs.multicam.stamps import stamped_starts_s
 
