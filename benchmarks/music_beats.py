@@ -12,7 +12,7 @@ import numpy as np
 
 from otio_filmgpt.analysis.music.beats import bass_level, beat_times_s
 from otio_filmgpt.analysis.speech.voice import measure
-from otio_filmgpt.media.sound import SAMPLE_RATE_HZ, file_sound_blocks
+from otio_filmgpt.media.sound import SAMPLE_RATE_HZ, probe_sound, sound_blocks
 
 NEAR_S = 2 / 25
 
@@ -20,7 +20,9 @@ NEAR_S = 2 / 25
 def score(folder: Path) -> str:
     (tempo,) = set(re.findall(rb"\xff\x51\x03(...)", (folder / "notes.mid").read_bytes(), re.DOTALL))
     period_s = int.from_bytes(tempo) / 1e6
-    stems = [np.concatenate(list(file_sound_blocks(folder / name))) for name in ("song.ogg", "guitar.ogg")]
+    stems = [
+        np.concatenate(list(sound_blocks(probe_sound(folder / name)))) for name in ("song.ogg", "guitar.ogg")
+    ]
     mix = np.sum([stem[: min(map(len, stems))] for stem in stems], axis=0)
     blocks = np.array_split(mix, len(mix) // SAMPLE_RATE_HZ)
     found_s = beat_times_s(measure(blocks), bass_level(blocks))

@@ -11,9 +11,13 @@ class MediaError(FilmGPTError):
     """One media file cannot be used. Jobs name it and go on with the rest."""
 
 
+def damaged_near(near_s: float) -> str:
+    return f"is damaged near {near_s:.1f} s"
+
+
 class PictureError(MediaError):
-    """A decoder has complained. With threads, the picture at fault may be a little earlier."""
+    """FFmpeg reported a bad picture. With threads, the one at fault may be a little before `near_s`."""
 
     def __init__(self, near_s: float) -> None:
-        super().__init__(f"is damaged near {near_s:.1f} s")
+        super().__init__(damaged_near(near_s))
         self.near_s = near_s

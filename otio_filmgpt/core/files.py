@@ -24,7 +24,7 @@ def cache_folder() -> Path:
 
 
 def absolute(path: Path) -> Path:
-    """Without `..`, which would tie it to the current folder. Links after the last `..` stay as named."""
+    """The absolute path, with each `..` resolved. Symbolic links after the last `..` keep their names."""
     parts = path.absolute().parts
     after = max((number + 1 for number, part in enumerate(parts) if part == ".."), default=0)
     return Path(os.path.realpath(Path(*parts[:after])), *parts[after:]) if after else Path(*parts)

@@ -22,7 +22,8 @@ def nearest_standard(rate: Fraction) -> Fraction:
 
 def commonest_rate(rates: Sequence[Fraction]) -> Fraction:
     """The rate of most takes, among those that editors allow a timeline."""
-    # Fast and slow takes vote only if there are no others, each for a rate that fits it evenly.
+    # Takes at other rates count only if no take has a timeline rate. Each then votes for a timeline rate that
+    # is a multiple or a divisor of its own.
     votes = [rate for rate in rates if rate in _TIMELINE_RATES] or [
         next(
             (fit for fit in _TIMELINE_RATES if 1 in ((rate / fit).denominator, (fit / rate).denominator)),
@@ -34,7 +35,7 @@ def commonest_rate(rates: Sequence[Fraction]) -> Fraction:
 
 
 def fraction(value: str | float | Fraction) -> Fraction:
-    """`Fraction` alone would work out all the digits of 1e999999999."""
+    """Exponents are read as floats, since `Fraction` would work out every digit of 1e999999999."""
     return Fraction(float(value) if isinstance(value, str) and "e" in value.lower() else value)
 
 

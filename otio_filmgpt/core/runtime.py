@@ -97,7 +97,7 @@ def open_session(
     if without_tensorrt and chosen == "tensorrt":
         chosen = "cuda"
     # A device that works may still refuse this graph, or lack the memory for it.
-    for each in [other for other in _with_helpers(chosen) if device == "auto" or other == chosen]:
+    for each in [other for other in _with_fallbacks(chosen) if device == "auto" or other == chosen]:
         try:
             session = _load(path, threads, _providers(each, path, half_shapes))
         except Exception as error:
@@ -125,7 +125,7 @@ def device_key(device: Device) -> str:
 
 
 class _Session(onnxruntime.InferenceSession):
-    """A graph that loads may still be another model's, or too much for its device."""
+    """Explains a failed run: a graph that loads may still belong to another model, or overload its device."""
 
     def __init__(self, graph: Path | bytes, *settings: Any, **named: Any) -> None:
         super().__init__(graph, *settings, **named)
@@ -165,7 +165,7 @@ def _load(graph: Path | bytes, threads: int, providers: Providers) -> onnxruntim
     return session
 
 
-def _with_helpers(device: Device) -> list[Device]:
+def _with_fallbacks(device: Device) -> list[Device]:
     """A device, then those that take the operators which it lacks."""
     return ["tensorrt", "cuda", "cpu"] if device == "tensorrt" else list(dict.fromkeys([device, "cpu"]))
 
@@ -187,7 +187,7 @@ def _providers(device: Device, graph: Path | None = None, half_shapes: ShapeProf
             options[f"trt_profile_{size}_shapes"] = ",".join(written)
         if half_shapes:
             options |= {"trt_fp16_enable": "True", "trt_layer_norm_fp32_fallback": "True"}
-    return {PROVIDERS[each]: options if each == device else {} for each in _with_helpers(device)}
+    return {PROVIDERS[each]: options if each == device else {} for each in _with_fallbacks(device)}
 
 
 def _engine_folder(graph: Path, *settings: object) -> str:

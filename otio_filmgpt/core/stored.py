@@ -18,7 +18,7 @@ from otio_filmgpt.core.reporter import Reporter
 
 SUFFIX = ".fgcache"  # `filmgpt cache` knows its own files by this
 _FORMAT = 1  # raise it when entries are packed otherwise
-_SEAL_BYTES = 4
+_CHECKSUM_BYTES = 4
 _CONTENTS = f"contents{SUFFIX}"
 
 
@@ -32,7 +32,7 @@ def store(entry: Path, data: bytes, reporter: Reporter | None = None) -> None:
     """A full or read-only cache costs time on the next run, and no more."""
     try:
         with atomic(entry, durable=False) as draft, draft.open("wb") as file:
-            file.writelines((data, _seal(entry, data)))
+            file.writelines((data, _checksum(entry, data)))
     except OSError as error:
         if reporter:
             reporter.warn(
@@ -44,8 +44,8 @@ def store(entry: Path, data: bytes, reporter: Reporter | None = None) -> None:
 def fetch(entry: Path) -> bytes | None:
     try:
         with entry.open("rb") as file:
-            data = file.read(max(0, os.fstat(file.fileno()).st_size - _SEAL_BYTES))
-            if file.read() != _seal(entry, data):
+            data = file.read(max(0, os.fstat(file.fileno()).st_size - _CHECKSUM_BYTES))
+            if file.read() != _checksum(entry, data):
                 return None
     except OSError:
         return None
@@ -85,9 +85,9 @@ def is_intact(folder: Path) -> bool:
     return False
 
 
-def _seal(entry: Path, data: bytes) -> bytes:
-    """The name counts too, since a repaired disk may give one file another's contents."""
-    return zlib.crc32(data, zlib.crc32(entry.name.encode())).to_bytes(_SEAL_BYTES)
+def _checksum(entry: Path, data: bytes) -> bytes:
+    """It covers the entry's name too, since a repaired disk may give one file another's contents."""
+    return zlib.crc32(data, zlib.crc32(entry.name.encode())).to_bytes(_CHECKSUM_BYTES)
 
 
 def _stamp(file: Path) -> str:

@@ -12,7 +12,7 @@ MAX_VALUES = 50_000  # with each alias written out
 
 
 def checked_yaml(path: Path, *, aliases: bool) -> bytes:
-    """The file's bytes. It may hold no tags, and `aliases` says whether it may hold those."""
+    """The file's bytes, if they pass. YAML tags are always refused, and aliases unless `aliases` is set."""
     if not path.is_file():
         raise FilmGPTError("there is no such file")
     if path.stat().st_size > MAX_BYTES:

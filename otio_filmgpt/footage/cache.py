@@ -1,4 +1,4 @@
-"""What names a file in the cache."""
+"""Recognising a file, so that its cache entries survive a move and never outlive a change."""
 
 import hashlib
 import stat

@@ -91,7 +91,7 @@ class Captured:
 
 
 def capture_times(collection: Collection, clocks: list[ClockCorrection], reporter: Reporter) -> Captured:
-    """Whatever is inferred rather than read is reported."""
+    """When each take began. The user is warned of each time that had to be inferred."""
     infos = [recorded(take).info for take in collection.takes]
     paths, length_s = [info.path for info in infos], np.array([float(info.duration_s) for info in infos])
     named_s = np.array([_seconds(_date_in(path.stem)) for path in paths])
@@ -198,7 +198,7 @@ def _best_shift_s(
     phone: bool,
     known_s: float | None,
 ) -> float | None:
-    """The zone in which a camera's events best meet those of the `others`. None if a phone's meet none."""
+    """The shift that best lines up a camera's takes with the `others`. None for a phone that meets none."""
     looks = collection.middle_looks
     same_place = np.array([collection.model.picture.compare(looks[others], looks[take])[0] for take in own])
     middle_s = captured.start_s + captured.length_s / 2
@@ -220,7 +220,10 @@ def _best_shift_s(
 
 
 def _place_by_name(paths: list[Path], captured: Captured) -> None:
-    """An undated take goes beside its camera's dated ones, or else after all, a folder to an event."""
+    """Give each undated take a time, by its name.
+
+    It goes beside its camera's dated takes. If there are none it goes last, with each folder a day apart.
+    """
     start_s, length_s = captured.start_s, captured.length_s
     cameras = defaultdict(list)
     by_name = sorted(range(len(paths)), key=lambda number: _natural(paths[number]))

@@ -25,7 +25,7 @@ def recorded(take: Take) -> Take:
 
 
 def as_written(take: Take) -> MediaInfo:
-    """Resolve describes a clip whose rate it overrides by the new rate. Any other goes by its file's."""
+    """The file as a timeline describes it: at the new rate only if Resolve itself overrides the clip's."""
     return take.original.info if isinstance(take, Conformed) and not take.by_host else take.info
 
 

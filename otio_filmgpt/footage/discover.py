@@ -7,9 +7,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from otio_filmgpt.core.reporter import Reporter
+from otio_filmgpt.core.reporter import Advance, Reporter
 from otio_filmgpt.footage.proxies import PROXY_SUFFIXES, is_proxy, named_as_proxies
-from otio_filmgpt.footage.readings import Advance
 from otio_filmgpt.footage.workers import for_each
 
 _KINDS = (
@@ -98,7 +97,7 @@ def is_preview(path: Path) -> bool:
 
 
 def has_text_name(path: Path, reporter: Reporter) -> bool:
-    """A timeline can point only at a path that is Unicode. Any other is named."""
+    """Whether the path is Unicode, as a timeline needs. If it is not, the user is warned."""
     shown = os.fsencode(path).decode(errors="backslashreplace")
     if shown != str(path):
         reporter.warn(f"skipped {shown}: its name is not UTF-8, so no timeline could point at it. Rename it")

@@ -1,4 +1,7 @@
-"""What verifying has found in this job. No later job may know it, or its edit would depend on this one."""
+"""The damage found while one job verifies its cut.
+
+It is forgotten afterwards, or the edit of a later job would depend on this one.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""Files to takes: from the cache where they are there, else decoded side by side."""
+"""Turning files into takes. What is not in the cache is decoded, several files at a time."""
 
 from collections.abc import Callable, Iterable
 from pathlib import Path

@@ -30,7 +30,7 @@ class Keyframes:
 
 
 def keyframes(takes: Sequence[Take], rate_hz: int, encoder: Encoder, reporter: Reporter) -> list[Keyframes]:
-    """From the cache where they are there."""
+    """The key frames of each take. Those that are not cached are decoded and embedded."""
     keys = {take: (_VERSION, identify(take.info.path), rate_hz, *take.info.damaged) for take in takes}
     found = {take: arrays for take in takes if (arrays := encoder.stored(keys[take]))}
     if missing := [take for take in takes if take not in found]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from otio_filmgpt.analysis.music.beats import beat_times_s
 from otio_filmgpt.analysis.speech.voice import TICK_HZ, measure, words
-from otio_filmgpt.analysis.sync.matching import BANDS, WAVE_HZ, Heard
+from otio_filmgpt.analysis.sync.matching import BANDS, WAVE_HZ, SoundAnalysis
 from otio_filmgpt.core import stored
 from otio_filmgpt.core.errors import FilmGPTError, MediaError
 from otio_filmgpt.core.recording import MediaInfo, SoundInfo
@@ -30,10 +30,12 @@ _HELD_CHANNELS = 8
 Channel = tuple[MediaInfo | SoundInfo, int | None]  # a file, and one of its channels or None for their mix
 
 
-def listen(channels: Iterable[Channel], model: Model, reporter: Reporter) -> dict[Channel, Heard]:
-    def work(channel: Channel, advance: Advance) -> Heard:
-        if kept := stored.fetch_arrays(entry := _entry(channel, model)):
-            return Heard(**kept)
+def listen(channels: Iterable[Channel], model: Model, reporter: Reporter) -> dict[Channel, SoundAnalysis]:
+    def work(channel: Channel, advance: Advance) -> SoundAnalysis:
+        info, number = channel
+        key = (_VERSION, identify(info.path), info.start_s, info.duration_s, number, model.sound.key)
+        if kept := stored.fetch_arrays(entry := stored.entry_path("heard", key)):
+            return SoundAnalysis(**kept)
         advance(0)
         stored.store_arrays(entry, vars(found := _hear(channel, model, advance)), reporter)
         return found
@@ -70,13 +72,7 @@ def sound_files(path: Path) -> list[Path]:
     ]
 
 
-def _entry(channel: Channel, model: Model) -> Path:
-    info, number = channel
-    key = (_VERSION, identify(info.path), info.start_s, info.duration_s, number, model.sound.key)
-    return stored.entry_path("heard", key)
-
-
-def _hear(channel: Channel, model: Model, advance: Advance) -> Heard:
+def _hear(channel: Channel, model: Model, advance: Advance) -> SoundAnalysis:
     spectra, waves = [np.zeros((0, BANDS), np.float16)], []
 
     def blocks() -> Iterator[NDArray[np.float32]]:
@@ -99,6 +95,6 @@ def _hear(channel: Channel, model: Model, advance: Advance) -> Heard:
     contour = measure(blocks())
     vectors = model.sound.encode(sound_blocks(*channel), contour)
     spectrum_db = np.concatenate(spectra)[: len(contour.voicing)]
-    return Heard(
+    return SoundAnalysis(
         spectrum_db, np.concatenate(waves), contour.level_db, words(contour), beat_times_s(contour), vectors
     )

@@ -1,7 +1,6 @@
 """Where in a collection the picture shows what some words say."""
 
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from otio_filmgpt.analysis.text.converted import converted
 from otio_filmgpt.analysis.text.encoder import Encoder
 from otio_filmgpt.core.arrays import runs
 from otio_filmgpt.core.reporter import Reporter
+from otio_filmgpt.core.time import Range
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.conform import recorded
 from otio_filmgpt.footage.keyframes import keyframes
@@ -39,20 +39,17 @@ class Match:
     score: float  # nats above the least that counts as a match
 
     @property
-    def range_s(self) -> tuple[Fraction, Fraction]:
+    def range_s(self) -> Range:
         """In the file, whatever rate it is played at."""
-        rate = recorded(self.take).info.rate
-        return self.start_frame / rate, self.end_frame / rate
+        return Range.of(self.start_frame, self.end_frame, recorded(self.take).info.rate)
 
 
 class Matcher:
     """Arrays have a row for each of the collection's steps. Only usable steps within the marks can match."""
 
     def __init__(self, collection: Collection, model: str, reporter: Reporter) -> None:
-        self.collection, self.encoder = (
-            collection,
-            Encoder(converted(model, reporter), collection.model.device),
-        )
+        self.collection = collection
+        self.encoder = Encoder(converted(model, reporter), collection.model.device)
         rate_hz, takes = collection.rate_hz, collection.takes
         found = keyframes([recorded(take) for take in takes], rate_hz, self.encoder, reporter)
         self.vectors = np.concatenate([keys.vectors for keys in found], dtype=np.float32)  # [keys, width]
@@ -72,7 +69,7 @@ class Matcher:
         loses by how like everyday captions it is. Blurs stand in for the rest of that allowance, since each
         model puts its unrelated pairs at a level of its own.
         """
-        scale, (captions, blurs) = self.encoder.settings.logit_scale, self._yardsticks
+        scale, (captions, blurs) = self.encoder.settings.logit_scale, self._references
         murk = (_MURK_WEIGHT * self.vectors + (1 - _MURK_WEIGHT) * blurs.mean(axis=0)) @ captions.mean(axis=0)
         likeness = self.vectors @ self.encoder.text(_PROMPT.format(words))
         return (scale * (likeness - murk) - _CLEAR_NATS[self.encoder.settings.kind])[self.key_of]
@@ -124,10 +121,10 @@ class Matcher:
     @cached_property
     def _likeness(self) -> NDArray[np.float32]:
         """[keys, captions]."""
-        return self.vectors @ self._yardsticks[0].T
+        return self.vectors @ self._references[0].T
 
     @cached_property
-    def _yardsticks(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    def _references(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """The vectors of the everyday captions, and of a few blurs of colour that show nothing."""
 
         def embedded() -> dict[str, NDArray[np.float32]]:

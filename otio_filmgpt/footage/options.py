@@ -2,9 +2,9 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import field_validator
+from pydantic import AfterValidator, field_validator
 
 from otio_filmgpt.core.options import Options, option
 from otio_filmgpt.core.values import AbsolutePath, Words
@@ -25,6 +25,12 @@ def slow_motion_option() -> Any:
     return option(False, "Slow high-rate takes down to the timeline's rate, frame for frame, without sound.")
 
 
+def found_text_model(name: str) -> str:
+    """A folder as its absolute path, and anything else as a hub name."""
+    folder = os.path.expanduser(name)  # noqa: PTH111 (Path's raises for an unknown user)
+    return str(Path(folder).absolute()) if os.path.isdir(folder) else name  # noqa: PTH112 (and on a long name)
+
+
 class SourceOptions(Options):
     """Which footage to look at."""
 
@@ -38,7 +44,7 @@ class SourceOptions(Options):
         "KIND:VALUE",
     )
     exclude: list[str] = option([], "Leave out the files that pass. Written like include.", "KIND:VALUE")
-    text_model: str = option(
+    text_model: Annotated[str, AfterValidator(found_text_model)] = option(
         DEFAULT_TEXT_MODEL, "The SigLIP or CLIP model that matches words: a hub name or a folder.", "NAME"
     )
 
@@ -53,20 +59,9 @@ class SourceOptions(Options):
                 typed += (f"{kind}:{one}" if kind else str(one) for one in each)
         return [str(Filter.parse(text)) for text in typed]
 
-    @field_validator("text_model")
-    @classmethod
-    def _find_text_model(cls, name: str) -> str:
-        return found_text_model(name)
-
 
 class FootageOptions(SourceOptions):
     """For a job that cuts from the footage."""
 
     query: Words | None = option(None, "Use only the footage that shows this.", "TEXT")
     verify: bool = verify_option()
-
-
-def found_text_model(name: str) -> str:
-    """A folder as its absolute path, and anything else as a hub name."""
-    folder = os.path.expanduser(name)  # noqa: PTH111 (Path's raises for an unknown user)
-    return str(Path(folder).absolute()) if os.path.isdir(folder) else name  # noqa: PTH112 (and on a long name)

@@ -1,6 +1,7 @@
-"""One file as a take: whole, or at a glance with chosen stretches read closely.
+"""Reading one file as a take: whole, or in part.
 
-What it gives depends on the file, the model and the stretches asked for, and never on what is cached.
+In part means a glance, which is one decoded step every few seconds, with chosen stretches decoded in full.
+The result depends on the file, the model and those stretches, and never on what is cached.
 """
 
 from collections.abc import Callable, Iterable
@@ -56,7 +57,7 @@ class Reader:
         advance: Advance,
         damaged: Iterable[tuple[int, int]] = (),
     ) -> None:
-        """`damaged` gives frames that the job has found to be so."""
+        """`damaged` lists the frames that this job has already found to be damaged."""
         self.info = readable_info(path, advance).with_damage(damaged)
         self._model, self._reporter = model, reporter
         proxy = proxy_for(self.info)
@@ -76,23 +77,23 @@ class Reader:
         return float(self.info.duration_s) * (_TOKENIZING_COST + _DECODING_COST * pixels_hz / _PIXELS_HZ)
 
     def whole(self, advance: Advance) -> Take:
-        """This leaves all in the cache that any other job may ask for."""
+        """Decode every step, and cache all that any other job may ask for."""
 
         def read() -> Arrays:
             advance(0)
             readings = self._readings.of(np.arange(len(self.step_frames)), advance)
             if isinstance(self._model.picture, CompactTokenizer):
-                self._kept("glances", lambda: self._glances(advance, readings))
+                self._cached("glances", lambda: self._glances(advance, readings))
             return vars(self._model.picture.tokens(b"".join(readings.values()))) | self._sound(advance)
 
-        arrays = self._either(lambda: self._kept("whole", read))
-        return self._marked(Take(self.info, _tokens(arrays), arrays["sound"], arrays["in_word"]))
+        arrays = self._with_fallback(lambda: self._cached("whole", read))
+        return self._without_damage(Take(self.info, _tokens(arrays), arrays["sound"], arrays["in_word"]))
 
     def in_part(self, wanted: NDArray[np.bool_], advance: Advance, *, with_sound: bool) -> Take:
         """With the `wanted` [steps] decoded. Sound is read only where some are."""
         if wanted.all():
             return self.whole(advance)
-        return self._marked(self._either(lambda: self._in_part(wanted, advance, with_sound)))
+        return self._without_damage(self._with_fallback(lambda: self._in_part(wanted, advance, with_sound)))
 
     def entries(self) -> list[Path]:
         """What `whole` leaves in the cache."""
@@ -101,8 +102,8 @@ class Reader:
             *self._readings.entries(len(self.step_frames)),
         ]
 
-    def _marked(self, take: Take) -> Take:
-        """Its damaged stretches are named, and their steps are unusable."""
+    def _without_damage(self, take: Take) -> Take:
+        """Warn of each damaged stretch, and mark its steps as unusable."""
         ends = np.append(self.step_frames[1:], self.info.frames)
         for start, end in self.info.damaged:
             take.picture.usable[(self.step_frames >= start) & (ends <= end)] = _DAMAGED_LOG_ODDS
@@ -112,7 +113,7 @@ class Reader:
         return take
 
     def _in_part(self, wanted: NDArray[np.bool_], advance: Advance, with_sound: bool) -> Take:
-        glances = self._kept("glances", lambda: self._glances(advance))
+        glances = self._cached("glances", lambda: self._glances(advance))
         picture = _tokens(glances)[nearest(glances["steps"], np.arange(len(wanted)))]
 
         def read() -> Arrays:
@@ -122,7 +123,7 @@ class Reader:
             return {name: np.concatenate([getattr(part, name) for part in parts]) for name in vars(picture)}
 
         if len(steps := np.flatnonzero(wanted)):
-            for name, rows in self._kept(f"steps {np.packbits(wanted).tobytes().hex()}", read).items():
+            for name, rows in self._cached(f"steps {np.packbits(wanted).tobytes().hex()}", read).items():
                 getattr(picture, name)[steps] = rows
         heard = self._sound(advance) if with_sound and len(steps) else self._silence()
         return Take(self.info, picture, heard["sound"], heard["in_word"], decoded=wanted)
@@ -159,7 +160,7 @@ class Reader:
                 "in_word": words(contour),
             }
 
-        return self._kept("sound", hear) if self.info.sound_channels else self._silence()
+        return self._cached("sound", hear) if self.info.sound_channels else self._silence()
 
     def _silence(self) -> Arrays:
         return {
@@ -171,15 +172,15 @@ class Reader:
         held = () if name == "sound" else self._readings.pictures.damaged
         return stored.entry_path("takes", (_VERSION, self._readings.key, self._model.sound.key, name, *held))
 
-    def _kept(self, name: str, make: Callable[[], Arrays]) -> Arrays:
+    def _cached(self, name: str, make: Callable[[], Arrays]) -> Arrays:
         if (arrays := stored.fetch_arrays(entry := self._entry(name))) is None:
             arrays = make()
             self._readings.check_unchanged()
             stored.store_arrays(entry, arrays, self._reporter)
         return arrays
 
-    def _either(self, work: Callable[[], T]) -> T:
-        """A damaged proxy must not cost the user its original."""
+    def _with_fallback(self, work: Callable[[], T]) -> T:
+        """Do `work` from any proxy. If that fails, use the original and go around its damage."""
 
         def from_original(info: MediaInfo) -> T:
             if info is not self._readings.pictures:

@@ -1,4 +1,4 @@
-"""The tokenizer's reading of any step of a file. Each is decoded once, and is the same whenever it is."""
+"""A reading is what the tokenizer measures in one step. Each is decoded once, and then cached."""
 
 import math
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ from otio_filmgpt.media.hardware import hardware_decoder
 from otio_filmgpt.model.folder import Model
 
 _VERSION = 3  # raise it when decoding changes its results
-_BLOCK_STEPS = 480  # to an entry, which is all that a kill can lose
+_BLOCK_STEPS = 480  # in one cache entry, which is the most work that a killed job loses
 _RUN_UP_STEPS = 20  # before damage, not kept: a fault as decoding begins could be a false keyframe's
 _ROUGH_SCALE = 5  # shrunk this far, a picture shows no edges of blocks
 
@@ -30,16 +30,16 @@ class Readings:
         self.info, self.pictures, self._model, self._reporter = info, pictures, model, reporter
         self._identities = identify(info.path), identify(pictures.path)
         self.key = (_VERSION, self._identities, model.profile.picture.rate_hz, model.picture.key)
-        # Steps in damage, or just after it, are read from a held picture. Nor is the run-up kept.
-        self._unkept: set[int] = set()
+        # Steps in or just after damage come from a held picture, so neither they nor the run-up are cached.
+        self._uncached: set[int] = set()
         for frames in pictures.damaged:
             start, end = (frame * model.profile.picture.rate_hz / info.rate for frame in frames)
-            self._unkept.update(range(math.floor(start) - _RUN_UP_STEPS, math.ceil(end) + 2))
+            self._uncached.update(range(math.floor(start) - _RUN_UP_STEPS, math.ceil(end) + 2))
 
     def of(self, steps: NDArray[np.integer], advance: Advance) -> dict[int, bytes]:
-        """For these ascending steps."""
+        """The reading of each of these ascending steps, decoding those that are not cached."""
         blocks = {block: self._fetch(block) for block in np.unique(steps // _BLOCK_STEPS).tolist()}
-        missing = {s for s in steps.tolist() if s in self._unkept or s not in blocks[s // _BLOCK_STEPS]}
+        missing = {s for s in steps.tolist() if s in self._uncached or s not in blocks[s // _BLOCK_STEPS]}
         if missing:
             self._fill(blocks, missing, advance)
         return {step: blocks[step // _BLOCK_STEPS][step] for step in steps.tolist()}
@@ -74,12 +74,14 @@ class Readings:
     def _fill(self, blocks: dict[int, dict[int, bytes]], missing: set[int], advance: Advance) -> None:
         advance(0)
         # A step's first movement is measured from the step before it.
-        led = sorted(missing | {step - 1 for step in missing if step})
+        decoded = sorted(missing | {step - 1 for step in missing if step})
         verifies = self.pictures is self.info and self._on_cpu()
         verified = Verified(self.info, self._reporter) if verifies else None
-        among = self._worth_verifying(led) if verified else self._samples(led)
+        among = self._worth_verifying(decoded) if verified else self._samples(decoded)
         fresh = (
-            pair for pair in zip(led, self.decode(led, advance, among), strict=True) if pair[0] in missing
+            pair
+            for pair in zip(decoded, self.decode(decoded, advance, among), strict=True)
+            if pair[0] in missing
         )
         for block, found in groupby(fresh, lambda pair: pair[0] // _BLOCK_STEPS):
             read: list[tuple[int, bytes]] = []
@@ -94,11 +96,11 @@ class Readings:
             self.check_unchanged()
             if verified:
                 following = (block + 1) * _BLOCK_STEPS
-                verified.add(among, self._samples([following])[0] if following <= led[-1] else None)
+                verified.add(among, self._samples([following])[0] if following <= decoded[-1] else None)
             self._store(block, blocks[block])
 
     def _on_cpu(self) -> bool:
-        """A GPU always deblocks, and may draw a damaged picture without a word."""
+        """Only the CPU can leave out deblocking, and only it is sure to report a damaged picture."""
         return not hardware_decoder(self._model.device, self.pictures.codec)
 
     def _samples(self, steps: list[int]) -> NDArray[np.int64]:
@@ -109,7 +111,10 @@ class Readings:
         return numbers[samples[samples < len(numbers)]].clip(max=self.pictures.frames - 1)
 
     def _worth_verifying(self, steps: list[int]) -> NDArray[np.int64]:
-        """Where pictures refer to others, most must be decoded anyway, and the rest cost least now."""
+        """The frames to verify while reading these steps.
+
+        Where pictures refer to others, most must be decoded anyway, so checking the rest is cheapest now.
+        """
         if self.info.all_intra:
             return self._samples(steps)
         starts = sample_numbers(self.info, self._model.profile.picture.rate_hz)
@@ -126,7 +131,7 @@ class Readings:
         return {step: data[start:end] for step, start, end in arrays["places"].tolist()}
 
     def _store(self, block: int, readings: dict[int, bytes]) -> None:
-        if not (readings := {step: each for step, each in readings.items() if step not in self._unkept}):
+        if not (readings := {step: each for step, each in readings.items() if step not in self._uncached}):
             return
         sizes = np.array([len(reading) for reading in readings.values()])
         arrays = {

@@ -36,36 +36,30 @@ def load_as_needed(
     while (
         not is_small(readers.values(), model) and sum(r.info.duration_s for r in readers.values()) > whole_s
     ):
-        found = _as_needed(sources, readers, model, reporter, choose, with_sound)
-        if isinstance(found, Collection):
-            return found
-        readers = {path: reader for path, reader in readers.items() if path not in found}
+        wanted = {path: np.zeros(len(reader.step_frames), bool) for path, reader in readers.items()}
+        takes: dict[Path, Take] = {}
+        while True:
+            fresh = read_in_part(readers, wanted, reporter, with_sound=with_sound)
+            if failed := wanted.keys() - fresh.keys():
+                break
+            takes |= fresh
+            collection = Collection.of(takes, sources, model)
+            wanted = _steps_by_file(collection, choose(collection) & collection.unread, readers, takes)
+            if not wanted:
+                return collection
+        readers = {path: reader for path, reader in readers.items() if path not in failed}
     return Collection.of(read_whole(readers, reporter), sources, model)
 
 
-def _as_needed(
-    sources: Sequence[Source],
-    readers: dict[Path, Reader],
-    model: Model,
-    reporter: Reporter,
-    choose: Chooser,
-    with_sound: bool,
-) -> Collection | set[Path]:
-    """The collection, or the files that failed."""
-    wanted = {path: np.zeros(len(reader.step_frames), bool) for path, reader in readers.items()}
-    takes: dict[Path, Take] = {}
-    while True:
-        fresh = read_in_part(readers, wanted, reporter, with_sound=with_sound)
-        if failed := wanted.keys() - fresh.keys():
-            return failed
-        takes |= fresh
-        collection = Collection.of(takes, sources, model)
-        more, wanted = choose(collection) & collection.unread, {}
-        for number in np.unique(collection.take_of[more]).tolist():
-            path, steps = collection.takes[number].info.path, collection.steps_of(number)
-            # By frames, since a take that plays at another rate has other steps than its file.
-            starts, ends = collection.frame[steps], collection.end_frame[steps]
-            ranges = ((starts[first], ends[end - 1]) for first, end in runs(more[steps]))
-            wanted[path] = ~takes[path].unread | steps_within(readers[path], ranges)
-        if not wanted:
-            return collection
+def _steps_by_file(
+    collection: Collection, more: NDArray[np.bool_], readers: dict[Path, Reader], takes: dict[Path, Take]
+) -> dict[Path, NDArray[np.bool_]]:
+    """For each file with some of the collection's `more` [steps], those and the steps already decoded."""
+    wanted = {}
+    for number in np.unique(collection.take_of[more]).tolist():
+        path, steps = collection.takes[number].info.path, collection.steps_of(number)
+        # By frames, since a take that plays at another rate has other steps than its file.
+        starts, ends = collection.frame[steps], collection.end_frame[steps]
+        ranges = ((starts[first], ends[end - 1]) for first, end in runs(more[steps]))
+        wanted[path] = ~takes[path].unread | steps_within(readers[path], ranges)
+    return wanted

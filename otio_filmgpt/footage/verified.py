@@ -33,7 +33,10 @@ def around_damage(info: MediaInfo, work: Callable[[MediaInfo], T]) -> T:
 
 
 class Verified:
-    """Damage is not kept: it would leave frames out of a cut that an empty cache would have let it into."""
+    """The cached record of which frames decode.
+
+    Damage is never cached, or a job would avoid frames that it would have used with an empty cache.
+    """
 
     def __init__(self, info: MediaInfo, reporter: Reporter) -> None:
         self._info, self._reporter, self._identity = info, reporter, identify(info.path)
@@ -57,7 +60,9 @@ class Verified:
         return info
 
     def add(self, numbers: NDArray[np.int64], reached: int | None = None) -> None:
-        """These frames have been decoded, or are being and that one is `reached`."""
+        """Record that these frames decode. If decoding has only `reached` one of them, record those before
+        it.
+        """
         check_unchanged(self._info.path, self._identity)
         known = self._known()
         for start, end in self._info.damaged:

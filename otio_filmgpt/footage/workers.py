@@ -1,4 +1,4 @@
-"""Work on many files side by side, with one progress bar, and only if there is work to do."""
+"""Work on many files in parallel under one progress bar, which appears only if something is not cached."""
 
 import os
 import threading
@@ -40,10 +40,10 @@ def for_each(
 def outcomes(
     verb: str, weights: Mapping[K, float], work: Callable[[K, Advance], T], reporter: Reporter
 ) -> dict[K, T | MediaError]:
-    """Each file's result, or why it has none.
+    """Each file's result, or the error that it raised.
 
-    `work` must report progress before it does much. It is tried first on this thread, and stopped there if
-    it does, since threads only slow the reading of what is cached.
+    Threads only slow the reading of cached results, so `work` is first tried on this thread. It must report
+    progress before anything costly: that first report stops it, and it starts again on a worker.
     """
 
     def refuse(_share: float) -> None:

@@ -18,13 +18,16 @@ _HOLE = re.compile(rb"\0{256}[^\0]")
 _ROUNDING_S = 0.005
 _SHORTFALL_S = 1  # a whole file's header may be this far out
 _FLAG_LEAD = 2  # packets; a parser holds some back
-_EXCUSES = {"flag": 2, "zeros": 2, "shape": 16}  # one that decodes well so often is the camera's habit
+_HARMLESS_AFTER = {"flag": 2, "zeros": 2, "shape": 16}  # clean decodes that prove an oddity normal
 _MAX_GROUP_BYTES = 256 << 20
 DOUBT_FRAMES = 3 * REORDER_PACKETS  # how far from a picture reordering and threads may carry its fault
 
 
 class DamageCheck:
-    """Cameras bend the standards, so an odd packet is decoded, with its group, before it is blamed."""
+    """Finds damaged groups of pictures among the packets of one stream.
+
+    Cameras bend the standards, so a group with an odd packet counts as damaged only if it fails to decode.
+    """
 
     def __init__(self, stream: av.VideoStream) -> None:
         self._decoder = stream.codec_context
@@ -37,26 +40,26 @@ class DamageCheck:
         self._due = math.inf  # the next packet's timestamp
         self._since_flag = math.inf  # packets
         self._earliest = math.inf  # timestamp in the group
-        self._is_blamed = False  # the group
+        self._is_damaged = False  # the group
         # Each damaged group's earliest timestamp, and the next keyframe's or infinity.
         self.stretches: list[tuple[float, float]] = []
 
-    def blame(self) -> None:
+    def mark_damaged(self) -> None:
         """The present group is damaged, or packets were lost after it."""
-        self._is_blamed = True
+        self._is_damaged = True
 
     def add(self, packet: av.Packet, decoder_is_free: bool) -> None:
         """Give it every packet in turn, the empty last one too. Damage may show only at its group's end."""
         if packet.size and self._skips_time(packet):
-            self.blame()
+            self.mark_damaged()
         time = time_of(packet)
         if decoder_is_free and (packet.is_keyframe or (not packet.size and packet.dts is None)):
-            if self._is_blamed or (self._oddities and not decodes(self._decoder, self._group)):
+            if self._is_damaged or (self._oddities and not decodes(self._decoder, self._group)):
                 self.stretches.append((self._earliest, time))
             else:
                 self._excused.update(self._oddities)
             self._group, self._group_bytes, self._oddities = [], 0, set()
-            self._earliest, self._is_blamed = math.inf, False
+            self._earliest, self._is_damaged = math.inf, False
         if not packet.size:
             return
         self._earliest = min(self._earliest, time)
@@ -65,7 +68,7 @@ class DamageCheck:
         units = nal_units(data, self._length_bytes) if self._length_bytes else []
         # No slice may hold a run of zeros, and HEVC's decoder draws nonsense from one without a word.
         if has_zeros and any(self._is_slice(data[at]) and _HOLE.search(data, at, end) for at, end in units):
-            self.blame()
+            self.mark_damaged()
         self._group_bytes += packet.size
         if self._group_bytes <= _MAX_GROUP_BYTES and (self._group or packet.is_keyframe):
             self._group.append(packet)
@@ -75,11 +78,13 @@ class DamageCheck:
                 ("shape", not is_formed),
                 ("zeros", has_zeros),
             ):
-                if seen and self._excused[oddity] < _EXCUSES[oddity]:
+                if seen and self._excused[oddity] < _HARMLESS_AFTER[oddity]:
                     self._oddities.add(oddity)
 
     def _skips_time(self, packet: av.Packet) -> bool:
-        """A transport stream flags a packet just before lost or repeated data. Decoders say nothing."""
+        """Whether data was lost here. A transport stream flags the packet before, but decoders report
+        nothing.
+        """
         is_off = bool(
             packet.dts and packet.duration and packet.duration / 2 < abs(packet.dts - self._due) < math.inf
         )
@@ -95,7 +100,7 @@ class DamageCheck:
 
 
 def decodes(decoder: av.VideoCodecContext, packets: Iterable[av.Packet]) -> bool:
-    """Whether these, from a keyframe on, draw no complaint."""
+    """Whether these packets, which start at a keyframe, decode without an error."""
     decoder.flush_buffers()
     try:
         return not any(frame.is_corrupt for packet in (*packets, None) for frame in decoder.decode(packet))
@@ -113,7 +118,7 @@ def time_of(packet: av.Packet) -> float:
 def lost_frames(
     stream: av.VideoStream, start: float, end: float, number: Callable[[int], int], frames: int
 ) -> tuple[int, int]:
-    """What damage between two timestamps costs. Where pictures can only be counted, it is all the rest."""
+    """The frames lost to damage between two timestamps. Without reliable timestamps, all later ones are."""
     first, following = (number(int(time)) if time < math.inf else frames for time in (start, end))
     if start == math.inf or following <= 0 or first >= min(following, frames):
         raise MediaError("is damaged, and its frames cannot be numbered")
@@ -133,7 +138,10 @@ def keeps_time(stream: av.VideoStream) -> bool:
 def without_holes(
     packets: Iterator[av.Packet], promised_s: float, on_hole: Callable[[], object]
 ) -> Iterator[av.Packet]:
-    """For all of a Matroska file's packets. Its reader passes over damage in silence, to the next cluster."""
+    """Pass on a Matroska file's packets, and call `on_hole` wherever some are missing.
+
+    FFmpeg's reader skips silently from damage to the next cluster.
+    """
     end_byte, end_s = math.inf, 0.0
     for packet in packets:
         if packet.pos is not None and packet.pts is not None:

@@ -77,7 +77,10 @@ def from_first_keyframe(packets: Iterator[av.Packet]) -> Iterator[av.Packet]:
 
 
 def always_complains(path: Path) -> bool:
-    """Whether strict decoding fails at one place in each of the first three groups: a camera's habit."""
+    """Whether strict decoding fails at the same place in each of the first three groups of pictures.
+
+    That is how the camera writes its files, and is not damage.
+    """
     with open_media(path) as container:
         stream = picture_stream(container)
         codec = stream.codec_context

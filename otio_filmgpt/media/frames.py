@@ -32,8 +32,8 @@ _SETTLED_PACKETS = 64  # a fault sooner after decoding began may be a false keyf
 _HARDWARE_FRAMES = 64  # fewer are decoded sooner than a GPU decoder opens
 
 
-class _MissedError(Exception):
-    """A stream's keyframes or timestamps are not what its container says."""
+class _SkippingError(Exception):
+    """Skipping packets went wrong, since the keyframes or timestamps are not what the container says."""
 
 
 class DamageError(MediaError):
@@ -45,7 +45,7 @@ class DamageError(MediaError):
         self.frames = frames
 
 
-class _Way(NamedTuple):
+class _DecodingMode(NamedTuple):
     skips: bool
     device: Device
     rough: bool
@@ -95,10 +95,10 @@ def read_frames(
     through it.
     """
     if info.damaged:
-        numbers, among = _stand_ins(info, numbers), among and _stand_ins(info, among)
+        numbers, among = _held_frames(info, numbers), among and _held_frames(info, among)
     convert, among, done = converter(info, short_side_px), numbers if among is None else among, 0
     device = device if len(numbers) >= _HARDWARE_FRAMES else "cpu"
-    for frame, last in _reached(info, among, _Way(skip_unused, device, rough)):
+    for frame, last in _with_retries(info, among, _DecodingMode(skip_unused, device, rough)):
         if times := bisect_right(numbers, last) - done:
             yield from [convert(frame)] * times
             done += times
@@ -106,13 +106,13 @@ def read_frames(
 
 def checked_frames(info: MediaInfo, numbers: Sequence[int]) -> Iterator[int]:
     """Decode the ascending `numbers` on the CPU, which reports damage. Yields the one that it has reached."""
-    way = _Way(skips=True, device="cpu", rough=True)
+    mode = _DecodingMode(skips=True, device="cpu", rough=True)
     for frames in info.damaged:
         _refuse_if_within(info, numbers, frames)
-    return (last for _, last in _reached(info, numbers, way))
+    return (last for _, last in _with_retries(info, numbers, mode))
 
 
-def _stand_ins(info: MediaInfo, numbers: Sequence[int]) -> list[int]:
+def _held_frames(info: MediaInfo, numbers: Sequence[int]) -> list[int]:
     shown = np.array(numbers)
     for start, end in info.damaged:
         shown[(start <= shown) & (shown < end)] = start - 1 if start else end
@@ -125,7 +125,10 @@ def _refuse_if_within(info: MediaInfo, numbers: Sequence[int], frames: tuple[int
 
 
 def _damage_near(info: MediaInfo, near_s: float, strict: bool) -> tuple[int, int] | None:
-    """The frames lost with the first group thereabouts that fails on one thread, and was not known to."""
+    """The frames lost to the first newly found bad group of pictures near this time, if there is one.
+
+    Groups are decoded on one thread, so that an error is raised by the group that caused it.
+    """
     near = round(near_s * info.rate)
     with open_media(info.path) as container:
         stream = picture_stream(container)
@@ -133,8 +136,7 @@ def _damage_near(info: MediaInfo, near_s: float, strict: bool) -> tuple[int, int
         codec.thread_count = 1
         codec.options.update({"err_detect": "explode"} if strict else {})
         if container.format.name.startswith(_SEEKING) and near - DOUBT_FRAMES > _SEEK_MARGIN_S * info.rate:
-            early_s = info.start_s + (near - DOUBT_FRAMES) / info.rate - _SEEK_MARGIN_S
-            container.seek(int(early_s / ratio(stream.time_base)), stream=stream)
+            _seek_before(container, stream, info, near - DOUBT_FRAMES)
         before: list[av.Packet] = []  # the last group, if it was sound: an open one leans on it
         for group, following in pairwise(chain(groups_of(_packets(container, stream, info)), [[]])):
             key, end = time_of(group[0]), time_of(following[0]) if following else math.inf
@@ -151,40 +153,47 @@ def _damage_near(info: MediaInfo, near_s: float, strict: bool) -> tuple[int, int
     return None
 
 
-def _reached(info: MediaInfo, numbers: Sequence[int], way: _Way) -> Iterator[tuple[av.VideoFrame, int]]:
-    """Each picture that shows, and the last of `numbers` that it shows for."""
-    done, way = 0, way._replace(strict=info.codec in QUIET_CODECS)
+def _with_retries(
+    info: MediaInfo, numbers: Sequence[int], mode: _DecodingMode
+) -> Iterator[tuple[av.VideoFrame, int]]:
+    """Each picture to show, with the last of `numbers` that it is on screen for.
+
+    After a failure, decoding goes on in a safer mode, or around the damage that was found.
+    """
+    done, mode = 0, mode._replace(strict=info.codec in QUIET_CODECS)
     while done < len(numbers):
         try:
-            for frame, times in _pictures(info, numbers[done:], way):
+            for frame, times in _pictures(info, numbers[done:], mode):
                 done += times
                 yield frame, numbers[done - 1]
-        except (_MissedError, MediaError) as error:
-            if hardware_decoder(way.device, info.codec):  # only the CPU's word on damage counts
-                way = way._replace(device="cpu")
-            elif way.strict and always_complains(info.path):
-                way = way._replace(strict=False)
-            elif isinstance(error, _MissedError):
-                way = way._replace(skips=False)
-            elif isinstance(error, PictureError) and (lost := _damage_near(info, error.near_s, way.strict)):
+        except (_SkippingError, MediaError) as error:
+            if hardware_decoder(mode.device, info.codec):  # only the CPU is trusted to report damage
+                mode = mode._replace(device="cpu")
+            elif mode.strict and always_complains(info.path):
+                mode = mode._replace(strict=False)
+            elif isinstance(error, _SkippingError):
+                mode = mode._replace(skips=False)
+            elif isinstance(error, PictureError) and (lost := _damage_near(info, error.near_s, mode.strict)):
                 # Whether damage elsewhere is met depends on where decoding began, and so on the cache.
                 _refuse_if_within(info, numbers, lost)
                 info = info.with_damage([lost])
-            elif way.skips and info.damaged:  # a very long group is decoded even if it is not wanted
-                way = way._replace(skips=False)
+            elif mode.skips and info.damaged:  # a very long group is decoded even if it is not wanted
+                mode = mode._replace(skips=False)
             else:
                 raise
 
 
-def _pictures(info: MediaInfo, numbers: Sequence[int], way: _Way) -> Iterator[tuple[av.VideoFrame, int]]:
-    """Each picture that shows, and for how many of `numbers`."""
-    with open_media(info.path, hardware_decoder(way.device, info.codec)) as container:
+def _pictures(
+    info: MediaInfo, numbers: Sequence[int], mode: _DecodingMode
+) -> Iterator[tuple[av.VideoFrame, int]]:
+    """Each picture to show, with how many of `numbers` it is on screen for."""
+    with open_media(info.path, hardware_decoder(mode.device, info.codec)) as container:
         stream = picture_stream(container)
-        skips = way.skips and _can_skip(container, stream, info)
-        decoder = PictureDecoder(stream, rough=way.rough, strict=way.strict, counted=skips)
+        skips = mode.skips and _can_skip(container, stream, info)
+        decoder = PictureDecoder(stream, rough=mode.rough, strict=mode.strict, counted=skips)
         if not skips:
             packets = _packets(container, stream, info)
-            packets = from_first_keyframe(packets) if way.strict else packets
+            packets = from_first_keyframe(packets) if mode.strict else packets
             frames = pictures_in_order(decoder, packets, stream, info)
             yield from _on_screen(frames, _slots(stream, info, numbers), len(numbers))
             deque(islice(frames, REORDER_PACKETS), maxlen=0)  # the last may be drawn from a later one
@@ -194,11 +203,15 @@ def _pictures(info: MediaInfo, numbers: Sequence[int], way: _Way) -> Iterator[tu
         try:
             for first, end in pairwise([0, *gaps, len(numbers)]):
                 if seeks and numbers[first] > _SEEK_GAP_S * info.rate:
-                    early_s = info.start_s + numbers[first] / info.rate - _SEEK_MARGIN_S
-                    container.seek(int(early_s / (stream.time_base or 1)), stream=stream)
+                    _seek_before(container, stream, info, numbers[first])
                 yield from _skipping(container, stream, decoder, info, numbers[first:end])
         except av.FFmpegError as error:  # decoding it all will tell whether it is damaged
-            raise _MissedError from error
+            raise _SkippingError from error
+
+
+def _seek_before(container: InputContainer, stream: av.VideoStream, info: MediaInfo, frame: int) -> None:
+    early_s = info.start_s + frame / info.rate - _SEEK_MARGIN_S
+    container.seek(int(early_s / ratio(stream.time_base)), stream=stream)
 
 
 def _skipping(
@@ -208,8 +221,9 @@ def _skipping(
     info: MediaInfo,
     numbers: Sequence[int],
 ) -> Iterator[tuple[av.VideoFrame, int]]:
-    """Each picture is checked to be the very one that the packets said would show."""
-    slot, codec, drops_unreferenced = _slots(stream, info, numbers), stream.codec_context, _is_flat(stream)
+    """Like `_pictures`, but decodes only the packets needed, and checks that each gives what was planned."""
+    slot, codec = _slots(stream, info, numbers), stream.codec_context
+    drops_unreferenced = _can_drop_unreferenced(stream)
     shown: set[int | None] = set()
     start: int | None = None  # the keyframe that decoding last began from
     sent, is_key_damaged = 0, False  # packets since then
@@ -238,27 +252,27 @@ def _skipping(
                 is_key_damaged = frame.key_frame
                 raise PictureError((frame.time or 0) - float(info.start_s))
             if frame.pts == start and not frame.key_frame:
-                raise _MissedError
+                raise _SkippingError
             if frame.pts in shown:
                 shown.remove(frame.pts)
                 if frame.is_corrupt or any(pts is None or pts < (frame.pts or 0) for pts in shown):
-                    raise _MissedError
+                    raise _SkippingError
                 yield frame
         if shown:
-            raise _MissedError
+            raise _SkippingError
 
     marked = mark_shown(_packets(container, stream, info), slot, len(numbers))
     done = 0
     try:
         for frame, times in _on_screen(checked(frames(without_unused_groups(marked))), slot, len(numbers)):
             if slot(frame.pts or 0) > done and numbers[done]:  # a seek landed late
-                raise _MissedError
+                raise _SkippingError
             yield frame, times
             done += times
     except MediaError as error:
         if is_key_damaged or sent > (0 if stream.codec.intra_only else _SETTLED_PACKETS):
             raise
-        raise _MissedError from error
+        raise _SkippingError from error
 
 
 def _on_screen(
@@ -292,7 +306,7 @@ def _can_skip(container: InputContainer, stream: av.VideoStream, info: MediaInfo
     return stream.codec.intra_only or (timed and not (info.interlaced and info.codec in ("h264", "hevc")))
 
 
-def _is_flat(stream: av.VideoStream) -> bool:
+def _can_drop_unreferenced(stream: av.VideoStream) -> bool:
     """Whether nothing refers to a "non-reference" picture. In HEVC, higher temporal layers may."""
     name, header = stream.codec_context.codec.canonical_name, stream.codec_context.extradata or b""
     return name == "h264" or (name == "hevc" and len(header) > 21 and header[0] == header[21] >> 3 & 7 == 1)

@@ -19,7 +19,7 @@ def length_bytes(codec: str, extradata: bytes) -> int:
 
 
 def nal_units(data: memoryview, prefix_bytes: int) -> list[tuple[int, int]]:
-    """Where each starts and ends. None of them, if their lengths do not add up to the packet's."""
+    """The start and end of each NAL unit, or an empty list if their lengths do not add up to the packet's."""
     units, end = [], 0
     while (at := end + prefix_bytes) < len(data):
         end = at + int.from_bytes(data[end:at])

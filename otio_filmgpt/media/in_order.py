@@ -8,7 +8,7 @@ from itertools import chain, islice, pairwise
 
 import av
 
-from otio_filmgpt.core.errors import MediaError, PictureError
+from otio_filmgpt.core.errors import MediaError, PictureError, damaged_near
 from otio_filmgpt.core.recording import MediaInfo
 from otio_filmgpt.media.damage import keeps_time, time_of
 from otio_filmgpt.media.decoder import PictureDecoder
@@ -62,7 +62,7 @@ def pictures_in_order(
         if frame.is_corrupt:
             raise PictureError(float(time * tick_s - info.start_s))
         if (before - time) * tick_s > _JITTER_S:
-            raise MediaError(f"is damaged near {float(time * tick_s - info.start_s):.1f} s")
+            raise MediaError(damaged_near(float(time * tick_s - info.start_s)))
         frame.pts = round(time)
         yield frame
     if reorders and not counts and latest - time > 1.5 * frame_ticks:

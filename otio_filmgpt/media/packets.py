@@ -18,9 +18,10 @@ class Planned:
 
 
 def mark_shown(packets: Iterable[av.Packet], slot: Callable[[int], int], slots: int) -> Iterator[Planned]:
-    """`slot` gives the first of the `slots` frames that could show the picture with a timestamp.
+    """Mark each packet whose picture is on screen at one of the frames asked for.
 
-    A picture is shown unless a later one arrives before that frame. The packets end soon after the last.
+    `slots` frames were asked for, and `slot` maps a timestamp to the first of them that could show that
+    picture. It does show it unless a later picture maps to the same one. Reading stops soon after the last.
     """
     ahead: deque[av.Packet] = deque()
     latest: dict[int, int] = {}  # slot: the greatest timestamp seen in it

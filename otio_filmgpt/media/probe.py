@@ -151,7 +151,9 @@ def _picture_packets(
         promised_s = (container.duration or 0) / av.time_base if "DURATION" in stream.metadata else 0
         return (
             packet
-            for packet in without_holes(demuxed(container, list(container.streams)), promised_s, damage.blame)
+            for packet in without_holes(
+                demuxed(container, list(container.streams)), promised_s, damage.mark_damaged
+            )
             if packet.stream is stream
         )
     return demuxed(container, [stream])  # this reads the sound too, where a damaged index may end the file

@@ -52,11 +52,6 @@ def probe_sound(path: Path) -> SoundInfo:
         )
 
 
-def file_sound_blocks(path: Path) -> Iterator[NDArray[np.float32]]:
-    """`sound_blocks` for a song or a recorder's file, from its first sample to its last."""
-    return sound_blocks(probe_sound(path))
-
-
 def sound_blocks(info: MediaInfo | SoundInfo, channel: int | None = None) -> Iterator[NDArray[np.float32]]:
     """Yield the mix of all streams a second at a time, from the first picture to the end of the last.
 
@@ -139,7 +134,7 @@ def _form(frame: av.AudioFrame) -> tuple[object, ...]:
 
 
 def _joined_frames(packets: Iterator[av.Packet]) -> Iterator[tuple[int, av.AudioFrame]]:
-    """Up to a second at a time, with its stream's index. Handling a frame costs more than decoding it."""
+    """Frames joined up to a second long, each with its stream's index, since many small ones are slow."""
     runs: dict[int, _Run] = {}
     for packet in packets:
         index = packet.stream.index

@@ -19,7 +19,7 @@ from otio_filmgpt.model.sequence import Sequencer
 Batch = dict[str, NDArray[Any]]
 Past = Any  # only the graph that made it reads it
 
-_BATCH_INPUTS = 5  # those of `tokens.sequence.stack`, which come before the cache
+_BATCH_INPUTS = 5  # those of `sequence.stack`, which come before the cache
 _LARGE_WIDTH = 256  # narrower networks lose more to waking threads, or a GPU, than they gain
 
 

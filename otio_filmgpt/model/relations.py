@@ -1,4 +1,4 @@
-"""Relation tokens: how a shot stands to the ones before it. They mean the same on any shoot."""
+"""Relation tokens say whether a shot repeats an earlier place or set-up. They mean the same on any shoot."""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -95,7 +95,7 @@ class Scorer:
         return log_probs
 
     def _batch(self, rows: Sequence[Inputs]) -> Batch:
-        """Without the sound that no token hears, to bound a run's size. Its positions are relative."""
+        """Stack the rows without the sound that no token hears, which changes no score."""
         window, heard = self.sequencer.profile.sound.window, []
         for row in rows:
             first, end = max(0, row.sound_at[0] + 1 - window), row.sound_at[-1] + 1

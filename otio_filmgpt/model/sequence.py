@@ -1,4 +1,4 @@
-"""Shots as the network's input. Training, evaluation and decoding all build it here.
+"""Shots as the network's input. Training, evaluation and the search all build it here.
 
 An edit is BEGIN, then each shot's opening and steps followed by CUT, then END. It is built a segment
 at a time: a shot with the BEGIN or CUT that leads it. That way the output which predicts a shot's

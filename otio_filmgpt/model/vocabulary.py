@@ -60,11 +60,8 @@ class Vocabulary:
         words = {}
         for name, value in zip(self.opening_names, opening - self.first[: self.opening_length], strict=True):
             names = self._values[name]
-            words[name] = (
-                "unknown"
-                if value == self._counts[name]
-                else str(value)
-                if isinstance(names, int)
-                else names[value]
-            )
+            if value == self._counts[name]:
+                words[name] = "unknown"
+            else:
+                words[name] = str(value) if isinstance(names, int) else names[value]
         return words

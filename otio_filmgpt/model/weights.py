@@ -6,7 +6,7 @@ from otio_filmgpt.model.profile import Spec
 
 
 class Switching(Spec):
-    """For a multi-camera cut. These are for each second of showing a camera, down to the cuts."""
+    """For a multi-camera cut. Each `cut_` weight is paid once a cut, and the others for each second shown."""
 
     wrong_person: float = 10.0
     glance: float = 3.0  # at a listener, in the middle of a long turn, where there is no wide camera to go to
@@ -30,7 +30,7 @@ class Weights(Spec):
     usable: float = 8.0
     action: float = 4.0
     length: float = 4.0  # for each factor of e by which a shot misses the length that is asked of it
-    pause: float = 2.0  # for cutting in the middle of one
+    pause: float = 2.0  # for cutting in the middle of a pause
     peak: float = 2.0  # for cutting at the height of an action
     scene: float = 2.0  # for another angle on the same place
     take_repeat: float = 1.5

@@ -5,7 +5,7 @@ import pytest
 
 from otio_filmgpt.analysis.music.beats import bass_level, beat_times_s
 from otio_filmgpt.analysis.speech.voice import measure
-from otio_filmgpt.media.sound import file_sound_blocks
+from otio_filmgpt.media.sound import probe_sound, sound_blocks
 from tests.support.footage import speech
 from tests.support.songs import RATE_HZ, play
 
@@ -54,4 +54,4 @@ def test_words_noise_and_silence_have_none():
 
 @pytest.mark.parametrize("name", ["rushes/talk_book_intro.mp4", "films/tears-of-steel-bridge-dialogue.mp4"])
 def test_real_speech_has_none(shared_data, name):
-    assert not len(beat_times_s(measure(file_sound_blocks(shared_data / name))))
+    assert not len(beat_times_s(measure(sound_blocks(probe_sound(shared_data / name)))))

@@ -8,7 +8,7 @@ import numpy as np
 import opentimelineio as otio
 import pytest
 
-from otio_filmgpt.media.sound import file_sound_blocks
+from otio_filmgpt.media.sound import probe_sound, sound_blocks
 from otio_filmgpt.report.preview import write_preview
 from tests.support.edits import picture_clips
 from tests.support.footage import NTSC, NTSC_FILM, make_take, speech, stamp_of
@@ -80,7 +80,7 @@ def test_tracks_gaps_speeds_and_sound(rushes, tmp_path):
         *[None] * 15,
     ]
     assert "lost is black" in reporter.said
-    loud_s = np.flatnonzero(np.abs(np.concatenate(list(file_sound_blocks(movie)))) > 0.05) / 16_000
+    loud_s = np.flatnonzero(np.abs(np.concatenate(list(sound_blocks(probe_sound(movie))))) > 0.05) / 16_000
     assert (loud_s[0], loud_s[-1]) == pytest.approx((0.8, 1.2), abs=0.02)
 
 

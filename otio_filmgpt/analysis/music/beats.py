@@ -62,7 +62,7 @@ def beat_times_s(contour: Contour, bass: NDArray[np.float64] | None = None) -> N
         accent += _BASS_WEIGHT * np.minimum(kick / np.sqrt(_mean(kick**2, 4 * TICK_HZ) + 1e-8), _STRONGEST)
     ticks, columns = _best_path(accent, pulse)
     struck = _peak(rise_db, 2)[ticks]
-    heard = _heard(struck, pulse[ticks // TICK_HZ, columns])
+    heard = _audible_beats(struck, pulse[ticks // TICK_HZ, columns])
     return ticks[_with_interludes(heard, ticks, struck)] / TICK_HZ + _EARLY_S
 
 
@@ -129,22 +129,22 @@ def _best_path(
     return ticks, chosen
 
 
-def _heard(struck_db: NDArray[np.floating], pulse: NDArray[np.float32]) -> NDArray[np.bool_]:
-    """[beats]: the path runs through everything, so keep only the passages where a pulse is played."""
+def _audible_beats(struck_db: NDArray[np.floating], pulse: NDArray[np.float32]) -> NDArray[np.bool_]:
+    """[beats]: the path runs through everything, so keep only the stretches where a pulse is played."""
     heard = np.zeros(len(pulse), bool)
     # The strength of the beats nearby is the measure. A swell just before the drums is not a beat.
     played = np.flatnonzero(struck_db > np.maximum(0.3 * _peak(struck_db, 3), _LEAST_RISE_DB))
     played = played[_peak(pulse, 2)[played] > _CLEAR_PULSE]
-    for passage in np.split(played, np.flatnonzero(np.diff(played) > _MOST_MISSED + 1) + 1):
-        if len(passage) >= _FEWEST_BEATS and np.median(pulse[passage]) > _CLEAR_PULSE:
-            heard[passage[0] : passage[-1] + 1] = True
+    for stretch in np.split(played, np.flatnonzero(np.diff(played) > _MOST_MISSED + 1) + 1):
+        if len(stretch) >= _FEWEST_BEATS and np.median(pulse[stretch]) > _CLEAR_PULSE:
+            heard[stretch[0] : stretch[-1] + 1] = True
     return heard
 
 
 def _with_interludes(
     heard: NDArray[np.bool_], ticks: NDArray[np.int64], struck_db: NDArray[np.floating]
 ) -> NDArray[np.bool_]:
-    """A solo or a fill blurs the pulse. It went on if the band keeps playing and comes back in time."""
+    """Also keep the beats of a solo or a fill, if the band plays on and comes back in time."""
     joined = heard.copy()
     for last, first in pairwise(np.flatnonzero(heard)):
         if first > last + 1 and np.median(struck_db[last + 1 : first]) > _LEAST_RISE_DB / 2:

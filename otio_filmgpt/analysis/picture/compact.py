@@ -44,7 +44,8 @@ READING = np.dtype(
 """The frame graph's output."""
 _STEP = np.dtype([("reading", READING), ("measures", MEASURES, SAMPLES_PER_STEP)])
 
-# Unlike shoots reach a little past the place threshold, and a pool holds far more such pairs than true ones.
+# Pictures of unrelated shoots can score a little past the threshold for one place, and such pairs far
+# outnumber true ones. So a pair is doubted until it passes the threshold by this margin.
 PLACE_MARGIN, PLACE_SOFTNESS = 0.09, 0.02
 CARD_LOG_ODDS = 1.5  # the doubt that a real picture is given, since slates were only ever drawn
 
@@ -71,7 +72,7 @@ class CompactTokenizer(PictureTokenizer):
         self._usable_graph = open_session(folder / USABLE_GRAPH)
 
     def read(self, frames: Iterable[Frame]) -> Iterator[bytes]:
-        """One packed `_STEP` for each step. The last lacks the measures of any sample that it lacks."""
+        """One packed `_STEP` for each step. The last is shorter if the frames end part-way through it."""
         step = b""
         for sample, (picture, row) in enumerate(measure(frames), 1):
             step = (step or self._frame_graph.run(None, {"frame": picture[None]})[0].tobytes()) + row

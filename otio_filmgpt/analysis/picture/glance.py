@@ -1,4 +1,4 @@
-"""Judging a lone step, which costs little more to decode than the keyframe before it."""
+"""A glance is one step judged alone, which costs little more to decode than the keyframe before it."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ _LIVE = {"mean_change": 0.5, "peak_change": 12.0, "changed_area": 0.3}
 
 
 def held(measures: NDArray[np.void]) -> NDArray[np.void]:
-    """From [steps, samples a step] to each step as a short shot in which its last sample's measures last.
+    """Make a short shot of each of [steps, samples a step], by repeating the measures of its last sample.
 
     Only the last sample is used, since the first one's movement depends on the step before.
     """

@@ -1,4 +1,4 @@
-"""What the usable head reads: each sample's measures on even scales, and how they stand within the take."""
+"""The inputs of the network that judges usable picture: measures, alone and against the rest of the take."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,7 @@ def usable_inputs(measures: NDArray[np.void], among: NDArray[np.void] | None = N
 def input_groups(
     measures: NDArray[np.void], among: NDArray[np.void] | None = None
 ) -> tuple[Rows, Rows, Rows]:
-    """The evidence of a thrown camera, of a spoiled picture, and of a frozen one."""
+    """The evidence of a shaken camera, of a spoiled picture, and of a frozen one."""
     m = measures
     contrast, lights = np.log(m["contrast"] + 0.5), np.log(m["brightest"] + 4)
     exposure = [np.log(m[name] + 4) for name in ("middle", "darkest", "lights", "colour", "hues")]
@@ -35,7 +35,7 @@ def input_groups(
     change = np.log(m["peak_change"] + 0.2)
     stir = [np.sqrt(m["moving_area"]), np.log(m["mean_change"] + 0.05) - contrast]
 
-    thrown = [*travel, *stir, *smear, m["match"], m["detailed_area"], soft, softer]
+    shaken = [*travel, *stir, *smear, m["match"], m["detailed_area"], soft, softer]
     spoiled = [
         *exposure,
         *sharpness,
@@ -52,7 +52,7 @@ def input_groups(
         _between_keyframes(m["peak_change"]),
     ):
         frozen += _still_runs(change, still)
-    return thrown, spoiled, frozen
+    return shaken, spoiled, frozen
 
 
 def _focus_levels(m: NDArray[np.void]) -> tuple[dict[str, NDArray[np.floating]], Rows, Rows]:

@@ -1,4 +1,4 @@
-"""Slides and screens. The usable head would take them for frozen pictures, and the card head for slates."""
+"""Finding slides and screens, which the networks would otherwise reject as frozen pictures or as slates."""
 
 import numpy as np
 from numpy.typing import NDArray

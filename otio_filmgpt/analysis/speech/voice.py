@@ -24,7 +24,7 @@ _SILENCE_DB = -70.0
 
 @dataclass(frozen=True)
 class Contour:
-    """Sound at 100 ticks a second."""
+    """A sound's level and pitch over time. A tick is a hundredth of a second."""
 
     band_db: NDArray[np.float32]  # [ticks, 3]: low, middle and high
     voicing: NDArray[np.float32]  # [ticks]: 1 for a steady pitch, near 0 for noise

@@ -32,7 +32,7 @@ _LEAST_AGREEMENT = 0.3
 
 
 @dataclass(frozen=True)
-class Heard:
+class SoundAnalysis:
     spectrum_db: NDArray[np.float16]  # [ticks, BANDS]
     wave: NDArray[np.float16]  # [samples] at WAVE_HZ
     level_db: NDArray[np.float32]  # [ticks]
@@ -58,12 +58,12 @@ class Clock:
 
 
 class Fingerprint:
-    def __init__(self, heard: Heard) -> None:
+    def __init__(self, heard: SoundAnalysis) -> None:
         self._spectrum_db, self.wave = heard.spectrum_db, heard.wave
 
     @cached_property
     def rises(self) -> NDArray[np.float32]:
-        """[bands, ticks]. Gain and tone cancel out of a rise, and echo, which only prolongs, adds little."""
+        """[bands, ticks] of rises in level, which hardly depend on gain, tone or echo."""
         level_db = self._spectrum_db.T.astype(np.float32, order="C")
         rises = np.zeros_like(level_db)
         rises[:, 2:-1] = np.clip(level_db[:, 3:] - level_db[:, :-3], 1, 15) - 1
@@ -75,7 +75,7 @@ class Fingerprint:
         return rises / np.float32(max(float(rises.std()), 0.3))
 
 
-class Scene:
+class SyncedSound:
     """Recordings whose places are known. A new one is sought in their sum, so it may overlap any of them."""
 
     def __init__(self, placed: Sequence[tuple[Fingerprint, Clock]]) -> None:
@@ -92,7 +92,7 @@ class Scene:
         self._rises = total / np.sqrt(np.maximum(count, 1))
 
     def locate(self, new: Fingerprint) -> Clock | None:
-        """None where there is any doubt. Below, a lag is where `new` starts, from the scene's first tick."""
+        """The clock of `new`, or None if in doubt. A lag is where `new` starts, from our first tick."""
         if min(new.rises.shape[1], self._rises.shape[1]) < _LEAST_OVERLAP or not (found := self._pieces(new)):
             return None
         times_s, lags_s, sureness = np.array(found).T

@@ -70,7 +70,7 @@ def _listed(part: str) -> list[str]:
 
 
 def _bare(clause: str) -> str:
-    """Without the words that only say where it comes."""
+    """The clause without words such as "first" or "a shot of", which do not describe the picture."""
     lead = _LEAD.match(clause)
     return re.sub(
         r"(?:^| )(?:and|first|last|next)$", "", " ".join(clause[lead.end() if lead else 0 :].split())

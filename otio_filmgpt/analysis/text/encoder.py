@@ -18,7 +18,7 @@ Arrays = dict[str, NDArray[Any]]
 
 
 class Encoder:
-    """Each tower loads when first used, so a search of footage seen before loads only one."""
+    """The picture and text networks each load when first used, so cached footage needs only the second."""
 
     def __init__(self, folder: Path, device: Device = "cpu") -> None:
         self.folder, self._device = folder, device

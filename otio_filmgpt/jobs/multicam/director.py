@@ -1,7 +1,7 @@
 """From a multi-camera job's options and footage to its shots."""
 
 import math
-from dataclasses import fields, replace
+from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.listening import listen
 from otio_filmgpt.jobs.multicam.event import Event
-from otio_filmgpt.jobs.multicam.evidence import Evidence, Habits
+from otio_filmgpt.jobs.multicam.evidence import Evidence
 from otio_filmgpt.jobs.multicam.looking import on_screen, to_check, to_plan
 from otio_filmgpt.jobs.multicam.options import MulticamOptions
 from otio_filmgpt.jobs.multicam.rig import Entries, gather
@@ -31,7 +31,7 @@ _RESTED_MERITS = (1.5, 4.0)  # in talk, and elsewhere, where two cameras would o
 _TALK_PACES_S = {"off": 20.0, "low": 20.0, "medium": 12.0, "high": 6.0}
 
 
-class Switched(NamedTuple):
+class DraftCut(NamedTuple):
     event: Event
     sound: Soundscape
     evidence: Evidence
@@ -41,7 +41,10 @@ class Switched(NamedTuple):
 
 
 class Director:
-    """Cuts by sound and glances, has the shots decoded, and cuts again only if one turns out faulty."""
+    """Drafts the cut from sound and glances, then has only its shots decoded.
+
+    It makes another draft only if one of those shots turns out to be faulty.
+    """
 
     def __init__(
         self, job: MulticamOptions, rate: Fraction | None, seed: int, entries: Entries, reporter: Reporter
@@ -49,10 +52,10 @@ class Director:
         self._rate, self._seed = rate, seed
         self._job, self._entries, self._reporter = job, entries, reporter
         self._files: list[MediaInfo] = []
-        self.plan: Switched | None = None
+        self.plan: DraftCut | None = None
 
     def look(self, collection: Collection) -> NDArray[np.bool_]:
-        """The [steps] that it needs. Once all of them are decoded, `plan` is final."""
+        """The [steps] that must be decoded next. Once all of them are, `plan` is final."""
         job = self._job
         if self._files != (files := [take.info for take in collection.takes]):
             self._files, self.plan, self._drafts = files, None, 0
@@ -63,14 +66,14 @@ class Director:
             self.plan = self.plan._replace(event=event)
             return to_check(event, self.plan.switches)
         sound = Soundscape(event, self._heard)
-        evidence = Evidence(event, sound, Habits(*(getattr(job, item.name) for item in fields(Habits))))
+        evidence = Evidence(event, sound, job)
         wide = evidence.detect_wide() if job.wide.lower() == "auto" else self._wide
         needed = to_plan(event, evidence.watched_closely(wide)) | (self._drafts >= _MOST_DRAFTS)
         if (needed & collection.unread).any():
             self.plan = None
             return needed
         directions = self._directions(event, sound, evidence, wide)
-        self.plan = Switched(
+        self.plan = DraftCut(
             event, sound, evidence, wide, directions, switch(event, directions, self._seed, self._reporter)
         )
         self._drafts += 1

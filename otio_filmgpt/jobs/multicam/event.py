@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from otio_filmgpt.analysis.picture.tokens import PictureTokens
 from otio_filmgpt.analysis.sync.matching import Clock
-from otio_filmgpt.core.arrays import runs
 from otio_filmgpt.core.recording import MediaInfo
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.source import Source
@@ -75,7 +74,7 @@ class Event:
     def usable(self) -> NDArray[np.bool_]:
         """[cameras, frames] that are not black, covered, swinging or out of focus."""
         collection = self.rig.collection
-        # Another camera costs nothing, so a picture far worse than this one's usual is a fault too.
+        # Switching away costs nothing, so a picture far worse than its camera's usual also counts as faulty.
         judged = (take.picture.usable for take in collection.takes)
         good = collection.clear_of_junk([own - np.clip(np.median(own) - _FALL, 0, SURE) for own in judged])
         return good[self._steps] & self.rolling
@@ -120,10 +119,6 @@ class Event:
                 )
         return between
 
-    def holes(self) -> list[tuple[int, int]]:
-        """The frames at which no camera rolls."""
-        return runs(self.rolling.sum(axis=0) == 0)
-
     @cached_property
     def _steps(self) -> NDArray[np.int64]:
         """[cameras, frames]: the step of the rig's collection that is due, or -1."""
@@ -152,12 +147,6 @@ class Event:
                 last = round(float(clock.event_s(float(end / rate)) * self.rate))
                 # A file whose clock is slow lasts longer than its frames. Cuts make up for that.
                 spare = math.floor(float(file.duration_s * self.rate) * max(clock.stretch - 1, 0))
-                spans.append(
-                    Coverage(
-                        file,
-                        clock,
-                        first,
-                        min(last, first + math.floor((end - start) * self.rate / rate) + spare),
-                    )
-                )
+                available = math.floor((end - start) * self.rate / rate) + spare
+                spans.append(Coverage(file, clock, first, min(last, first + available)))
         return [span for span in spans if span.first < span.end]

@@ -1,6 +1,5 @@
 """What the event says about which camera to show and when to cut. Merit is in nats, and 0 is the best."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 from otio_filmgpt.analysis.speech.voice import TICK_HZ, bridged
 from otio_filmgpt.core.arrays import runs
 from otio_filmgpt.jobs.multicam.event import Event
+from otio_filmgpt.jobs.multicam.options import MulticamOptions
 from otio_filmgpt.jobs.multicam.soundscape import Soundscape, distance, smoothed
 from otio_filmgpt.jobs.multicam.voices import find_voices
 
@@ -27,24 +27,11 @@ _NEW_SLIDE_ACTION = 0.1  # above what is usual, such as a speaker inset in a cor
 _LEAD_S = 0.15  # a cut to the next speaker is best this long before their first word
 
 
-@dataclass(frozen=True)
-class Habits:
-    """The job's options of these names."""
-
-    content: str
-    follow: str
-    change_delay: float  # seconds
-    wide_frequency: str
-    wide_on_intro: bool
-    wide_on_silence: bool
-    wide_on_crosstalk: bool
-
-
 class Evidence:
     """Arrays have a column for each frame of the timeline."""
 
-    def __init__(self, event: Event, sound: Soundscape, habits: Habits) -> None:
-        self._event, self._sound, self._habits = event, sound, habits
+    def __init__(self, event: Event, sound: Soundscape, options: MulticamOptions) -> None:
+        self._event, self._sound, self._options = event, sound, options
         self._nats = event.rig.collection.model.description.weights.switching
         self._rate, self._voices = float(event.rate), find_voices(sound)
         self._ticks = (np.arange(event.frames) / self._rate * TICK_HZ).astype(int)
@@ -55,17 +42,20 @@ class Evidence:
         self._is_screen = 2 * self._graphics.sum(axis=1) > event.usable.sum(axis=1)
         self._shows[self._is_screen] = False
         self._music = {"auto": sound.has_beat}.get(
-            habits.content, np.full(sound.ticks, habits.content == "music")
+            options.content, np.full(sound.ticks, options.content == "music")
         )
         self.music = self._music[self._ticks]
         # The word finder listens for pitch, which a whisper lacks.
         self._in_word = sound.in_word | self._voices.turns.any(axis=0) & (sound.loudness_db > -15)
-        self._voiced = ~self.music & (self._in_word.any() or habits.content == "speech")
-        self._turns = self._voices.turns & ~self._music & (habits.follow != "picture")
+        self._voiced = ~self.music & (self._in_word.any() or options.content == "speech")
+        self._turns = self._voices.turns & ~self._music & (options.follow != "picture")
 
     @cached_property
     def speakers(self) -> NDArray[np.bool_]:
-        """[microphones] that have an owner who speaks. Any leads while a nearer one is not recording."""
+        """[microphones] whose owner speaks.
+
+        Only times when the most are recording count, since any microphone leads while a nearer one is off.
+        """
         recording = np.isfinite(self._sound.level_db)
         fullest = recording.sum(axis=0) == recording.sum(axis=0).max()
         turns = self._turns[:, fullest] if self._turns[:, fullest].any() else self._turns
@@ -88,14 +78,13 @@ class Evidence:
 
     def detect_wide(self) -> int | None:
         """Of the cameras that are nobody's close-up, the one that frames widest, if one stands out."""
-        collection, cameras = self._event.rig.collection, self._event.rig.cameras
+        cameras = self._event.rig.cameras
         given = np.array([any(camera in mic.cameras for mic in self._event.rig.mics) for camera in cameras])
         spoken = np.maximum(self._turns.sum(), 1)
         owned = given | (self._shows @ (self._turns.sum(axis=1) * self.speakers) > 0.03 * spoken)
         breadth = np.zeros(len(cameras))
-        features = collection.model.profile.layout.features
-        if isinstance(sizes := features.get("size"), list):
-            codes = self._event.by_frame(collection.codes[:, list(features).index("size")])
+        sizes, codes = self._feature("size")
+        if sizes:
             sized = self._event.usable & (codes >= 0) & (codes < len(sizes) - 1)  # the last is "no size"
             breadth = (codes * sized).sum(axis=1) / np.maximum(sized.sum(axis=1), 1)
         free = np.flatnonzero(~owned & ~self._is_screen)
@@ -112,19 +101,19 @@ class Evidence:
     def watched(self, wide: int | None) -> NDArray[np.bool_]:
         """[cameras, frames] whose movement counts. The wide camera shows everyone, so its never does."""
         is_close = (np.arange(len(self._event.rig.cameras)) != wide)[:, None] & ~self._is_screen[:, None]
-        return is_close & ~(~self.music & self.follows_voices) & (self._habits.follow != "sound")
+        return is_close & ~(~self.music & self.follows_voices) & (self._options.follow != "sound")
 
     def watched_closely(self, wide: int | None) -> NDArray[np.bool_]:
-        """The part of `watched` that glances cannot serve: lips, or all under `follow: picture`.
+        """[cameras, frames] that must be decoded in full, since glances would miss what matters.
 
-        Screens are added, since a glance misses the moment at which a slide changes.
+        That is lips, a change of slide, and under `follow: picture` all movement.
         """
-        closely = self.watched(wide) & (self._voiced | (self._habits.follow == "picture"))
+        closely = self.watched(wide) & (self._voiced | (self._options.follow == "picture"))
         return np.asarray(closely | self._is_screen[:, None])
 
     def terms(self, wide: int | None, intro_frames: int) -> dict[str, NDArray[np.float32]]:
         """Named merits [cameras, frames] of showing each camera for one frame."""
-        event, habits = self._event, self._habits
+        event, options = self._event, self._options
         talk = ~self.music & self.follows_voices
         is_wide = (np.arange(len(event.rig.cameras)) == wide)[:, None]
         silent = self._silences() & ~self.music
@@ -140,21 +129,20 @@ class Evidence:
             # Only where all are faulty does a faulty camera get this far. The least bad is then shown.
             "usable": np.clip(-event.by_frame(event.rig.collection.usable), 0, 8) * ~event.usable,
         }
+        opening = max(intro_frames, round(_INTRO_S * self._rate))
         if wide is not None:
-            wanted = silent & habits.wide_on_silence | crosstalk & talk & habits.wide_on_crosstalk
-            if habits.wide_on_intro:
-                frames = max(intro_frames, round(_INTRO_S * self._rate))
+            wanted = silent & options.wide_on_silence | crosstalk & talk & options.wide_on_crosstalk
+            if options.wide_on_intro:
                 # A wide camera that starts late cannot open the cut, nor one that stops early close it.
-                wanted[:frames] |= event.usable[wide, 0]
-                wanted[-frames:] |= event.usable[wide, -1]
+                wanted[:opening] |= event.usable[wide, 0]
+                wanted[-opening:] |= event.usable[wide, -1]
             wanted &= event.usable[wide]
             usual = np.where(
-                talk, _WIDE_IN_TALK[habits.wide_frequency], _WIDE_OTHERWISE[habits.wide_frequency]
+                talk, _WIDE_IN_TALK[options.wide_frequency], _WIDE_OTHERWISE[options.wide_frequency]
             )
             costs = {name: cost * ~(wanted & (name != "usable")) for name, cost in costs.items()}
             costs["wide"] = np.where(is_wide, usual * ~wanted, self._nats.wants_wide * wanted)
         if is_screen.any():
-            opening = max(intro_frames, round(_INTRO_S * self._rate))
             new = self._new_slides(opening)
             costs = {name: cost * ~(new.any(axis=0) & (name != "usable")) for name, cost in costs.items()}
             old = np.where(np.arange(event.frames) < opening, self._nats.wants_screen, self._nats.old_screen)
@@ -172,12 +160,11 @@ class Evidence:
         onsets = np.flatnonzero(
             np.diff(self._turns, axis=1, prepend=False).any(axis=0) & self._turns.any(axis=0)
         )
-        delay_s = self._habits.change_delay
+        delay_s = self._options.change_delay
         away_s = distance(times_s, onsets / TICK_HZ + (delay_s or -_LEAD_S))
         in_talk = cost[self._ticks] * (away_s > 1 / self._rate if delay_s else 1)
-        in_talk += self._nats.cut_in_talk * np.minimum(
-            away_s / 0.4, 1
-        )  # a new phrase is reason enough for a cut
+        # A new phrase is reason enough for a cut, so a cut there is free.
+        in_talk += self._nats.cut_in_talk * np.minimum(away_s / 0.4, 1)
         beat_s = distance(times_s, sound.beats_s)
         in_music = (
             self._nats.cut_in_music
@@ -191,7 +178,7 @@ class Evidence:
 
     def _speaker(self, is_wide: NDArray[np.bool_]) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
         """The cost [cameras, frames] of not showing who has the floor, and where several have it."""
-        delay = round(self._habits.change_delay * TICK_HZ)
+        delay = round(self._options.change_delay * TICK_HZ)
         floor, beside = self._turns.copy(), self._turns.copy()
         for start, end in runs(self._turns.sum(axis=0) == 0):
             beside[:, start:end] = self._turns[:, max(start - 1, 0) : end + 1].any(axis=1, keepdims=True)
@@ -218,12 +205,18 @@ class Evidence:
 
     def _usable_graphics(self) -> NDArray[np.bool_]:
         """[cameras, frames]"""
+        contents, codes = self._feature("content")
+        if "graphics" not in contents:
+            return np.zeros_like(self._event.usable)
+        return (codes == contents.index("graphics")) & self._event.usable
+
+    def _feature(self, name: str) -> tuple[list[str], NDArray]:
+        """The names of a picture feature's values, and its codes [cameras, frames]. Empty if it has none."""
         collection = self._event.rig.collection
         features = collection.model.profile.layout.features
-        if not isinstance(contents := features.get("content"), list) or "graphics" not in contents:
-            return np.zeros_like(self._event.usable)
-        graphics = collection.codes[:, list(features).index("content")] == contents.index("graphics")
-        return self._event.by_frame(graphics) & self._event.usable
+        if not isinstance(values := features.get(name), list):
+            return [], np.zeros(0)
+        return values, self._event.by_frame(collection.codes[:, list(features).index(name)])
 
     def _new_slides(self, opening_frames: int) -> NDArray[np.bool_]:
         """[cameras, frames] in which a screen has just appeared or changed. The cut opens on people."""
@@ -243,7 +236,7 @@ class Evidence:
             # The last speaker keeps the picture for a moment, and the next has it before their first word.
             margins = (
                 TICK_HZ // 2 * (start > 0),
-                round((-self._habits.change_delay or 2 * _LEAD_S) * TICK_HZ) * (end < len(silent)),
+                round((-self._options.change_delay or 2 * _LEAD_S) * TICK_HZ) * (end < len(silent)),
             )
             silent[start + margins[0] : max(end - margins[1], 0)] = True
         return silent[self._ticks] & self._voices.sounding.any()
@@ -251,17 +244,17 @@ class Evidence:
     def _playing(self) -> NDArray[np.float32]:
         """[cameras, frames] from -1 to 1: how far a camera's microphone is above its usual share."""
         level_db, playing = self._sound.level_db, np.zeros(self._event.rolling.shape, np.float32)
-        if len(level_db) < 2 or not self.music.any() or self._habits.follow == "picture":
+        if len(level_db) < 2 or not self.music.any() or self._options.follow == "picture":
             return playing
         recording = np.isfinite(level_db)[:, self._ticks]
         power = smoothed(np.nan_to_num(10 ** (level_db / 10)), TICK_HZ // 2)[:, self._ticks]
         share_db = 10 * np.log10(power + 1e-10)
-        # First the gains go, then what all do together, and last each microphone's own middle.
+        # Subtract each microphone's gain, then the swell that all share, then the middle of its own range.
         for ends, together in (([50], True), ([5, 95], False)):
             for row, own in zip(share_db, recording & self.music, strict=True):
                 row -= np.percentile(row[own], ends).mean() if own.any() else 0
             share_db -= together * (share_db * recording).sum(axis=0) / np.maximum(recording.sum(axis=0), 1)
-        # A little, either way, is only the room.
+        # A small difference either way is only the acoustics of the room, and counts as none.
         lead = np.sign(share_db) * np.clip((np.abs(share_db) - _STILL_DB) / _SOLO_DB, 0, 1) * recording
         for camera in np.flatnonzero(self._shows.any(axis=1)):
             playing[camera] = lead[self._shows[camera]].max(axis=0)

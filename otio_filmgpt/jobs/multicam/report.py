@@ -50,9 +50,10 @@ def warn_of_compromises(
     heard = np.full(event.frames, not played)
     for span in (span for mic in played for span in event.spans(mic) if span.file.sound_channels):
         heard[span.first : span.end] = True
-    faulty = (event.rolling.sum(axis=0) > 0) & (event.usable.sum(axis=0) == 0)
+    rolling = event.rolling.sum(axis=0) > 0
+    faulty = rolling & (event.usable.sum(axis=0) == 0)
     problems = {
-        "no camera was recording, so the picture has a gap": event.holes(),
+        "no camera was recording, so the picture has a gap": runs(~rolling),
         "no microphone was recording": [(a, b) for a, b in runs(~heard) if b - a > 1],
         "no camera has a usable picture, so the least bad is shown": runs(faulty),
         "no other camera could be shown, so a shot is shorter than min-shot": [

@@ -144,7 +144,7 @@ def _offers(path: Path, rate: Fraction | None, reporter: Reporter) -> list[tuple
 
 
 def _cameras(entries: Entries, collection: Collection) -> list[Device]:
-    """A file that cannot be read has been named already. Only a camera that was asked for must be there."""
+    """A camera with no readable file is an error if the user named it, and is otherwise left out."""
     cameras: list[Device] = []
     names = [name for name, *_ in entries.offers]
     for name, path, sources in entries.offers:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from otio_filmgpt.analysis.speech.voice import TICK_HZ
-from otio_filmgpt.analysis.sync.matching import Heard
+from otio_filmgpt.analysis.sync.matching import SoundAnalysis
 from otio_filmgpt.footage.listening import Channel
 from otio_filmgpt.jobs.multicam.event import Event
 from otio_filmgpt.jobs.multicam.rig import Device
@@ -27,7 +27,7 @@ def smoothed(values: NDArray, reach: int) -> NDArray[np.float32]:
 class Soundscape:
     """Arrays have a column for each tick. A row is one of `mics`, with NaN where it was not recording."""
 
-    def __init__(self, event: Event, heard: Mapping[Channel, Heard]) -> None:
+    def __init__(self, event: Event, heard: Mapping[Channel, SoundAnalysis]) -> None:
         self._event, self._heard = event, heard
         self.ticks = math.ceil(event.frames / event.rate * TICK_HZ)
         rig = event.rig
@@ -50,7 +50,7 @@ class Soundscape:
 
     @cached_property
     def in_word(self) -> NDArray[np.bool_]:
-        """[ticks]: as most sources hear it. The echo in a far one fills pauses that are there."""
+        """[ticks] in which most sources hear a word. A distant one alone would take echo for speech."""
         votes = np.array([self._placed(mic, lambda heard: heard.in_word) for mic in self._mixed])
         votes = votes.reshape(-1, self.ticks)
         return 2 * np.nansum(votes, axis=0) > np.isfinite(votes).sum(axis=0)
@@ -117,7 +117,7 @@ class Soundscape:
     def _is_live(self, mic: Device) -> bool:
         return bool((self._placed(mic, lambda heard: heard.level_db) > _DEAD_DB).any())
 
-    def _placed(self, mic: Device, part: Callable[[Heard], NDArray]) -> NDArray[np.float32]:
+    def _placed(self, mic: Device, part: Callable[[SoundAnalysis], NDArray]) -> NDArray[np.float32]:
         placed = np.full(self.ticks, np.nan, np.float32)
         for channel in mic.channels:
             values = part(self._heard[channel])

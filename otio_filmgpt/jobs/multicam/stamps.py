@@ -41,7 +41,7 @@ def _spelled_s(file: MediaInfo) -> Fraction:
 
 
 def _defaults_s(rig: Rig, spelled_s: dict[File, Fraction], trusted: bool) -> set[Fraction]:
-    """Stamps that were never set: one that a device gives twice, or else nothing but whole hours."""
+    """Timecodes that were never set: any that a camera gives twice, or all if each is a whole hour."""
     defaults_s = set()
     for camera in rig.cameras:
         own_s = [spelled_s[file] for file in camera.files if file in spelled_s]

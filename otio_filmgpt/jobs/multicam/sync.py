@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from otio_filmgpt.analysis.sync.matching import Clock, Fingerprint, Heard, Scene
+from otio_filmgpt.analysis.sync.matching import Clock, Fingerprint, SoundAnalysis, SyncedSound
 from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.listening import Channel
@@ -27,7 +27,7 @@ def synchronise(
     rig: Rig,
     method: Method,
     given_s: Mapping[File, float],
-    heard: Mapping[Channel, Heard],
+    heard: Mapping[Channel, SoundAnalysis],
     reporter: Reporter,
 ) -> Group:
     """Every file's clock. Time 0 is the start of the first camera, unless that is given an offset too."""
@@ -41,12 +41,12 @@ def synchronise(
         by_sound = _by_sound(rig, heard) if method != "timecode" else []
         groups += _by_stamps(rig, by_sound, method == "timecode", reporter) if method != "audio" else []
         groups += by_sound
-    # The files that are left over from the largest whole are the ones to name.
-    wholes = [_joined(group, groups, given) for group in [*groups, {first: Clock(0.0)}]]
-    clocks = max(wholes, key=lambda whole: (given.keys() <= whole.keys(), len(whole), first in whole))
-    clocks = _with_sessions(rig, clocks, wholes, reporter)
+    # The largest linked group sets the clock. Files outside it are reported as impossible to sync.
+    linked = [_joined(group, groups, given) for group in [*groups, {first: Clock(0.0)}]]
+    clocks = max(linked, key=lambda whole: (given.keys() <= whole.keys(), len(whole), first in whole))
+    clocks = _with_sessions(rig, clocks, linked, reporter)
     if lost := [file for file in rig.files if file not in clocks]:
-        raise FilmGPTError(_doubt(rig, method, lost, clocks))
+        raise FilmGPTError(_failure_message(rig, method, lost, clocks))
     zero_s = clocks[first].start_s - given_s.get(first, 0.0)
     clocks = {file: replace(clocks[file], start_s=clocks[file].start_s - zero_s) for file in rig.files}
     for device in rig.devices:
@@ -83,13 +83,13 @@ def _joined(start: Group, groups: list[Group], given: Group) -> Group:
     return whole
 
 
-def _with_sessions(rig: Rig, clocks: Group, wholes: list[Group], reporter: Reporter) -> Group:
+def _with_sessions(rig: Rig, clocks: Group, linked: list[Group], reporter: Reporter) -> Group:
     """Join on the parts of an event whose cameras all stopped at once. Each part is in sync within itself.
 
     Names put the parts in order, as long as every camera's agree.
     """
     while True:
-        for whole in (whole for whole in wholes if whole.keys().isdisjoint(clocks)):
+        for whole in (whole for whole in linked if whole.keys().isdisjoint(clocks)):
             joined = _in_turn(rig, clocks, whole, reporter) or _in_turn(rig, whole, clocks, reporter)
             if joined:
                 clocks = joined
@@ -128,7 +128,7 @@ def _carried(clock: Clock, old: Clock, new: Clock) -> Clock:
     )
 
 
-def _by_sound(rig: Rig, heard: Mapping[Channel, Heard]) -> list[Group]:
+def _by_sound(rig: Rig, heard: Mapping[Channel, SoundAnalysis]) -> list[Group]:
     """A file that is not found is tried again once others are, since it may overlap only those."""
     prints = {file: Fingerprint(heard[file, None]) for file in rig.files if (file, None) in heard}
     # Files are tried in about the order of time, so that most are found at the first attempt.
@@ -144,7 +144,7 @@ def _by_sound(rig: Rig, heard: Mapping[Channel, Heard]) -> list[Group]:
             for file in list(waiting):
                 siblings = [other for device in rig.devices if file in device.files for other in device.files]
                 others = [(prints[other], clock) for other, clock in group.items() if other not in siblings]
-                if others and (clock := Scene(others).locate(prints[file])):
+                if others and (clock := SyncedSound(others).locate(prints[file])):
                     group[file] = clock
                     waiting.remove(file)
         groups.append(group)
@@ -169,10 +169,10 @@ def _by_stamps(rig: Rig, by_sound: list[Group], trusted: bool, reporter: Reporte
             if len(right) < 2:
                 return []
             stamped = {file: clock for file, clock in stamped.items() if file not in wrong}
-    # A stamp proves nothing until it puts a file beside another device's. Then its device's clock is right.
-    parties = [[file for file in device.files if file in stamped] for device in rig.devices]
+    # A device's timecode is trusted only once it makes one of its files overlap another device's.
+    by_device = [[file for file in device.files if file in stamped] for device in rig.devices]
     groups: list[Group] = []
-    for files in filter(None, parties):
+    for files in filter(None, by_device):
         group = {file: stamped[file] for file in files}
         met = [other for other in groups if any(_overlap(a, b, stamped) for a in files for b in other)]
         groups = [other for other in groups if other not in met]
@@ -191,7 +191,7 @@ def _listed(rig: Rig, files: Iterable[File]) -> str:
     return ", ".join(map(rig.label, files))
 
 
-def _doubt(rig: Rig, method: Method, lost: list[File], placed: Group) -> str:
+def _failure_message(rig: Rig, method: Method, lost: list[File], placed: Group) -> str:
     lines = []
     for file in lost:
         no_stamp = "its timecode is missing, a default, or far from the others'"

@@ -46,7 +46,7 @@ def angle_clips(event: Event, switches: Sequence[Switch]) -> Iterator[Clip]:
 
 
 def sound_clips(event: Event, mics: Sequence[Device], loudness_db: NDArray[np.float32]) -> Iterator[Clip]:
-    """A track for each stream of each. `loudness_db` [ticks] shows where a correction can hide."""
+    """A track for each stream of each microphone. Drift is corrected where `loudness_db` [ticks] is low."""
     ticks = (np.arange(event.frames) / float(event.rate) * TICK_HZ).astype(int)
     quiet, numbers = -smoothed(loudness_db, 10)[ticks], itertools.count()
     for mic in mics:

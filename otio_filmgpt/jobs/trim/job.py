@@ -101,7 +101,7 @@ class Trim(FootageOptions, Job):
 
 
 def _likeliest_span(collection: Collection, number: int, rate: Fraction, seed: int) -> list[Frames]:
-    """Without a usable head, the paper's way: cut one shot, with the take as all the footage."""
+    """For a model that cannot judge junk, do as the paper does: search this take alone for one shot."""
     state = State.start(collection, rate, collection.model.description.pace_s, seed)
     section = usual_section(state)
     longest = max(section.shortest, math.floor(collection.takes[number].info.duration_s * rate))

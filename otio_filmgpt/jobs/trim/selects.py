@@ -28,21 +28,21 @@ def with_whole_speech(take: Take, usable: list[Frames], stills: list[Frames]) ->
     for still in stills:
         said = within(talk, [still])
         if frames_in(said) >= _SUSTAINED_S * take.info.rate:
-            # The picture beside a still has given up this much to end in a pause, which would leave a hole.
+            # The selects on either side may have been shortened to end in a pause. Handles close that gap.
             whole = with_handles([still], round(_WORD_REACH_S * take.info.rate))
             usable += whole if 3 * frames_in(said) >= frames_in([still]) else said
     usable = merged(usable)
     spans = list(usable)
     for start, end in talk:
-        seen = within(usable, [(start, end)])
-        mostly_seen = 2 * frames_in(seen) >= end - start
+        pictured = within(usable, [(start, end)])
+        mostly_pictured = 2 * frames_in(pictured) >= end - start
         # A file that starts or ends in mid-speech has cut it short already, and its junk there is the camera
         # being picked up or put down.
         spans += [
             (low, high)
-            for low, high in without([(start, end)], seen)
-            if seen and low > 0 and high < take.info.frames
-            if mostly_seen
+            for low, high in without([(start, end)], pictured)
+            if pictured and low > 0 and high < take.info.frames
+            if mostly_pictured
             or (start < low and high < end and high - low <= _LONGEST_REFRAME_S * take.info.rate)
         ]
     return merged(spans)
