@@ -22,6 +22,8 @@ class Why:
     cut_chance: float | None = None
     runners_up: list[dict[str, object]] | None = None
     says: str | None = None  # a job's own sentence
+    scene: int | None = None  # from 1, in the cut's order
+    role: str | None = None  # "opening", "establishing" or "closing"
     must: bool | None = None
     event: int | None = None
     stringout: int | None = None

@@ -31,7 +31,10 @@ _FREE_LOG_LENGTH = 0.45  # on each side of the song's pace
 
 
 class Song:
-    """Arrays have a row for each frame of the timeline, from the song's first to its last."""
+    """Arrays have a row for each frame of the timeline, from the song's first to its last.
+
+    `changes` are the frames on which a new section of the song starts.
+    """
 
     def __init__(
         self, path: Path, model: Model, rate: Fraction, laid_s: NDArray[np.float64] | None, reporter: Reporter
@@ -50,6 +53,8 @@ class Song:
         if not len(beats_s := beat_times_s(contour, bass_level(sound_blocks(file)))):
             reporter.warn(f"no beat was found in {path.name}, so the cuts follow only its energy")
         self._beat_nats = _beat_nats(self._time_s, beats_s, float(1 / rate), model.description.weights)
+        entries_s = beats_s[np.diff(beats_s, prepend=-np.inf) > _LONGEST_BEAT_S]
+        self.changes: list[int] = _frames_of(entries_s, self._time_s, float(1 / rate))
         ticks = np.nan_to_num(self._time_s * TICK_HZ).astype(int).clip(0, len(contour.level_db) - 1)
         self._energy = _energy(contour.band_db)[ticks] * ~np.isnan(self._time_s)
 
@@ -102,6 +107,14 @@ def read_song(path: Path) -> Recording:
         return Recording(probe(path))
     except MediaError:
         return Recording(sound)
+
+
+def _frames_of(times_s: NDArray[np.float64], time_s: NDArray[np.floating], frame_s: float) -> list[int]:
+    """The frames, after the first, on which the timeline plays these moments of the song."""
+    late_s = time_s - times_s[:, None]
+    return [
+        int(at) for at in np.flatnonzero(((-frame_s / 2 < late_s) & (late_s <= frame_s / 2)).any(0)) if at
+    ]
 
 
 def _beat_nats(
