@@ -1,4 +1,4 @@
-"""Measure cuts to music, in order, around moments, selects and rates on footage with known answers.
+"""Measure cuts in order, around moments, selects and rates on footage with known answers.
 
 python -m benchmarks.music_and_jobs FOLDER [FIRST_SEED [PART...]]
 
@@ -50,37 +50,6 @@ def pool(folder: Path, takes: int, seconds: int, rate: int) -> Path:
         if not (path := folder / f"{place}.mp4").exists():
             make_take(path, seconds, rate, place=place)
     return folder
-
-
-def music(folder: Path, first_seed: int) -> str:
-    footage, songs = pool(folder / "long", 14, 12, 5), 12
-    near: Counter[tuple[str, str, bool]] = Counter()
-    lengths_s: dict[str, list[float]] = {"quiet": [], "loud": []}
-    ends = 0
-    for seed in range(first_seed, first_seed + songs):
-        rng = np.random.default_rng(seed)
-        intro_s, (slow, fast), gains = rng.uniform(5, 12), rng.uniform(70, 170, 2), rng.permutation([0.3, 1])
-        song = play(intro_s, [(25, slow, gains[0]), (25, fast, gains[1])], seed)
-        frames = int((intro_s + 50) * RATE)
-        edits = {
-            "music": cut(footage, music=song.write(folder / "song.wav"), seed=seed),
-            "plain": cut(footage, duration=frames / RATE, seed=seed),
-        }
-        ends += unbroken_frames(edits["music"]) == frames
-        for name, timeline in edits.items():
-            for row in rows(timeline)[1:]:
-                part = int(np.searchsorted([intro_s - 0.1, intro_s + 25], row.at / RATE))
-                is_near = bool(np.abs(song.beats_s * RATE - row.at).min() <= 2)
-                near[name, ("intro", "first tempo", "second tempo")[part], is_near] += 1
-                if name == "music" and part:
-                    lengths_s["loud" if gains[part - 1] == 1 else "quiet"].append(row.frames / RATE)
-    lines = [
-        f"{name}, {part}: {near[name, part, True]} of {near[name, part, True] + near[name, part, False]} cuts"
-        for name in ("music", "plain")
-        for part in ("intro", "first tempo", "second tempo")
-    ]
-    medians = ", ".join(f"{name} {np.median(each):.2f} s" for name, each in lengths_s.items())
-    return "\n".join([*lines, f"{ends} of {songs} pictures end with the song; median shot {medians}"])
 
 
 def chronological(folder: Path, first_seed: int) -> str:
@@ -212,7 +181,7 @@ def rates(folder: Path, first_seed: int) -> str:
     return f"of {trials} ranges, " + ", ".join(f"{label}: {count}" for label, count in counts.items())
 
 
-_PARTS = {part.__name__: part for part in (music, chronological, moments, selects, rates)}
+_PARTS = {part.__name__: part for part in (chronological, moments, selects, rates)}
 
 
 @click.command()
