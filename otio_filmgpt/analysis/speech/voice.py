@@ -7,6 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from otio_filmgpt.core.arrays import runs
 from otio_filmgpt.media.sound import SAMPLE_RATE_HZ
 
 TICK_HZ = 100
@@ -90,3 +91,8 @@ def words(sound: Contour) -> NDArray[np.bool_]:
 def phrases(in_word: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """[ticks]: words joined across short pauses, as a subtitle would time them."""
     return bridged(in_word, 0.4)
+
+
+def utterances_s(in_word: NDArray[np.bool_]) -> list[tuple[float, float]]:
+    """The start and end of each stretch of voice, with a pause on both sides that a cut can fall in."""
+    return [(int(start) / TICK_HZ, int(end) / TICK_HZ) for start, end in runs(in_word)]
