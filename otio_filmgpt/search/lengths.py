@@ -8,12 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from otio_filmgpt.search.round import Candidate, Round
-from otio_filmgpt.search.slot import Nats
+from otio_filmgpt.search.slot import Nats, Slot, Term
 from otio_filmgpt.search.state import State
 from otio_filmgpt.search.terms import action_nats
 
 _STRATA = 8
-_PACE_PULL = 0.85
 _CUT_REACH_STEPS = 1.5
 _LEAST_HAZARD = 0.02
 
@@ -34,6 +33,14 @@ def _quantiles(seed: int, group: int) -> list[float]:
     return list(0.06 + 0.88 * spreads[-1])
 
 
+def pace(state: State, slot: Slot) -> Term:
+    """Short takes and lulls end shots early. While most of the latest fell short, so does this at a cost."""
+    typical = min(float((state.context.cursor.pace_s or state.pace_s) * state.rate), slot.longest)
+    owed = sum(np.sign(round(typical) - shot.frames) for shot in state.shots[-2 * _STRATA :])
+    nats = state.weights.length * max(owed, 0)
+    return Term("pace", length=lambda _, frames: nats * np.log(np.minimum(frames / typical, 1)))
+
+
 def drawn_frames(round_: Round, chances: Sequence[NDArray[np.float64]], quantile: float) -> list[float]:
     """For each candidate's chances of a cut, the length at this quantile of its distribution."""
     slot, rate, rate_hz = round_.slot, round_.state.rate, round_.state.collection.rate_hz
@@ -42,9 +49,9 @@ def drawn_frames(round_: Round, chances: Sequence[NDArray[np.float64]], quantile
     needed = -math.log1p(-quantile)
     if hazards and (pace_s := round_.state.context.cursor.pace_s):
         # Raw footage is busier than film, and the network alone cuts it about a quarter faster than asked.
-        # One factor for the whole round corrects most of that, and leaves it to say which shots run longer.
+        # One factor for the whole round corrects that, and leaves it to say which shots run longer.
         at_pace = [np.interp(max(1, pace_s * rate_hz - 0.5), steps, hazard) for hazard in hazards]
-        needed *= (math.exp(np.log(at_pace).mean()) / math.log(2)) ** _PACE_PULL
+        needed *= math.exp(np.log(at_pace).mean()) / math.log(2)
     lengths = []
     for hazard in hazards:
         frames = (float(np.interp(needed, hazard, steps)) + 0.5) * float(rate) / rate_hz
