@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from otio_filmgpt.jobs.index import Index
     from otio_filmgpt.jobs.multicam import Multicam
     from otio_filmgpt.jobs.order import Order
+    from otio_filmgpt.jobs.roughcut import Roughcut
     from otio_filmgpt.jobs.search import Search
     from otio_filmgpt.jobs.stringouts import Stringouts
     from otio_filmgpt.jobs.suggest import Suggest
@@ -31,6 +32,7 @@ __all__ = [
     "Order",
     "Reporter",
     "Result",
+    "Roughcut",
     "Search",
     "Stringouts",
     "Suggest",

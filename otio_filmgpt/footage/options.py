@@ -31,8 +31,8 @@ def found_text_model(name: str) -> str:
     return str(Path(folder).absolute()) if os.path.isdir(folder) else name  # noqa: PTH112 (and on a long name)
 
 
-class SourceOptions(Options):
-    """Which footage to look at."""
+class FileOptions(Options):
+    """Which files to use."""
 
     sources: list[AbsolutePath] = option(
         ..., "Files, folders, or OTIO collections or timelines.", "SOURCE", min_length=1
@@ -44,9 +44,6 @@ class SourceOptions(Options):
         "KIND:VALUE",
     )
     exclude: list[str] = option([], "Leave out the files that pass. Written like include.", "KIND:VALUE")
-    text_model: Annotated[str, AfterValidator(found_text_model)] = option(
-        DEFAULT_TEXT_MODEL, "The SigLIP or CLIP model that matches words: a hub name or a folder.", "NAME"
-    )
 
     @field_validator("include", "exclude", mode="before")
     @classmethod
@@ -58,6 +55,14 @@ class SourceOptions(Options):
                 each = values if isinstance(values, list) else [values]
                 typed += (f"{kind}:{one}" if kind else str(one) for one in each)
         return [str(Filter.parse(text)) for text in typed]
+
+
+class SourceOptions(FileOptions):
+    """Which footage to look at."""
+
+    text_model: Annotated[str, AfterValidator(found_text_model)] = option(
+        DEFAULT_TEXT_MODEL, "The SigLIP or CLIP model that matches words: a hub name or a folder.", "NAME"
+    )
 
 
 class FootageOptions(SourceOptions):

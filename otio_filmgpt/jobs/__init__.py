@@ -1,7 +1,7 @@
 """The commands, one to a module. The module `name` holds the class `Name`, whose fields are its options."""
 
 import pkgutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
@@ -34,6 +34,7 @@ class Cut:
     shots: Sequence[Shot] = ()  # those that it chose, whose frames must decode
     footage: Collection | None = None  # what it could have cut from, for the report
     beside: Mapping[Path, otio.schema.Timeline] = field(default_factory=dict)  # more timelines to write
+    side_files: Mapping[Path, Callable[[Path], None]] = field(default_factory=dict)  # each with its writer
 
 
 class Job(ModelOptions):
@@ -71,6 +72,8 @@ class Job(ModelOptions):
         )
         for path, timeline in ({**cut.beside, self.output: cut.timeline} if self.output else {}).items():
             write_timeline(timeline, path, reporter)
+        for path, write in cut.side_files.items():
+            write(path)
         if self.report:
             page.write_report(cut.timeline, cut.footage, model, self.report, reporter)
         if self.preview:

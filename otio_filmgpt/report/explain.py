@@ -29,7 +29,7 @@ def explain(clip_metadata: Mapping[str, Any]) -> str:
         if opening.get(name, "unknown") not in _UNSAID
     ]
     reasons = [good if terms[name] >= bar else poor for name, bar, good, poor in _VERDICTS if name in terms]
-    if ours.get("rejected"):
+    if ours.get("rejected") and "says" not in ours:
         reasons = ["rejected: it is unusable, or too short or too near unusable picture to keep"]
     sentences = [
         str(ours.get("says", "")),  # a job's own sentence

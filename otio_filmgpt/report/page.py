@@ -117,6 +117,7 @@ def write_report(
         rows=rows,
         takes=takes,
         warnings=reporter.warnings,
+        left_out=timeline.metadata.get("filmgpt", {}).get("left_out", []),
         timecode=Ruler(timeline, rate).label,
     )
     with writing(path), atomic(path) as draft:

@@ -36,6 +36,7 @@ ENTRIES = {
     "Continue Timeline": Entry("assemble", timeline="after"),
     "Fill Gaps": Entry("assemble", timeline="keep"),
     "Multicam": Entry("multicam", footage="cameras"),
+    "Rough Cut": Entry("roughcut"),
     "Stringouts": Entry("stringouts"),
     "Suggest Next Shot": Entry("suggest", timeline="timeline", playhead="at"),
     "Trim Takes": Entry("trim", whole_ranges=True),

@@ -10,7 +10,7 @@ from otio_filmgpt.core.recording import MediaInfo
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.filters import filtered
-from otio_filmgpt.footage.options import FootageOptions, SourceOptions
+from otio_filmgpt.footage.options import FileOptions, FootageOptions, SourceOptions
 from otio_filmgpt.footage.probing import media_info
 from otio_filmgpt.footage.shoot import Chooser, load_as_needed
 from otio_filmgpt.footage.source import Source
@@ -19,7 +19,7 @@ from otio_filmgpt.search.shortlist import needs_all_s
 from otio_filmgpt.timeline.sources import every_source, read_sources
 
 
-def chosen_sources(options: SourceOptions, rate: Fraction | None, reporter: Reporter) -> list[Source]:
+def chosen_sources(options: FileOptions, rate: Fraction | None, reporter: Reporter) -> list[Source]:
     """Those that pass the filters. `rate` is for an EDL that states none."""
 
     @cache

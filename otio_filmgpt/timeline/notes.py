@@ -22,6 +22,14 @@ class _RunnerUp(_Shape):
     score: _Number
 
 
+class _LeftOut(_Shape):
+    path: str
+    start_s: _Number
+    end_s: _Number
+    reason: str
+    words: str
+
+
 class _Notes(_Shape):
     """The metadata of a clip or a timeline that FilmGPT reads back."""
 
@@ -31,6 +39,7 @@ class _Notes(_Shape):
     source: Mapping[str, Any] = {}
     drop_frame: StrictBool = False
     summary: list[str] = []
+    left_out: list[_LeftOut] = []
     sync: list[dict[str, Any]] = []
 
 

@@ -16,13 +16,14 @@ from otio_filmgpt.core.stored import entry_path, fetch, store
 from otio_filmgpt.footage.cache import Identity, identify
 from otio_filmgpt.footage.discover import video_files
 from otio_filmgpt.footage.listening import sound_files
+from otio_filmgpt.footage.transcripts import SpeechOptions, subtitles_beside
 from otio_filmgpt.jobs import Job
 from otio_filmgpt.model.folder import BUNDLED
 from otio_filmgpt.timeline.read import TIMELINE_SUFFIXES, read_timelines
 from otio_filmgpt.timeline.urls import media_path
 from otio_filmgpt.timeline.write import is_someones_edit
 
-_RESULTS = ("output", "report", "preview")
+_RESULTS = ("output", "report", "preview", "captions")
 
 
 class QuietReporter(Reporter):
@@ -33,7 +34,7 @@ class QuietReporter(Reporter):
 
 
 def results_of(job: Job) -> list[Path]:
-    return [path for name in _RESULTS if (path := getattr(job, name))]
+    return [path for name in _RESULTS if (path := getattr(job, name, None))]
 
 
 def edited_by_hand(job: Job) -> list[Path]:
@@ -80,7 +81,7 @@ def _read_for(path: Path, job: Job) -> list[Path]:
         with suppress(FilmGPTError):  # the job itself will say what is wrong
             clips = [clip for timeline in read_timelines(path, job.rate) for clip in timeline.find_clips()]
             files += dict.fromkeys(filter(None, (media_path(clip, path.parent) for clip in clips)))
-    return files
+    return [*files, *filter(None, map(subtitles_beside, files if isinstance(job, SpeechOptions) else ()))]
 
 
 def _identity(path: Path) -> Identity | None:

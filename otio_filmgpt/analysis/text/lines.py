@@ -1,0 +1,185 @@
+"""Where each line of a script was said, and which reading of it is the best."""
+
+import math
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from rapidfuzz import fuzz, process
+from rapidfuzz.distance import Indel
+
+from otio_filmgpt.analysis.text.retakes import stumbles
+from otio_filmgpt.analysis.text.script import Line
+from otio_filmgpt.analysis.text.spelling import letters
+from otio_filmgpt.analysis.text.talk import Talk, overlap
+
+CLOSE = 0.85  # a reading that shares fewer of its letters with the line may be another sentence
+_SHORT_LETTERS = 16  # so short a line may be said anywhere, and is known by its neighbours
+_REACH_WORDS = 6  # how far from the line's own length a reading's ends are looked for
+_NO_PAUSE, _MID_SENTENCE = 5, 3  # what such an end costs, in letters that differ
+_BESIDE, _BETWEEN = 0.6, 0.4  # the match that will do next to one neighbouring line, and between both
+
+
+@dataclass(frozen=True)
+class Reading:
+    stretch: range
+    match: float  # the share of letters that it has in common with the line
+    faults: float  # for stopping short, stumbling and straying from the line; 0 is flawless
+
+
+def find_readings(lines: Sequence[Line], talk: Talk) -> list[list[Reading]]:
+    """Every reading of each line, in the order that they were said."""
+    wanted = [letters(line.text, talk.language) for line in lines]
+    search = cache(lambda line: _anywhere(line, talk))
+    found = _settled([search(line) for line in wanted])
+    counts = Counter(wanted)
+    for number, line in enumerate(wanted):
+        before, after = found[number - 1] if number else [], found[number + 1] if found[number + 1 :] else []
+        placed = _beside(line, talk, before, after, found)
+        found[number] = sorted([*found[number], *placed], key=lambda reading: reading.stretch.start)
+    for number, line in enumerate(wanted):
+        if len(wanted) > 1 and (len(line) < _SHORT_LETTERS or counts[line] > 1):
+            found[number] = _in_context(number, found)
+    return found
+
+
+def best_readings(found: Sequence[Sequence[Reading]], talk: Talk, loyalty: float = 0) -> list[Reading | None]:
+    """The last whole and fluent reading of each line. `loyalty` is the cost of going to another take."""
+    numbers = [number for number, readings in enumerate(found) if readings]
+    totals, previous, ways = np.zeros(1), [range(0)], []
+    for number in numbers:
+        readings = found[number]
+        steps = np.array([[_join(talk, a, b.stretch, loyalty) for a in previous] for b in readings]) + totals
+        ways.append(steps.argmax(axis=1))
+        # Two points for being the last outweigh a misheard word or two, and not a stumble.
+        lateness = 2 * np.arange(len(readings)) / max(len(readings) - 1, 1)
+        totals = steps.max(axis=1) + lateness - [reading.faults for reading in readings]
+        previous = [reading.stretch for reading in readings]
+    best: list[Reading | None] = [None] * len(found)
+    choice = int(totals.argmax())
+    for number, way in zip(numbers[::-1], ways[::-1], strict=True):
+        best[number], choice = found[number][choice], int(way[choice])
+    return best
+
+
+def _join(talk: Talk, before: range, after: range, loyalty: float) -> float:
+    if overlap(before, after):
+        return -30.0
+    if not before or talk.take_of[before.start] != talk.take_of[after.start]:
+        return -loyalty
+    return math.exp((before.stop - after.start) / 60) if before.stop <= after.start else -loyalty
+
+
+def _anywhere(line: str, talk: Talk) -> list[Reading]:
+    """Most lines start after a pause or a full stop, so the other words are tried only if that fails."""
+    # Chance alone matches a short line closely.
+    least = min(0.66 + 2 / max(len(line), 1), 0.9)
+    readings: list[Reading] = []
+    for firsts in (talk.openings, range(len(talk)) if len(line) >= _SHORT_LETTERS else ()):
+        heads = [talk.letters_from(first, len(line)) for first in firsts]
+        for _, _, at in process.extract(
+            line, heads, scorer=fuzz.ratio, score_cutoff=100 * least - 10, limit=200
+        ):
+            if not any(firsts[at] in reading.stretch for reading in readings):
+                readings.append(_reading(line, talk, _fitted(line, talk, firsts[at])))
+                readings = _apart(reading for reading in readings if reading.match >= least)
+        if any(reading.match >= CLOSE for reading in readings):
+            break
+    if len(line) < _SHORT_LETTERS:  # "No." is not the first word of "No one came."
+        return [
+            each for each in readings if talk.pauses_at(each.stretch.stop) or talk.opens_at(each.stretch.stop)
+        ]
+    return readings
+
+
+def _fitted(line: str, talk: Talk, first: int) -> range:
+    """The stretch near this word that differs least from the line. It would rather end in a pause."""
+    take = talk.take_of[first]
+
+    def cost(stretch: range) -> int:
+        edges = sum(
+            _NO_PAUSE * (not talk.pauses_at(at)) + _MID_SENTENCE * (not talk.opens_at(at))
+            for at in (stretch.start, stretch.stop)
+        )
+        return (
+            4 * (Indel.distance(line, talk.letters(stretch)) + edges)
+            + (not talk.words[stretch[0]].spelled)
+            + (not talk.words[stretch[-1]].spelled)
+        )
+
+    def near(at: int, low: int, high: int) -> range:
+        return range(max(low, at - _REACH_WORDS), min(high, at + _REACH_WORDS) + 1)
+
+    stop = min(max(bisect_left(talk.offsets, talk.offsets[first] + len(line)), first + 1), take.stop)
+    stop = min(near(stop, first + 1, take.stop), key=lambda stop: cost(range(first, stop)))
+    first = min(near(first, take.start, stop - 1), key=lambda first: cost(range(first, stop)))
+    return min((range(first, stop) for stop in near(stop, first + 1, take.stop)), key=cost)
+
+
+def _reading(line: str, talk: Talk, stretch: range) -> Reading:
+    said = talk.letters(stretch)
+    match = Indel.normalized_similarity(line, said)
+    # If the line fits better without its last letters, they were never said.
+    unsaid = min(range(len(line) // 2 + 1), key=lambda count: Indel.distance(line[: len(line) - count], said))
+    is_cut_short = unsaid > 2 and len(said) < len(line) - 2
+    return Reading(stretch, match, 15 * (1 - match) + 6 * is_cut_short + 3 * min(stumbles(talk, stretch), 2))
+
+
+def _apart(readings: Iterable[Reading]) -> list[Reading]:
+    kept: list[Reading] = []
+    for reading in sorted(readings, key=lambda reading: -reading.match):
+        if not any(overlap(reading.stretch, other.stretch) for other in kept):
+            kept.append(reading)
+    return kept
+
+
+def _settled(found: Sequence[Sequence[Reading]]) -> list[list[Reading]]:
+    """Words that are like several lines belong to the one that they are most like."""
+    best: dict[int, float] = {}
+    for reading in (reading for readings in found for reading in readings):
+        best |= {at: max(reading.match, best.get(at, 0)) for at in reading.stretch}
+    return [
+        [
+            each
+            for each in readings
+            if 2 * sum(best[at] > each.match + 0.02 for at in each.stretch) <= len(each.stretch)
+        ]
+        for readings in found
+    ]
+
+
+def _beside(
+    line: str,
+    talk: Talk,
+    before: Sequence[Reading],
+    after: Sequence[Reading],
+    found: Sequence[Sequence[Reading]],
+) -> list[Reading]:
+    """Readings too badly heard to be found alone, but which stand where the line belongs."""
+    claimed = {at for readings in found for reading in readings for at in reading.stretch}
+    stops, starts = {each.stretch.stop for each in before}, {each.stretch.start for each in after}
+    placed = []
+    for first in {*stops, *(talk.sentence_of[at - 1].start for at in starts if at)} - claimed - {len(talk)}:
+        stop = next((at for at in range(first, talk.take_of[first].stop) if at in claimed), None)
+        is_between = first in stops and stop in starts and stop is not None and stop - first < len(line)
+        stretch = range(first, stop or 0) if is_between else _fitted(line, talk, first)
+        reading = _reading(line, talk, stretch)
+        if reading.match >= (_BETWEEN if is_between else _BESIDE) and claimed.isdisjoint(stretch):
+            placed.append(reading)
+    return _apart(placed)
+
+
+def _in_context(number: int, found: Sequence[Sequence[Reading]]) -> list[Reading]:
+    """A short line's readings beside its neighbours'. If it was moved, there are none, and all stay."""
+    before, after = found[number - 1] if number else [], found[number + 1] if found[number + 1 :] else []
+
+    def neighbours(reading: Reading) -> int:
+        follows = any(0 <= reading.stretch.start - other.stretch.stop <= 2 for other in before)
+        return follows + any(0 <= other.stretch.start - reading.stretch.stop <= 2 for other in after)
+
+    return [each for each in found[number] if neighbours(each)] or list(
+        found[number] if before or after else []
+    )

@@ -1,0 +1,3 @@
+from otio_filmgpt.jobs.roughcut.job import Roughcut
+
+__all__ = ["Roughcut"]

@@ -1,0 +1,212 @@
+"""The rough cut, on spoken takes with subtitles beside them in place of Whisper."""
+
+import zipfile
+
+import opentimelineio as otio
+import pytest
+
+from otio_filmgpt import Roughcut
+from otio_filmgpt.analysis.speech.subtitles import read_cues
+from tests.support import fake_resolve_desk
+from tests.support.edits import assert_sound_edit, picture_clips, span_s
+from tests.support.footage import make_take
+from tests.support.voices import needs_voices, talk
+
+pytestmark = needs_voices
+installation = fake_resolve_desk.installation
+
+BAKERY = "We opened the bakery in 1984."
+OVEN = "The oven came from a ship."
+HEAT = "It never goes cold."
+FLOUR = "Our flour is milled in town."
+PHRASES = [
+    *("Take one.", "We opened the", BAKERY, "Um,", OVEN, "Sorry, let me say that again.", OVEN),
+    *(HEAT, FLOUR, "That is a wrap."),
+]
+
+
+@pytest.fixture(scope="module")
+def interview(tmp_path_factory):
+    spoken = talk([*PHRASES[:8], 3, *PHRASES[8:]], pause_s=0.5)
+    return spoken.write(tmp_path_factory.mktemp("talk") / "baker.mp4", subtitles=True, rate=12), spoken
+
+
+def heard(timeline, spoken):
+    """The numbers of the phrases that play, in order. None may be cut into."""
+    numbers = []
+    for clip in (clip for clip in timeline.audio_tracks()[0].find_clips() if clip.enabled):
+        start_s, end_s = span_s(clip)
+        for number, phrase in enumerate(spoken.utterances):
+            if phrase.start_s < end_s and start_s < phrase.end_s:
+                assert start_s < phrase.start_s and phrase.end_s < end_s, phrase.text
+                numbers.append(number)
+    return numbers
+
+
+def cut_of(phrases, folder, **options):
+    """What stays of these phrases, from a sound file."""
+    spoken = talk(phrases, pause_s=0.5)
+    path = spoken.write(folder / "voice.wav", subtitles=True)
+    return heard(Roughcut(sources=[path], **options).run().timeline, spoken)
+
+
+def test_it_keeps_what_was_said_and_accounts_for_the_rest(interview, filmgpt, tmp_path):
+    path, spoken = interview
+    output, captions, report = (tmp_path / name for name in ("cut.otio", "cut.srt", "cut.html"))
+    printed = filmgpt("roughcut", path, "-o", output, "--captions", captions, "--report", report).stdout
+    timeline = otio.adapters.read_from_file(str(output))
+    assert heard(timeline, spoken) == [2, 6, 7, 8]
+    assert_sound_edit(clips := picture_clips(timeline))
+    assert len(clips) == 3 and all(reason in printed for reason in ("dead air", "retake", "filler"))
+    cues = read_cues(captions)
+    assert [text for _, text in cues] == [BAKERY, OVEN, HEAT, FLOUR]
+    last_at_s = sum(clip.duration().to_seconds() for clip in clips[:2]) - span_s(clips[2])[0]
+    assert cues[-1][0][0] == pytest.approx(last_at_s + spoken.utterances[8].start_s, abs=0.1)
+    assert "<b>false start</b> We opened the " in report.read_text()
+
+
+def test_what_it_drops_can_stay_in_place_as_disabled_clips(interview):
+    timeline = Roughcut(sources=[interview[0]], keep_rejected=True).run().timeline
+    assert heard(timeline, interview[1]) == [2, 6, 7, 8]
+    assert_sound_edit(clips := picture_clips(timeline))
+    assert sorted(clips, key=span_s) == clips
+    reasons = [clip.markers[0].name for clip in clips if not clip.enabled]
+    assert reasons == ["slate", "false start", "filler", "retake", "aside", "slate"]
+
+
+@pytest.mark.parametrize(
+    ("phrases", "kept"),
+    [
+        (["The first room is painted blue.", "The second room is painted blue."], [0, 1]),
+        (["You went to Paris?", "You went to Paris.", "No.", "No."], [0, 1, 2, 3]),
+        (["Take two", "eggs and beat them.", "Sorry.", "Then add salt."], [0, 1, 2, 3]),
+        (["It cost fifteen pounds a week.", "Sorry.", "It cost fifty pounds a week."], [2]),
+        ([OVEN, "The oven came from", FLOUR], [0, 2]),
+        ([OVEN, "The oven, uh, came from from a ship."], [0]),
+        ([OVEN, HEAT, OVEN, HEAT, FLOUR], [2, 3, 4]),
+    ],
+)
+def test_it_tells_a_retake_from_what_was_meant(phrases, kept, tmp_path):
+    assert cut_of(phrases, tmp_path) == kept
+
+
+def test_a_pick_up_in_a_later_file_takes_its_place(tmp_path):
+    talk([BAKERY, OVEN, FLOUR, HEAT]).write(tmp_path / "1.wav", subtitles=True)
+    talk([OVEN, FLOUR]).write(tmp_path / "2.wav", subtitles=True)
+    clips = Roughcut(sources=[tmp_path]).run().timeline.audio_tracks()[0].find_clips()
+    said = [(clip.name, clip.metadata["filmgpt"]["says"].strip('"')) for clip in clips]
+    assert said == [("1.wav", BAKERY), ("2.wav", f"{OVEN} {FLOUR}"), ("1.wav", HEAT)]
+
+
+def test_a_query_or_a_duration_keeps_sentences_that_stand_alone(interview):
+    path, spoken = interview
+    assert heard(Roughcut(sources=[path], query="ovens").run().timeline, spoken) == [6, 7]
+    assert heard(Roughcut(sources=[path], query="cold").run().timeline, spoken) == [6, 7]
+    for seconds in (3.5, 5, 7, 9):
+        timeline = Roughcut(sources=[path], duration=seconds).run().timeline
+        kept = heard(timeline, spoken)
+        assert seconds - 3 < timeline.duration().to_seconds() <= seconds
+        assert set(kept) <= {2, 6, 7, 8} and (6 in kept or 7 not in kept)
+
+
+SCRIPT = ["Our flour’s milled in town.", "We opened the bakery in nineteen eighty-four.", OVEN]  # noqa: RUF001
+
+
+def test_a_script_sets_the_order_and_other_takes_lie_above(interview, tmp_path):
+    (script := tmp_path / "script.txt").write_text("\n".join([*SCRIPT, "My sister keeps the books."]))
+    result = Roughcut(sources=[interview[0]], script=script).run()
+    assert heard(result.timeline, interview[1]) == [8, 2, 6]
+    assert result.warnings == ['never said: "My sister keeps the books."']
+    chosen, above = (track.find_clips() for track in result.timeline.video_tracks())
+    (other,) = above
+    assert not other.enabled and other.range_in_parent().start_time == chosen[2].range_in_parent().start_time
+    assert span_s(other)[0] == pytest.approx(interview[1].utterances[4].start_s, abs=0.3)
+
+
+def _word(path, rows):
+    runs = [f"<w:r><w:t>{row[:9]}</w:t></w:r><w:r><w:t>{row[9:]}</w:t></w:r>" for row in rows]
+    runs.insert(1, f"<w:r><w:rPr><w:strike/></w:rPr><w:t>{HEAT}</w:t></w:r>")
+    body = "".join(f"<w:p>{run}</w:p>" for run in runs)
+    space = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr(
+            "word/document.xml", f'<w:document xmlns:w="{space}"><w:body>{body}</w:body></w:document>'
+        )
+
+
+SCREENPLAY = f"""INT. BAKERY - DAY
+
+Ann kneads, and does not look up.
+
+          ANN
+     (proudly)
+     {SCRIPT[0]} We opened the
+     bakery in nineteen eighty-four.
+
+She points.
+
+          ANN (CONT'D)
+     {OVEN}
+
+CUT TO:
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        *(("notepad.txt", "\r\n".join(SCRIPT).encode(code)) for code in ("utf-8-sig", "utf-16", "cp1252")),
+        ("prose.txt", " ".join(SCRIPT).encode()),
+        ("named.txt", "".join(f"Ann: {line}\n" for line in SCRIPT).encode()),
+        ("screenplay.fountain", SCREENPLAY.encode()),
+        (
+            "wordpad.rtf",
+            ("{\\rtf1\\ansi " + "\\par ".join(SCRIPT) + "}").encode("cp1252").replace(b"\x92", b"\\'92"),
+        ),
+        ("word.docx", None),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_script_reads_the_same_however_it_was_saved(name, content, interview, tmp_path):
+    script = tmp_path / name
+    script.write_bytes(content) if content else _word(script, SCRIPT)
+    result = Roughcut(sources=[interview[0]], script=script).run()
+    assert heard(result.timeline, interview[1]) == [8, 2, 6] and not result.warnings
+
+
+def test_what_cannot_be_cut_is_refused_with_its_cause(interview, filmgpt, tmp_path):
+    def refusal(*arguments):
+        return filmgpt("roughcut", *arguments, "-o", tmp_path / "cut.otio", status=1).stderr
+
+    path, script = interview[0], tmp_path / "script.txt"
+    assert "holds no speech" in refusal(make_take(tmp_path / "room.mp4", 2, sound=1))
+    script.write_text("Penguins huddle together through the winter.\nThey take turns on the outside.")
+    assert "script for other footage" in refusal(path, "--script", script)
+    assert "Save it as .docx or plain text" in refusal(
+        path, "--script", script.rename(tmp_path / "script.pdf")
+    )
+    assert "nobody says" in refusal(path, "--query", "penguins")
+    assert "no whole sentence fits" in refusal(path, "--duration", 1)
+    assert "own transcript" in refusal(path, "--captions", path.with_suffix(".srt"))
+
+
+def test_a_job_file_runs_again_when_a_transcript_is_mended(filmgpt, tmp_path):
+    talk([BAKERY]).write(tmp_path / "voice.wav", subtitles=True)
+    (job := tmp_path / "cut.filmgpt").write_text(
+        "job: roughcut\nsources: voice.wav\noutput: cut.otio\ncaptions: cut.vtt"
+    )
+    filmgpt("run", job)
+    (subtitles := tmp_path / "voice.srt").write_text(subtitles.read_text().replace("bakery", "brewery"))
+    filmgpt("run", job)
+    assert "brewery" in (tmp_path / "cut.vtt").read_text()
+
+
+def test_it_is_in_resolves_menu(interview, tmp_path, installation):
+    path, spoken = interview
+    app, _ = fake_resolve_desk.project_with([path], "free 19", fps=24)
+    app.pool.current = app.pool.root
+    (script := tmp_path / "script.txt").write_text(f"{FLOUR}\n{OVEN}")
+    installation.settings.write_text(f"[Rough Cut]\nscript = {script}\n")
+    (timeline,) = fake_resolve_desk.choose(app, installation, "Rough Cut").project.timelines
+    starts_s = [row[1] / 12 for row in fake_resolve_desk.rows(timeline)]
+    assert starts_s == pytest.approx([spoken.utterances[n].start_s - 0.2 for n in (8, 6)], abs=0.2)
