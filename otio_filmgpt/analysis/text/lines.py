@@ -13,8 +13,8 @@ from rapidfuzz.distance import Indel
 
 from otio_filmgpt.analysis.text.retakes import stumbles
 from otio_filmgpt.analysis.text.script import Line
+from otio_filmgpt.analysis.text.speech import Speech, overlap
 from otio_filmgpt.analysis.text.spelling import letters
-from otio_filmgpt.analysis.text.talk import Talk, overlap
 
 CLOSE = 0.85  # a reading that shares fewer of its letters with the line may be another sentence
 _SHORT_LETTERS = 16  # so short a line may be said anywhere, and is known by its neighbours
@@ -30,15 +30,15 @@ class Reading:
     faults: float  # for stopping short, stumbling and straying from the line; 0 is flawless
 
 
-def find_readings(lines: Sequence[Line], talk: Talk) -> list[list[Reading]]:
+def find_readings(lines: Sequence[Line], speech: Speech) -> list[list[Reading]]:
     """Every reading of each line, in the order that they were said."""
-    wanted = [letters(line.text, talk.language) for line in lines]
-    search = cache(lambda line: _anywhere(line, talk))
+    wanted = [letters(line.text, speech.language) for line in lines]
+    search = cache(lambda line: _anywhere(line, speech))
     found = _settled([search(line) for line in wanted])
     counts = Counter(wanted)
     for number, line in enumerate(wanted):
         before, after = found[number - 1] if number else [], found[number + 1] if found[number + 1 :] else []
-        placed = _beside(line, talk, before, after, found)
+        placed = _beside(line, speech, before, after, found)
         found[number] = sorted([*found[number], *placed], key=lambda reading: reading.stretch.start)
     for number, line in enumerate(wanted):
         if len(wanted) > 1 and (len(line) < _SHORT_LETTERS or counts[line] > 1):
@@ -46,13 +46,17 @@ def find_readings(lines: Sequence[Line], talk: Talk) -> list[list[Reading]]:
     return found
 
 
-def best_readings(found: Sequence[Sequence[Reading]], talk: Talk, loyalty: float = 0) -> list[Reading | None]:
+def best_readings(
+    found: Sequence[Sequence[Reading]], speech: Speech, loyalty: float = 0
+) -> list[Reading | None]:
     """The last whole and fluent reading of each line. `loyalty` is the cost of going to another take."""
     numbers = [number for number, readings in enumerate(found) if readings]
     totals, previous, ways = np.zeros(1), [range(0)], []
     for number in numbers:
         readings = found[number]
-        steps = np.array([[_join(talk, a, b.stretch, loyalty) for a in previous] for b in readings]) + totals
+        steps = (
+            np.array([[_join(speech, a, b.stretch, loyalty) for a in previous] for b in readings]) + totals
+        )
         ways.append(steps.argmax(axis=1))
         # Two points for being the last outweigh a misheard word or two, and not a stumble.
         lateness = 2 * np.arange(len(readings)) / max(len(readings) - 1, 1)
@@ -65,67 +69,71 @@ def best_readings(found: Sequence[Sequence[Reading]], talk: Talk, loyalty: float
     return best
 
 
-def _join(talk: Talk, before: range, after: range, loyalty: float) -> float:
+def _join(speech: Speech, before: range, after: range, loyalty: float) -> float:
     if overlap(before, after):
         return -30.0
-    if not before or talk.take_of[before.start] != talk.take_of[after.start]:
+    if not before or speech.take_of[before.start] != speech.take_of[after.start]:
         return -loyalty
     return math.exp((before.stop - after.start) / 60) if before.stop <= after.start else -loyalty
 
 
-def _anywhere(line: str, talk: Talk) -> list[Reading]:
+def _anywhere(line: str, speech: Speech) -> list[Reading]:
     """Most lines start after a pause or a full stop, so the other words are tried only if that fails."""
     # Chance alone matches a short line closely.
     least = min(0.66 + 2 / max(len(line), 1), 0.9)
     readings: list[Reading] = []
-    for firsts in (talk.openings, range(len(talk)) if len(line) >= _SHORT_LETTERS else ()):
-        heads = [talk.letters_from(first, len(line)) for first in firsts]
+    for firsts in (speech.openings, range(len(speech)) if len(line) >= _SHORT_LETTERS else ()):
+        heads = [speech.letters_from(first, len(line)) for first in firsts]
         for _, _, at in process.extract(
             line, heads, scorer=fuzz.ratio, score_cutoff=100 * least - 10, limit=200
         ):
             if not any(firsts[at] in reading.stretch for reading in readings):
-                readings.append(_reading(line, talk, _fitted(line, talk, firsts[at])))
+                readings.append(_reading(line, speech, _fitted(line, speech, firsts[at])))
                 readings = _apart(reading for reading in readings if reading.match >= least)
         if any(reading.match >= CLOSE for reading in readings):
             break
     if len(line) < _SHORT_LETTERS:  # "No." is not the first word of "No one came."
         return [
-            each for each in readings if talk.pauses_at(each.stretch.stop) or talk.opens_at(each.stretch.stop)
+            each
+            for each in readings
+            if speech.pauses_at(each.stretch.stop) or speech.opens_at(each.stretch.stop)
         ]
     return readings
 
 
-def _fitted(line: str, talk: Talk, first: int) -> range:
+def _fitted(line: str, speech: Speech, first: int) -> range:
     """The stretch near this word that differs least from the line. It would rather end in a pause."""
-    take = talk.take_of[first]
+    take = speech.take_of[first]
 
     def cost(stretch: range) -> int:
         edges = sum(
-            _NO_PAUSE * (not talk.pauses_at(at)) + _MID_SENTENCE * (not talk.opens_at(at))
+            _NO_PAUSE * (not speech.pauses_at(at)) + _MID_SENTENCE * (not speech.opens_at(at))
             for at in (stretch.start, stretch.stop)
         )
         return (
-            4 * (Indel.distance(line, talk.letters(stretch)) + edges)
-            + (not talk.words[stretch[0]].spelled)
-            + (not talk.words[stretch[-1]].spelled)
+            4 * (Indel.distance(line, speech.letters(stretch)) + edges)
+            + (not speech.words[stretch[0]].spelled)
+            + (not speech.words[stretch[-1]].spelled)
         )
 
     def near(at: int, low: int, high: int) -> range:
         return range(max(low, at - _REACH_WORDS), min(high, at + _REACH_WORDS) + 1)
 
-    stop = min(max(bisect_left(talk.offsets, talk.offsets[first] + len(line)), first + 1), take.stop)
+    stop = min(max(bisect_left(speech.offsets, speech.offsets[first] + len(line)), first + 1), take.stop)
     stop = min(near(stop, first + 1, take.stop), key=lambda stop: cost(range(first, stop)))
     first = min(near(first, take.start, stop - 1), key=lambda first: cost(range(first, stop)))
     return min((range(first, stop) for stop in near(stop, first + 1, take.stop)), key=cost)
 
 
-def _reading(line: str, talk: Talk, stretch: range) -> Reading:
-    said = talk.letters(stretch)
+def _reading(line: str, speech: Speech, stretch: range) -> Reading:
+    said = speech.letters(stretch)
     match = Indel.normalized_similarity(line, said)
     # If the line fits better without its last letters, they were never said.
     unsaid = min(range(len(line) // 2 + 1), key=lambda count: Indel.distance(line[: len(line) - count], said))
     is_cut_short = unsaid > 2 and len(said) < len(line) - 2
-    return Reading(stretch, match, 15 * (1 - match) + 6 * is_cut_short + 3 * min(stumbles(talk, stretch), 2))
+    return Reading(
+        stretch, match, 15 * (1 - match) + 6 * is_cut_short + 3 * min(stumbles(speech, stretch), 2)
+    )
 
 
 def _apart(readings: Iterable[Reading]) -> list[Reading]:
@@ -153,7 +161,7 @@ def _settled(found: Sequence[Sequence[Reading]]) -> list[list[Reading]]:
 
 def _beside(
     line: str,
-    talk: Talk,
+    speech: Speech,
     before: Sequence[Reading],
     after: Sequence[Reading],
     found: Sequence[Sequence[Reading]],
@@ -162,11 +170,13 @@ def _beside(
     claimed = {at for readings in found for reading in readings for at in reading.stretch}
     stops, starts = {each.stretch.stop for each in before}, {each.stretch.start for each in after}
     placed = []
-    for first in {*stops, *(talk.sentence_of[at - 1].start for at in starts if at)} - claimed - {len(talk)}:
-        stop = next((at for at in range(first, talk.take_of[first].stop) if at in claimed), None)
+    for first in (
+        {*stops, *(speech.sentence_of[at - 1].start for at in starts if at)} - claimed - {len(speech)}
+    ):
+        stop = next((at for at in range(first, speech.take_of[first].stop) if at in claimed), None)
         is_between = first in stops and stop in starts and stop is not None and stop - first < len(line)
-        stretch = range(first, stop or 0) if is_between else _fitted(line, talk, first)
-        reading = _reading(line, talk, stretch)
+        stretch = range(first, stop or 0) if is_between else _fitted(line, speech, first)
+        reading = _reading(line, speech, stretch)
         if reading.match >= (_BETWEEN if is_between else _BESIDE) and claimed.isdisjoint(stretch):
             placed.append(reading)
     return _apart(placed)

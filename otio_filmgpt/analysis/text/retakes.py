@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
 
-from otio_filmgpt.analysis.text.talk import Talk
+from otio_filmgpt.analysis.text.speech import Speech
 
 FILLER, SLATE, ASIDE, FALSE_START, RETAKE = "filler", "slate", "aside", "false start", "retake"
 
@@ -73,87 +73,87 @@ class Verdicts:
         self.reasons |= {at: reason for at in stretch if at not in self.reasons}
 
 
-def judge(talk: Talk) -> Verdicts:
+def judge(speech: Speech) -> Verdicts:
     verdicts = Verdicts()
-    for number, phrase in enumerate(talk.phrases):
-        if not talk.letters(phrase) and (talk.text(phrase) or talk.seconds(phrase) < _LONGEST_FILLER_S):
+    for number, phrase in enumerate(speech.phrases):
+        if not speech.letters(phrase) and (speech.text(phrase) or speech.seconds(phrase) < _LONGEST_FILLER_S):
             verdicts.drop(phrase, FILLER)
-        for last in talk.phrases[number : number + 4]:
+        for last in speech.phrases[number : number + 4]:
             stretch = range(phrase.start, last.stop)
             for reason, pattern in _SET_PHRASES.items():
-                if _stands_apart(talk, stretch) and pattern.fullmatch(_words(talk, stretch)):
+                if _stands_apart(speech, stretch) and pattern.fullmatch(_words(speech, stretch)):
                     verdicts.drop(stretch, reason)
-    repeats = _repeats(talk, verdicts)
-    edges = {edge for repeat in repeats if not repeat.differs for edge in _edges(talk, repeat.worse)}
+    repeats = _repeats(speech, verdicts)
+    edges = {edge for repeat in repeats if not repeat.differs for edge in _edges(speech, repeat.worse)}
     for repeat in repeats:  # the latest first, so that what lies between two attempts is judged before them
         if repeat.worse.start in verdicts.reasons:
             continue
         first, second = sorted(repeat[:2], key=lambda attempt: attempt.start)
         between = range(first.stop, second.start)
-        if _is_retake(talk, repeat, between, verdicts, edges):
+        if _is_retake(speech, repeat, between, verdicts, edges):
             verdicts.drop(repeat.worse, repeat.reason)
             verdicts.replaced[repeat.worse] = repeat.better
-            for phrase in _phrases_in(talk, between):
-                if _REGRETS.fullmatch(_words(talk, phrase)) and not _kept(
-                    talk, range(first.stop, phrase.start), verdicts
+            for phrase in _phrases_in(speech, between):
+                if _REGRETS.fullmatch(_words(speech, phrase)) and not _kept(
+                    speech, range(first.stop, phrase.start), verdicts
                 ):
                     verdicts.drop(phrase, ASIDE)
-        elif repeat.differs and len(repeat.worse) > 4 and not _kept(talk, between, verdicts):
+        elif repeat.differs and len(repeat.worse) > 4 and not _kept(speech, between, verdicts):
             verdicts.doubts.append(repeat.worse)
     return verdicts
 
 
-def stumbles(talk: Talk, stretch: range) -> int:
+def stumbles(speech: Speech, stretch: range) -> int:
     """Fillers, and words that are said twice running."""
-    words = talk.spelled(stretch)
+    words = speech.spelled(stretch)
     doubled = sum(
         words[at : at + n] == words[at + n : at + 2 * n] for n in (1, 2, 3) for at in range(len(words) - n)
     )
     inner = [
         at
         for at in stretch
-        if talk.letters(range(stretch.start, at)) and talk.letters(range(at, stretch.stop))
+        if speech.letters(range(stretch.start, at)) and speech.letters(range(at, stretch.stop))
     ]
-    return doubled + sum(not talk.words[at].spelled for at in inner)
+    return doubled + sum(not speech.words[at].spelled for at in inner)
 
 
 def _is_retake(
-    talk: Talk, repeat: _Repeat, between: range, verdicts: Verdicts, edges: set[tuple[int, int]]
+    speech: Speech, repeat: _Repeat, between: range, verdicts: Verdicts, edges: set[tuple[int, int]]
 ) -> bool:
     """The further apart two attempts are, the more it takes to show that the speaker did not mean both."""
     worse, better, reason, differs = repeat
-    count, kept = len(talk.spelled(worse)), _kept(talk, between, verdicts)
+    count, kept = len(speech.spelled(worse)), _kept(speech, between, verdicts)
     is_regretted = bool(kept and _REGRETS.fullmatch(kept))
     if is_regretted or (not kept and any(verdicts.reasons.get(at) == ASIDE for at in between)):
         return count > 1 + 2 * differs
-    if differs or talk.text(worse).endswith("?") > talk.text(better).endswith("?"):
+    if differs or speech.text(worse).endswith("?") > speech.text(better).endswith("?"):
         return False
     if not kept:  # "No. No." is meant, and so is "Yes. Yes, I did."
-        return count > 2 or (reason == FALSE_START and (count > 1 or not talk.opens_at(worse.stop)))
-    if not (_opens(talk, worse.start, verdicts) and _opens(talk, better.start, verdicts)):
+        return count > 2 or (reason == FALSE_START and (count > 1 or not speech.opens_at(worse.stop)))
+    if not (_opens(speech, worse.start, verdicts) and _opens(speech, better.start, verdicts)):
         return False
-    (_, start), (_, stop) = _edges(talk, worse)
+    (_, start), (_, stop) = _edges(speech, worse)
     is_in_passage = (1, start) in edges or (0, stop) in edges  # the sentence beside it is said again too
-    if talk.take_of[worse.start] != talk.take_of[better.start]:
+    if speech.take_of[worse.start] != speech.take_of[better.start]:
         return is_in_passage and count > 1
     return (
-        talk.seconds(between) < _NEAR_S
+        speech.seconds(between) < _NEAR_S
         and count > 2
         and (is_in_passage or (count > 6 and len(kept.split()) < 30))
     )
 
 
-def _edges(talk: Talk, stretch: range) -> tuple[tuple[int, int], tuple[int, int]]:
+def _edges(speech: Speech, stretch: range) -> tuple[tuple[int, int], tuple[int, int]]:
     """Its head (0) and its tail (1), counted in letters so that a filler does not part two neighbours."""
-    return (0, talk.offsets[stretch.start]), (1, talk.offsets[stretch.stop])
+    return (0, speech.offsets[stretch.start]), (1, speech.offsets[stretch.stop])
 
 
-def _repeats(talk: Talk, verdicts: Verdicts) -> list[_Repeat]:
+def _repeats(speech: Speech, verdicts: Verdicts) -> list[_Repeat]:
     """Pairs of attempts that open alike and say the same, the latest first."""
     phrases = [
-        phrase for phrase in talk.phrases if talk.letters(phrase) and phrase.start not in verdicts.reasons
+        phrase for phrase in speech.phrases if speech.letters(phrase) and phrase.start not in verdicts.reasons
     ]
-    heads = [_head(talk, phrase) for phrase in phrases]
+    heads = [_head(speech, phrase) for phrase in phrases]
     found = []
     for number, phrase in reversed(list(enumerate(phrases))):
         alike = process.extract(
@@ -164,67 +164,67 @@ def _repeats(talk: Talk, verdicts: Verdicts) -> list[_Repeat]:
             {*(number + 1 + at for _, _, at in alike), *range(number + 1, min(number + 4, len(phrases)))}
         )
         for again in (phrases[at].start for at in later[:12]):
-            first = _attempt(talk, phrase.start, again, verdicts)
-            if repeat := _compared(talk, first, again, verdicts):
+            first = _attempt(speech, phrase.start, again, verdicts)
+            if repeat := _compared(speech, first, again, verdicts):
                 found.append(repeat)
                 if repeat.worse == first and not repeat.differs:
                     break
     return found
 
 
-def _head(talk: Talk, phrase: range) -> str:
-    words = _words(talk, range(phrase.start, min(phrase.start + _OPENING_LETTERS, len(talk))))
+def _head(speech: Speech, phrase: range) -> str:
+    words = _words(speech, range(phrase.start, min(phrase.start + _OPENING_LETTERS, len(speech))))
     return _OPENERS.sub("", words).replace(" ", "")[:_OPENING_LETTERS]
 
 
-def _attempt(talk: Talk, first: int, limit: int, verdicts: Verdicts) -> range:
+def _attempt(speech: Speech, first: int, limit: int, verdicts: Verdicts) -> range:
     """From this word to the end of its sentence, or to where the speaker gives up."""
     stop = first
-    for phrase in _phrases_in(talk, range(first, min(limit, talk.sentence_of[first].stop))):
+    for phrase in _phrases_in(speech, range(first, min(limit, speech.sentence_of[first].stop))):
         gives_up = verdicts.reasons.get(phrase.start) in (ASIDE, SLATE) or _REGRETS.fullmatch(
-            _words(talk, phrase)
+            _words(speech, phrase)
         )
         if stop > first and gives_up:
             break
-        stop = phrase.stop if talk.letters(phrase) else stop
+        stop = phrase.stop if speech.letters(phrase) else stop
     return range(first, stop)
 
 
-def _compared(talk: Talk, first: range, again: int, verdicts: Verdicts) -> _Repeat | None:
+def _compared(speech: Speech, first: range, again: int, verdicts: Verdicts) -> _Repeat | None:
     """Which of two attempts is the worse, if they are attempts at one thing."""
-    second = _attempt(talk, again, len(talk), verdicts)
-    if echo := _echo(talk, first, range(again, talk.take_of[again].stop)):
+    second = _attempt(speech, again, len(speech), verdicts)
+    if echo := _echo(speech, first, range(again, speech.take_of[again].stop)):
         stretch, differs = echo
-        if len(talk.letters(range(stretch.stop, max(stretch.stop, second.stop)))) > 2:
+        if len(speech.letters(range(stretch.stop, max(stretch.stop, second.stop)))) > 2:
             return _Repeat(first, second, FALSE_START, differs)
-        is_whole = talk.opens_at(first.stop) and stretch.stop <= second.stop
-        if is_whole and stumbles(talk, first) < stumbles(talk, second):
+        is_whole = speech.opens_at(first.stop) and stretch.stop <= second.stop
+        if is_whole and stumbles(speech, first) < stumbles(speech, second):
             return _Repeat(second, first, RETAKE, differs)
-        if not differs or len(talk.letters(second)) >= len(talk.letters(first)) - 2:
+        if not differs or len(speech.letters(second)) >= len(speech.letters(first)) - 2:
             return _Repeat(first, range(again, max(stretch.stop, second.stop)), RETAKE, differs)
-    if len(talk.spelled(second)) > 2 and (echo := _echo(talk, second, first)):
+    if len(speech.spelled(second)) > 2 and (echo := _echo(speech, second, first)):
         return _Repeat(second, first, FALSE_START if echo[0].stop < first.stop else RETAKE, echo[1])
     return None
 
 
-def _echo(talk: Talk, attempt: range, other: range) -> tuple[range, bool] | None:
+def _echo(speech: Speech, attempt: range, other: range) -> tuple[range, bool] | None:
     """The opening of `other` that says what `attempt` does, and whether a telling word differs."""
-    said = talk.letters(attempt)
+    said = speech.letters(attempt)
     stops = range(other.start + 1, min(other.stop, other.start + 2 * len(attempt) + 4) + 1)
     best = process.extractOne(
-        said, [talk.letters(range(other.start, stop)) for stop in stops], scorer=fuzz.ratio
+        said, [speech.letters(range(other.start, stop)) for stop in stops], scorer=fuzz.ratio
     )
     if not best or best[1] < (_SIMILAR if len(said) > _OPENING_LETTERS else _SAME):
         return None
     stretch = range(other.start, stops[best[2]])
     following = range(stretch.start, min(stretch.stop + 1, other.stop))
-    return stretch, best[1] < _SAME or all(_differ(talk, attempt, each) for each in (stretch, following))
+    return stretch, best[1] < _SAME or all(_differ(speech, attempt, each) for each in (stretch, following))
 
 
-def _differ(talk: Talk, attempt: range, other: range) -> bool:
+def _differ(speech: Speech, attempt: range, other: range) -> bool:
     """Whether the attempt holds something that the other lacks, and that was not merely misheard."""
     ours, theirs = (
-        [(part, talk.words[at].probability) for at in stretch for part in talk.words[at].spelled.split()]
+        [(part, speech.words[at].probability) for at in stretch for part in speech.words[at].spelled.split()]
         for stretch in (attempt, other)
     )
     changes = SequenceMatcher(
@@ -251,50 +251,51 @@ def _differ(talk: Talk, attempt: range, other: range) -> bool:
     return False
 
 
-def _stands_apart(talk: Talk, stretch: range) -> bool:
+def _stands_apart(speech: Speech, stretch: range) -> bool:
     """It is no part of a sentence, as "take two" is of "Take two eggs"."""
-    is_closed = talk.opens_at(stretch.stop) or talk.text(stretch[-1:]).endswith(",")
+    is_closed = speech.opens_at(stretch.stop) or speech.text(stretch[-1:]).endswith(",")
     return (
         is_closed
-        and (talk.opens_at(stretch.start) or talk.words[stretch.start].pause_s > 0.3)
-        and (talk.take_of[stretch.start] == talk.take_of[stretch[-1]])
-        and (talk.opens_at(stretch.start) or len(stretch) > 2)
-        and (talk.opens_at(stretch.stop) or len(stretch) > 2)
+        and (speech.opens_at(stretch.start) or speech.words[stretch.start].pause_s > 0.3)
+        and (speech.take_of[stretch.start] == speech.take_of[stretch[-1]])
+        and (speech.opens_at(stretch.start) or len(stretch) > 2)
+        and (speech.opens_at(stretch.stop) or len(stretch) > 2)
     )
 
 
-def _opens(talk: Talk, at: int, verdicts: Verdicts) -> bool:
-    return talk.opens_at(at) or at - 1 in verdicts.reasons
+def _opens(speech: Speech, at: int, verdicts: Verdicts) -> bool:
+    return speech.opens_at(at) or at - 1 in verdicts.reasons
 
 
-def _words(talk: Talk, stretch: range) -> str:
-    return "".join(f"{word} " for word in talk.spelled(stretch))
+def _words(speech: Speech, stretch: range) -> str:
+    return "".join(f"{word} " for word in speech.spelled(stretch))
 
 
-def _kept(talk: Talk, stretch: range, verdicts: Verdicts) -> str:
+def _kept(speech: Speech, stretch: range, verdicts: Verdicts) -> str:
     """The words of it that stay."""
     return "".join(
-        f"{talk.words[at].spelled} "
+        f"{speech.words[at].spelled} "
         for at in stretch
-        if at not in verdicts.reasons and talk.words[at].spelled
+        if at not in verdicts.reasons and speech.words[at].spelled
     )
 
 
-def _phrases_in(talk: Talk, stretch: range) -> list[range]:
+def _phrases_in(speech: Speech, stretch: range) -> list[range]:
     low, high = (
-        bisect_left(talk.phrases, at, key=lambda phrase: phrase.start) for at in (stretch.start, stretch.stop)
+        bisect_left(speech.phrases, at, key=lambda phrase: phrase.start)
+        for at in (stretch.start, stretch.stop)
     )
-    return talk.phrases[low:high]
+    return speech.phrases[low:high]
 
 
-def in_spoken_order(talk: Talk, verdicts: Verdicts) -> list[int]:
+def in_spoken_order(speech: Speech, verdicts: Verdicts) -> list[int]:
     """The words that stay. Where a later take replaces a sentence, what followed that sentence follows it."""
-    places = list(map(float, range(len(talk))))
+    places = list(map(float, range(len(speech))))
     for worse, better in sorted(verdicts.replaced.items(), key=lambda pair: -pair[0].start):
-        if better.start < talk.take_of[worse.start].stop:
+        if better.start < speech.take_of[worse.start].stop:
             continue
-        rest = range(worse.stop, talk.take_of[worse.start].stop)
+        rest = range(worse.stop, speech.take_of[worse.start].stop)
         for at in rest:
             if places[at] == at:
-                places[at] = places[better[-1]] + (at - worse.start) / (len(talk) + 1) / 2
-    return sorted((at for at in range(len(talk)) if at not in verdicts.reasons), key=places.__getitem__)
+                places[at] = places[better[-1]] + (at - worse.start) / (len(speech) + 1) / 2
+    return sorted((at for at in range(len(speech)) if at not in verdicts.reasons), key=places.__getitem__)

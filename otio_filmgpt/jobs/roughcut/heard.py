@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from otio_filmgpt.analysis.speech.transcript import Transcript, Word, ends_sentence
+from otio_filmgpt.analysis.text.speech import Said, Speech
 from otio_filmgpt.analysis.text.spelling import COMMON
-from otio_filmgpt.analysis.text.talk import Said, Talk
 from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.core.rates import exact_rate
 from otio_filmgpt.core.recording import MediaInfo, Recording, SoundInfo
@@ -75,7 +75,7 @@ def probed(sources: Sequence[Source], thorough: bool, reporter: Reporter) -> Fil
 
 def hear(
     sources: Sequence[Source], files: Files, options: SpeechOptions, reporter: Reporter
-) -> tuple[list[Roll], Talk]:
+) -> tuple[list[Roll], Speech]:
     """The rolls in which someone speaks, in order of capture if all are dated, and their words."""
     offers: dict[str, list[Source]] = {}  # copies of a file are one recording
     for source in (source for source in sources if source.path in files):
@@ -103,7 +103,7 @@ def hear(
         )
     for fault in silent:
         reporter.warn(f"{fault}, so it is left out")
-    return rolls, Talk(words)
+    return rolls, Speech(words)
 
 
 def _rolls(info: MediaInfo | SoundInfo, sources: Sequence[Source]) -> Iterator[Roll]:

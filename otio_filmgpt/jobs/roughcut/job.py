@@ -69,22 +69,22 @@ class Roughcut(SpeechOptions, FileOptions, Job):
         lines = read_script(self.script) if self.script else []
         sources = offered(self, self.rate, reporter)
         self._check_captions([source.path for source in sources])
-        rolls, talk = hear(sources, probed(sources, self.thorough, reporter), self, reporter)
+        rolls, speech = hear(sources, probed(sources, self.thorough, reporter), self, reporter)
         rates = [roll.recording.picture.rate for roll in rolls if roll.recording.picture]
         rate = self.rate or (commonest_rate(rates) if rates else _SOUND_ONLY_RATE)
-        cutter, verdicts = Cutter(rolls, talk, rate, self.max_pause), judge(talk)
+        cutter, verdicts = Cutter(rolls, speech, rate, self.max_pause), judge(speech)
         if self.script:
-            found = Scripted.of(lines, talk, verdicts, self.script)
-            best = best_readings(found.readings, talk)
+            found = Scripted.of(lines, speech, verdicts, self.script)
+            best = best_readings(found.readings, speech)
             kept = [at for reading in best if reading for at in found.words(reading)]
-            reasons = found.reasons(kept, len(talk))
+            reasons = found.reasons(kept, len(speech))
             pieces = self._laid(kept, reasons, cutter)
             edit = cutter.edit(pieces, found.others(best, pieces, cutter))
             edit = replace(edit, markers=tuple(found.markers(best, pieces, cutter, reporter)))
         else:
-            if not (kept := in_spoken_order(talk, verdicts)):
+            if not (kept := in_spoken_order(speech, verdicts)):
                 raise FilmGPTError(
-                    f'all that is said is slates and fillers: "{talk.text(range(min(len(talk), 20)))}"'
+                    f'all that is said is slates and fillers: "{speech.text(range(min(len(speech), 20)))}"'
                 )
             reasons = verdicts.reasons
             if self.query or self.duration:
@@ -115,12 +115,12 @@ class Roughcut(SpeechOptions, FileOptions, Job):
 
 def _doubts(verdicts: Verdicts, pieces: Sequence[Piece], cutter: Cutter) -> tuple[Marker, ...]:
     """For what was kept only because it might matter."""
-    talk = cutter.talk
-    wordless = [each for each in talk.phrases if not talk.text(each) and talk.seconds(each) > 1]
+    speech = cutter.speech
+    wordless = [each for each in speech.phrases if not speech.text(each) and speech.seconds(each) > 1]
     named = {each.start: ("Possible retake", each) for each in verdicts.doubts}
     named |= {each.start: ("No words made out", each) for each in wordless}
     return tuple(
-        Marker(name, Range(at_s, at_s + 1 / cutter.rate), "YELLOW", talk.text(stretch))
+        Marker(name, Range(at_s, at_s + 1 / cutter.rate), "YELLOW", speech.text(stretch))
         for piece in pieces
         for at in piece.words
         if at in named and not piece.reason
@@ -142,13 +142,13 @@ def _warn_of_faults(pieces: Sequence[Piece], cutter: Cutter, reporter: Reporter)
 
 def _accounted(edit: Edit, pieces: Sequence[Piece], reasons: Mapping[int, str], cutter: Cutter) -> Edit:
     """With a list of the words that were left out, and a line that sums them up."""
-    talk, left_out, seconds = cutter.talk, [], defaultdict[str, float](float)
+    speech, left_out, seconds = cutter.speech, [], defaultdict[str, float](float)
     for reason, numbers in groupby(sorted(reasons), reasons.__getitem__):
         for run in cutter.runs(numbers):
-            start_s, end_s = round(talk.words[run.start].start_s, 2), round(talk.words[run[-1]].end_s, 2)
+            start_s, end_s = round(speech.words[run.start].start_s, 2), round(speech.words[run[-1]].end_s, 2)
             seconds[reason] += end_s - start_s
             where = {"path": str(cutter.roll(run).path), "start_s": start_s, "end_s": end_s}
-            left_out.append(where | {"reason": reason, "words": talk.text(run)})
+            left_out.append(where | {"reason": reason, "words": speech.text(run)})
     offered_s = float(sum(roll.marks.duration_s for roll in cutter.rolls))
     kept_s = float(sum(piece.source.duration_s for piece in pieces if not piece.reason))
     seconds["dead air"] = offered_s - kept_s - sum(seconds.values())

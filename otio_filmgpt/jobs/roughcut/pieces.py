@@ -7,7 +7,7 @@ from fractions import Fraction
 from itertools import groupby
 
 from otio_filmgpt.analysis.speech.transcript import Spoken, Word
-from otio_filmgpt.analysis.text.talk import Talk
+from otio_filmgpt.analysis.text.speech import Speech
 from otio_filmgpt.core.edit import CLIPPED_WORD, Clip, Edit, Marker, Track, Why
 from otio_filmgpt.core.time import Range, within, without
 from otio_filmgpt.jobs.roughcut.heard import Roll
@@ -40,18 +40,18 @@ class Piece:
 @dataclass(frozen=True)
 class Cutter:
     rolls: Sequence[Roll]
-    talk: Talk
+    speech: Speech
     rate: Fraction  # the timeline's
     longest_pause_s: float
 
     def roll(self, words: range) -> Roll:
-        return self.rolls[self.talk.words[words.start].take]
+        return self.rolls[self.speech.words[words.start].take]
 
     def runs(self, numbers: Iterable[int]) -> list[range]:
         """These words, parted wherever they skip or hold too long a pause."""
         runs: list[range] = []
         for at in numbers:
-            if runs and runs[-1].stop == at and self.talk.words[at].pause_s <= self.longest_pause_s:
+            if runs and runs[-1].stop == at and self.speech.words[at].pause_s <= self.longest_pause_s:
                 runs[-1] = range(runs[-1].start, at + 1)
             else:
                 runs.append(range(at, at + 1))
@@ -69,8 +69,8 @@ class Cutter:
 
         Neighbours share the pause between them, so that no frame comes twice.
         """
-        roll, first, last = self.roll(words), self.talk.words[words.start], self.talk.words[words[-1]]
-        after_s = self.talk.words[words.stop].pause_s if words.stop < len(self.talk) else math.inf
+        roll, first, last = self.roll(words), self.speech.words[words.start], self.speech.words[words[-1]]
+        after_s = self.speech.words[words.stop].pause_s if words.stop < len(self.speech) else math.inf
         file_rate = roll.recording.picture.rate if roll.recording.picture else self.rate
         start = _on_frame(first.start_s, -min(head_s, 0.45 * first.pause_s), file_rate)
         start_s = max(start, math.ceil(roll.marks.start_s * file_rate)) / file_rate
@@ -83,7 +83,7 @@ class Cutter:
     def most_seconds(self, numbers: Sequence[int]) -> float:
         """The most that these words can add to a cut, whether or not what follows them stays."""
         stop, length_s = numbers[-1] + 1, sum(self.piece(run).source.duration_s for run in self.runs(numbers))
-        pause_s = self.talk.words[stop].pause_s if stop < len(self.talk) else math.inf
+        pause_s = self.speech.words[stop].pause_s if stop < len(self.speech) else math.inf
         if pause_s > self.longest_pause_s:
             return float(length_s)
         tail, following = self.piece(range(stop - 1, stop)), self.piece(range(stop, stop + 1))
@@ -124,18 +124,18 @@ class Cutter:
         """The sentences that are heard, on the cut's clock."""
         timed = [
             (
-                self.talk.sentence_of[at],
+                self.speech.sentence_of[at],
                 Word(word.text, piece.time_of(word.start_s), piece.time_of(word.end_s)),
             )
             for piece in pieces
             for at in piece.words
-            if not piece.reason and (word := self.talk.words[at]).text
+            if not piece.reason and (word := self.speech.words[at]).text
         ]
         sentences = (tuple(word for _, word in own) for _, own in groupby(timed, lambda each: each[0]))
         return [Spoken(words[0].start_s, words[-1].end_s, words) for words in sentences]
 
     def is_tight(self, piece: Piece) -> bool:
-        return not (self.talk.pauses_at(piece.words.start) and self.talk.pauses_at(piece.words.stop))
+        return not (self.speech.pauses_at(piece.words.start) and self.speech.pauses_at(piece.words.stop))
 
     def undamaged(self, piece: Piece) -> list[Range]:
         """The parts of it whose picture can be shown, in whole frames of the timeline."""
@@ -147,7 +147,7 @@ class Cutter:
 
     def _clips(self, piece: Piece, layer: int, link: int) -> Iterator[Clip]:
         """The sound plays on where the picture is damaged."""
-        recording, said = self.roll(piece.words).recording, self.talk.text(piece.words)
+        recording, said = self.roll(piece.words).recording, self.speech.text(piece.words)
         says = f'"{said}"' if said else "a voice with no words that could be made out"
         why = Why(
             faults=(CLIPPED_WORD,) * self.is_tight(piece),

@@ -9,7 +9,7 @@ from pathlib import Path
 from otio_filmgpt.analysis.text.lines import CLOSE, Reading, find_readings
 from otio_filmgpt.analysis.text.retakes import FALSE_START, FILLER, Verdicts
 from otio_filmgpt.analysis.text.script import Line
-from otio_filmgpt.analysis.text.talk import Talk, overlap
+from otio_filmgpt.analysis.text.speech import Speech, overlap
 from otio_filmgpt.core.edit import Marker
 from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.core.reporter import Reporter
@@ -28,10 +28,10 @@ class Scripted:
     verdicts: Verdicts
 
     @classmethod
-    def of(cls, lines: Sequence[Line], talk: Talk, verdicts: Verdicts, script: Path) -> "Scripted":
-        readings = find_readings(lines, talk)
+    def of(cls, lines: Sequence[Line], speech: Speech, verdicts: Verdicts, script: Path) -> "Scripted":
+        readings = find_readings(lines, speech)
         if not any(each.match >= CLOSE for own in readings for each in own):
-            opening = talk.text(range(min(len(talk), 12)))
+            opening = speech.text(range(min(len(speech), 12)))
             raise FilmGPTError(
                 f'script: no line of {script} is said in this footage, which begins "{opening}". '
                 "Is it the script for other footage?"
@@ -82,7 +82,7 @@ class Scripted:
                 notes.append(f'never said: "{line.text}"')
                 yield Marker("Never said", where, "RED", line.text)
             elif reading.match < CLOSE:
-                notes.append(f'"{line.text}" was heard as "{cutter.talk.text(reading.stretch)}"')
+                notes.append(f'"{line.text}" was heard as "{cutter.speech.text(reading.stretch)}"')
                 yield Marker("Not as written", where, "YELLOW", line.text)
         for note in notes[:_NAMED_LINES]:
             reporter.warn(note)

@@ -19,12 +19,12 @@ def shortened(
     kept: Sequence[int], cutter: Cutter, query: str | None, duration_s: float | None
 ) -> dict[int, str]:
     """The reason for each word that must go."""
-    talk = cutter.talk
-    sentences = [list(own) for _, own in groupby(kept, talk.sentence_of.__getitem__)]
-    texts = [talk.text(own) for own in sentences]
-    words = [spelled(text, talk.language) for text in texts]
+    speech = cutter.speech
+    sentences = [list(own) for _, own in groupby(kept, speech.sentence_of.__getitem__)]
+    texts = [speech.text(own) for own in sentences]
+    words = [spelled(text, speech.language) for text in texts]
     asks = [text.endswith(("?", "\uff1f")) for text in texts]
-    takes = [talk.words[own[0]].take for own in sentences]
+    takes = [speech.words[own[0]].take for own in sentences]
     groups = thoughts(
         words, asks, [take == before for take, before in zip(takes, [-1, *takes], strict=False)]
     )
@@ -36,7 +36,7 @@ def shortened(
     for at in (group.start for group in groups):
         worth[at] *= _BROKEN_WORTH if leans(words[at]) or not texts[at][-1:].strip(",-\u2026") else 1
     if query:
-        relevance = mentions(words, spelled(query, talk.language))
+        relevance = mentions(words, spelled(query, speech.language))
         if not relevance.any():
             raise FilmGPTError(
                 f'query: nobody says "{query}", or any telling word of it. Try the words that they use'

@@ -36,7 +36,7 @@ class Said:
         return "" if self.is_filler else spelled(self.text, self.language)
 
 
-class Talk:
+class Speech:
     def __init__(self, words: Iterable[Said]) -> None:
         self.words = list(words)
         bare = [word.spelled.replace(" ", "") for word in self.words]
