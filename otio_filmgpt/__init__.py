@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from otio_filmgpt.jobs.search import Search
     from otio_filmgpt.jobs.stringouts import Stringouts
     from otio_filmgpt.jobs.suggest import Suggest
+    from otio_filmgpt.jobs.transcribe import Transcribe
     from otio_filmgpt.jobs.trim import Trim
 
 _HOMES = {"FilmGPTError": "core.errors", "Reporter": "core.reporter", "Result": "jobs"}
@@ -36,6 +37,7 @@ __all__ = [
     "Search",
     "Stringouts",
     "Suggest",
+    "Transcribe",
     "Trim",
 ]
 

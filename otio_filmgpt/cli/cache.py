@@ -22,9 +22,11 @@ _DISPOSABLE = {
     "takes": _ENTRY,
     "media": _ENTRY,
     "heard": _ENTRY,
+    "words": _ENTRY,
     "cuts": _ENTRY,
     "runs": _ENTRY,
     "image-text": r"[0-9a-f]{16}",
+    "speech-models": r"[0-9a-f]{16}",
     "encoders": r"(titok|whisper|audio-flamingo-3)-\d+-[0-9a-f]{16}",
     "engines": r"[0-9a-f]{32}",
 }

@@ -1,22 +1,33 @@
 """What is said in each recording: from subtitles beside it, or from Whisper, and kept in the cache."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import AfterValidator
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import AfterValidator, StringConstraints, TypeAdapter
 
-from otio_filmgpt.analysis.speech.subtitles import FORMATS, from_cues, read_cues
-from otio_filmgpt.analysis.speech.transcript import Transcript
+from otio_filmgpt.analysis.speech.model import model_key, prepared
+from otio_filmgpt.analysis.speech.passages import cut_out, passages_s
+from otio_filmgpt.analysis.speech.subtitles import FORMATS, from_cues, misfit, read_cues
+from otio_filmgpt.analysis.speech.transcript import Span, Transcript, in_utterances
 from otio_filmgpt.analysis.speech.voice import measure, utterances_s, words
-from otio_filmgpt.core.errors import FilmGPTError
+from otio_filmgpt.core import stored
+from otio_filmgpt.core.errors import FilmGPTError, MediaError
 from otio_filmgpt.core.options import Options, option
 from otio_filmgpt.core.recording import MediaInfo, SoundInfo
-from otio_filmgpt.core.reporter import Reporter
+from otio_filmgpt.core.reporter import Advance, Reporter
+from otio_filmgpt.footage.cache import identify
 from otio_filmgpt.footage.options import found_text_model
-from otio_filmgpt.media.sound import sound_blocks
+from otio_filmgpt.footage.workers import outcomes
+from otio_filmgpt.media.sound import SAMPLE_RATE_HZ, sound_blocks
 
 DEFAULT_SPEECH_MODEL = "openai/whisper-small"
+_VERSION = 1  # raise it when the finding of voices or the hearing of words changes its results
+
+File = MediaInfo | SoundInfo
 
 
 class SpeechOptions(Options):
@@ -25,27 +36,113 @@ class SpeechOptions(Options):
     speech_model: Annotated[str, AfterValidator(found_text_model)] = option(
         DEFAULT_SPEECH_MODEL, "The Whisper model that hears words: a hub name or a folder.", "NAME"
     )
-    language: str | None = option(
+    language: Annotated[str, StringConstraints(to_lower=True, min_length=1)] | None = option(
         None, "The language that is spoken, such as en or de. Otherwise each recording's is detected.", "CODE"
     )
 
 
-def transcripts(
-    files: Sequence[MediaInfo | SoundInfo], options: SpeechOptions, reporter: Reporter
-) -> dict[Path, Transcript]:
-    """One for each file, in their order. Where nobody speaks, it has no utterances."""
-    found = {}
-    for info in files:
-        voiced_s = utterances_s(words(measure(sound_blocks(info)))) if info.sound_channels else []
-        if beside := subtitles_beside(info.path):
-            found[info.path] = from_cues(read_cues(beside), voiced_s)
-        elif voiced_s:
-            raise FilmGPTError(f"{info.path} has no .srt or .vtt beside it")
+@dataclass(frozen=True)
+class _Voices:
+    utterances_s: list[Span]
+    passages_s: list[Span]  # what Whisper is to hear
+
+
+_VOICES = TypeAdapter(_Voices)
+_HEARD = TypeAdapter(tuple[Transcript, float])  # with the chance that its language is right
+
+
+def transcripts(files: Sequence[File], options: SpeechOptions, reporter: Reporter) -> dict[Path, Transcript]:
+    """One for each file, in their order. Where nobody speaks, it has no words."""
+    found: dict[Path, Transcript] = {}
+    unheard: dict[File, _Voices] = {}
+    for info, voices in _voices_of(files, reporter).items():
+        if written := _from_subtitles(info, voices, reporter):
+            found[info.path] = written
+        elif not voices.passages_s:
+            found[info.path] = Transcript(in_utterances((), voices.utterances_s))
         else:
-            found[info.path] = Transcript(())
-    return found
+            unheard[info] = voices
+    for info, (transcript, chance) in _from_whisper(unheard, options, reporter).items():
+        found[info.path] = transcript
+        if chance < 0.6 and transcript.words:
+            reporter.warn(
+                f"took {info.path} to be in the language {transcript.language}. If not, give language"
+            )
+    return {info.path: found[info.path] for info in files}
 
 
 def subtitles_beside(path: Path) -> Path | None:
     named = (path.with_suffix(suffix) for kind in FORMATS for suffix in (kind, kind.upper()))
     return next(filter(Path.is_file, named), None)
+
+
+def _entry(info: File, *settings: object) -> Path:
+    return stored.entry_path(
+        "words", (_VERSION, identify(info.path), info.start_s, info.duration_s, settings)
+    )
+
+
+def _voices_of(files: Sequence[File], reporter: Reporter) -> dict[File, _Voices]:
+    def work(info: File, advance: Advance) -> _Voices:
+        def blocks() -> Iterator[NDArray[np.float32]]:
+            for block in sound_blocks(info):
+                advance(len(block) / SAMPLE_RATE_HZ / max(1.0, float(info.duration_s)))
+                yield block
+
+        if not info.sound_channels:
+            return _Voices([], [])
+        if kept := stored.fetch(entry := _entry(info)):
+            return _VOICES.validate_json(kept)
+        advance(0)
+        in_word = words(contour := measure(blocks()))
+        voices = _Voices(utterances_s(in_word), passages_s(contour, in_word))
+        stored.store(entry, _VOICES.dump_json(voices), reporter)
+        return voices
+
+    found = {}
+    weights = {info: float(info.duration_s) for info in files}
+    for info, result in outcomes("Finding voices in", weights, work, reporter).items():
+        if isinstance(result, MediaError):
+            raise FilmGPTError(f"{info.path} {result}") from result
+        found[info] = result
+    return {info: found[info] for info in files}
+
+
+def _from_subtitles(info: File, voices: _Voices, reporter: Reporter) -> Transcript | None:
+    if not (path := subtitles_beside(info.path)):
+        return None
+    cues = read_cues(path, float(info.duration_s))
+    if reason := misfit(cues, voices.utterances_s):
+        reporter.warn(f"did without {path}: {reason}")
+        return None
+    return from_cues(cues, voices.utterances_s)
+
+
+def _from_whisper(
+    files: dict[File, _Voices], options: SpeechOptions, reporter: Reporter
+) -> dict[File, tuple[Transcript, float]]:
+    entries = {info: _entry(info, model_key(options.speech_model), options.language) for info in files}
+    found = {info: _HEARD.validate_json(kept) for info in files if (kept := stored.fetch(entries[info]))}
+    if not (missing := [info for info in files if info not in found]):
+        return found
+    folder = prepared(options.speech_model, reporter)
+    from otio_filmgpt.analysis.speech.recognition import Listener  # these need the extra
+    from otio_filmgpt.analysis.speech.whisper import Whisper
+
+    whisper = Whisper(folder)
+    if options.language:
+        whisper.check_language(options.language)
+    total_s = sum(end_s - start_s for info in missing for start_s, end_s in files[info].passages_s)
+    with reporter.progress(
+        f"Transcribing {len(missing)} file{'s' * (len(missing) != 1)}", total_s
+    ) as advance:
+        for info in missing:
+            listener = Listener(whisper, options.language)
+            said = listener.words(cut_out(sound_blocks(info), files[info].passages_s), advance)
+            utterances = in_utterances(said, files[info].utterances_s)
+            found[info] = (
+                Transcript(utterances, listener.language if said else None),
+                listener.language_chance,
+            )
+            stored.store(entries[info], _HEARD.dump_json(found[info]), reporter)
+    return found

@@ -102,7 +102,9 @@ def write_timeline(timeline: otio.schema.Timeline, path: Path, reporter: Reporte
     try:
         with atomic(path.resolve()) as draft:  # a link keeps pointing at the timeline
             _WRITERS[path.suffix.lower()](timeline, draft, reporter)
-            kept = _keep(path) if path.exists() and not filecmp.cmp(path, draft, shallow=False) else None
+            kept = (
+                keep_replaced(path) if path.exists() and not filecmp.cmp(path, draft, shallow=False) else None
+            )
             store(_receipt(draft), b"")  # before the file appears, so that a kill cannot leave it without one
         if kept:
             reporter.warn(f"{path.name} was replaced. The earlier file is kept as {kept}")
@@ -125,7 +127,7 @@ def write_timeline(timeline: otio.schema.Timeline, path: Path, reporter: Reporte
         ) from error
 
 
-def _keep(path: Path) -> Path:
+def keep_replaced(path: Path) -> Path:
     kept = cache_folder() / "replaced" / digest(path)[:12] / path.name
     try:
         with atomic(kept, like=path) as draft:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from otio_filmgpt.analysis.speech.voice import TICK_HZ, Contour, local_percentile, phrases, words
+from otio_filmgpt.analysis.speech.voice import TICK_HZ, Contour, local_percentile, phrases, pitched
 
 _SILENT_TRACK_DB = -65.0
 
@@ -31,7 +31,7 @@ class CompactSound:
         )
         columns = [
             np.ones(len(edges)),
-            np.add.reduceat(phrases(words(contour)).astype(float), edges) / ticks,
+            np.add.reduceat(phrases(pitched(contour)).astype(float), edges) / ticks,
             np.add.reduceat(loudness, edges) / ticks,
             np.clip(np.maximum.reduceat(rise_db, edges) / 20 - 0.2, 0, 1),
         ]

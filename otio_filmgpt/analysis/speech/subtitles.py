@@ -17,10 +17,12 @@ Cue = tuple[Span, str]
 # Styles, positions, and sounds that are described and not said.
 _UNSPOKEN = re.compile(r"</?[a-zA-Z0-9][^<>]*>|\{\\[^}]*\}|\[[^\]]*\]|^\s*(-|>>)\s|[♪♫]", re.MULTILINE)
 _WORD = re.compile(rf"[{UNSPACED}]\W*?(?=\w|\s|$)|[^\s{UNSPACED}]+")
+_MOST_SIGNS_HZ = 50  # fast talk has 25 characters a second
 _GRAZE_S = 0.3  # a cue that lingers this far into the next voice holds none of its words
 
 
-def read_cues(path: Path) -> list[Cue]:
+def read_cues(path: Path, duration_s: float = np.inf) -> list[Cue]:
+    """Those of a recording of this length. Editors export theirs on a clock that starts at a whole hour."""
     try:
         with path.open("rb") as file, av.open(file, "r", format=FORMATS[path.suffix.lower()]) as container:
             cues = [
@@ -34,7 +36,24 @@ def read_cues(path: Path) -> list[Cue]:
         raise FilmGPTError(f"{path} cannot be read ({error.strerror}). Mend it, or move it away") from error
     if not cues:
         raise FilmGPTError(f"{path} holds no subtitles that can be read. Mend it, or move it away")
-    return [(span, html.unescape(_UNSPOKEN.sub("", text))) for span, text in cues]
+    first_s = min(start_s for (start_s, _), _ in cues)
+    origin_s = first_s // 3600 * 3600 if first_s > duration_s else 0
+    return [
+        ((start_s - origin_s, end_s - origin_s), html.unescape(_UNSPOKEN.sub("", text)))
+        for (start_s, end_s), text in cues
+    ]
+
+
+def misfit(cues: Sequence[Cue], voiced_s: Sequence[Span]) -> str | None:
+    """Why these cannot be what the voices say. Drones keep their flight logs in an SRT, for one."""
+    starts_s, ends_s = np.array(voiced_s, float).reshape(-1, 2).T
+    said = [span for span, text in cues if _WORD.search(text)]
+    voiced = sum(bool(((starts_s < end_s) & (ends_s > start_s)).any()) for start_s, end_s in said)
+    if 2 * voiced <= len(said):
+        return "nobody speaks at the times that it gives"
+    if sum(len(text) for _, text in cues) > _MOST_SIGNS_HZ * np.diff(said).sum():
+        return "it holds more text than anybody could say"
+    return None
 
 
 def from_cues(cues: Sequence[Cue], voiced_s: Sequence[Span]) -> Transcript:

@@ -1,4 +1,4 @@
-"""Finding speech, and the words within it, from level and pitch. It errs towards calling sound a word."""
+"""Finding speech. Silero says where there is a voice, and the level says exactly where it starts and ends."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from otio_filmgpt.analysis.speech.silero import Silero
 from otio_filmgpt.core.arrays import runs
 from otio_filmgpt.media.sound import SAMPLE_RATE_HZ
 
@@ -21,6 +22,7 @@ _BANDS = np.stack(
 _PITCH_LAGS = slice(10, 58)  # 400 down to 70 Hz, at the 4 kHz of the autocorrelation
 _WINDOW_CORRELATION = np.fft.irfft(np.abs(np.fft.rfft(_WINDOW, _FFT))[: _FFT // 8 + 1] ** 2)
 _SILENCE_DB = -70.0
+VOICE_CHANCE = 0.5  # Silero's own threshold
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Contour:
 
     band_db: NDArray[np.float32]  # [ticks, 3]: low, middle and high
     voicing: NDArray[np.float32]  # [ticks]: 1 for a steady pitch, near 0 for noise
+    speech: NDArray[np.float32]  # [ticks]: Silero's chance of a voice
 
     @property
     def level_db(self) -> NDArray[np.float32]:
@@ -38,7 +41,9 @@ class Contour:
 def measure(blocks: Iterable[NDArray[np.float32]]) -> Contour:
     bands, voicing = [np.zeros((0, 3), np.float32)], [np.zeros(0, np.float32)]
     pending = np.zeros((_FRAME - _HOP) // 2, np.float32)  # centres each frame on its tick
+    silero = Silero()
     for block in blocks:
+        silero.hear(block)
         pending = np.concatenate([pending, block])
         if len(pending) < _FRAME:
             continue
@@ -50,7 +55,9 @@ def measure(blocks: Iterable[NDArray[np.float32]]) -> Contour:
         )
         voicing.append(correlation[:, _PITCH_LAGS].max(axis=1) / (correlation[:, 0] + 1e-20))
         pending = pending[len(frames) * _HOP :]
-    return Contour(np.concatenate(bands).astype(np.float32), np.concatenate(voicing).astype(np.float32))
+    band_db = np.concatenate(bands).astype(np.float32)
+    speech = silero.chances_at((np.arange(len(band_db)) + 0.5) * _HOP)
+    return Contour(band_db, np.concatenate(voicing).astype(np.float32), speech)
 
 
 def _share(mask: NDArray[np.bool_], reach_s: float) -> NDArray[np.float64]:
@@ -73,8 +80,31 @@ def local_percentile(values_db: NDArray[np.float32], percent: float, reach_s: in
     return np.repeat(local, TICK_HZ, axis=0)[: len(values_db)]
 
 
+def _holding(mask: NDArray[np.bool_], seeds: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """[ticks]: those runs of `mask` that hold one of `seeds`."""
+    numbers = np.cumsum(~mask)
+    return mask & np.isin(numbers, numbers[mask & seeds])
+
+
 def words(sound: Contour) -> NDArray[np.bool_]:
     """[ticks]: where a cut would clip a word."""
+    if not len(sound.voicing):
+        return np.zeros(0, bool)
+    above_db = sound.band_db - np.maximum(local_percentile(sound.band_db, 5, 4), _SILENCE_DB - 20)
+    in_quiet = _share(above_db.max(axis=1) < 6, 3) > 0.2  # between its sounds, there is only the room
+    # Silero passes over a held vowel or a hum. One that stands alone in a quiet room is somebody's.
+    held = pitched(sound) & in_quiet & (_share(above_db[:, :2].max(axis=1) > 30, 0.2) > 0)
+    voice = _holding(sound.speech > 0.2, sound.speech > VOICE_CHANCE) | held
+    # Silero is late for a faint consonant. Under music the level cannot tell, and would close every pause.
+    near = np.where(in_quiet, _share(voice, 0.25), _share(voice, 0.05)) > 0
+    audible = (above_db.max(axis=1) > 5) & (sound.level_db > local_percentile(sound.level_db, 95, 2) - 35)
+    # It lingers after a word too, so below the noise it counts only if it stays sure.
+    sure = (sound.speech > 0.9) & (np.pad(sound.speech, (0, 12), "edge")[12:] > 0.9)
+    return _share(_holding(bridged(near & audible | sure, 0.12), voice), 0.02) > 0
+
+
+def pitched(sound: Contour) -> NDArray[np.bool_]:
+    """[ticks]: words by level and pitch alone, which takes most music for them. FilmGPT learned on this."""
     if not len(sound.voicing):
         return np.zeros(0, bool)
     floor_db = np.maximum(local_percentile(sound.band_db, 5, 4), _SILENCE_DB)

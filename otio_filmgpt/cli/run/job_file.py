@@ -8,10 +8,12 @@ from typing import Any, get_args, get_origin
 
 import yaml
 
+from otio_filmgpt.analysis.speech import model as speech
 from otio_filmgpt.analysis.text.converted import would_download
 from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.core.yaml_limits import checked_yaml
 from otio_filmgpt.footage.options import DEFAULT_TEXT_MODEL
+from otio_filmgpt.footage.transcripts import DEFAULT_SPEECH_MODEL
 from otio_filmgpt.jobs import Job, catalogue
 
 JOB_SUFFIX = ".filmgpt"
@@ -48,6 +50,8 @@ def load_job(
             loaded = job.parse({name: rewrite(value) for name, value in values.items()})
         if "text_model" not in map(_option_name, changes or {}):
             _check_text_model(loaded)
+        if "speech_model" not in map(_option_name, changes or {}):
+            _check_speech_model(loaded)
         return loaded
     except OSError as error:
         raise FilmGPTError(f"{path}: {error.strerror}") from error
@@ -74,6 +78,15 @@ def _check_text_model(job: Job) -> None:
         raise FilmGPTError(
             f"text-model: a job file cannot start a download. To fetch {name}, use it once yourself: "
             f"filmgpt search TEXT SOURCE --text-model {name}"
+        )
+
+
+def _check_speech_model(job: Job) -> None:
+    name = getattr(job, "speech_model", DEFAULT_SPEECH_MODEL)
+    if name != DEFAULT_SPEECH_MODEL and speech.would_download(name):
+        raise FilmGPTError(
+            f"speech-model: a job file cannot start a download. To fetch {name}, use it once yourself: "
+            f"filmgpt transcribe SOURCE -o words.txt --speech-model {name}"
         )
 
 
