@@ -21,7 +21,7 @@ from otio_filmgpt.footage.readings import Advance
 from otio_filmgpt.footage.take import Take
 from otio_filmgpt.footage.workers import for_each
 from otio_filmgpt.model.folder import Model
-from otio_filmgpt.report.explain import explain
+from otio_filmgpt.report.explain import explain, scene_name
 from otio_filmgpt.report.side_files import check_side_file, writing
 from otio_filmgpt.report.stretches import unused_stretches
 from otio_filmgpt.report.thumbnails import filmstrip, thumbnails
@@ -62,7 +62,6 @@ class _RunnerUp:
     strip: _Filmstrip
     frame: int
     start_s: float
-    behind: float  # how far its score is below the chosen shot's, in nats
 
 
 @dataclass(frozen=True)
@@ -115,6 +114,7 @@ def write_report(
         rate=float(rate),
         length_s=float(checked_length_s(timeline)),
         rows=rows,
+        scenes=_scenes(rows),
         takes=takes,
         warnings=reporter.warnings,
         left_out=timeline.metadata.get("filmgpt", {}).get("left_out", []),
@@ -122,6 +122,18 @@ def write_report(
     )
     with writing(path), atomic(path) as draft:
         draft.write_text(page, encoding="utf-8", errors="replace")  # a file's name need not be Unicode
+
+
+def _scenes(rows: list[_Row]) -> list[tuple[str, list[_Row]]]:
+    """A clip that names no scene, such as one of the editor's own, goes with the scene that it stands in."""
+    scenes: list[tuple[str, list[_Row]]] = []
+    for row in rows:
+        assert row.part.clip is not None
+        name = scene_name(row.part.clip.metadata)
+        if not scenes or name not in ("", scenes[-1][0]):
+            scenes.append((name, []))
+        scenes[-1][1].append(row)
+    return scenes
 
 
 def _is_report(path: Path) -> bool:
@@ -166,9 +178,9 @@ def _row(number: int, track: int, part: Segment, plays: bool, strips: Mapping[Pa
     span = frame_span(part, strip.take.info) if strip else None
     frames = strip.request(span[0], sum(span) / 2, span[1] - 1) if strip and span else []
     ours = part.clip.metadata.get("filmgpt", {})
-    score, runners_up = sum(dict(ours.get("terms", {})).values()), []
+    runners_up = []
     for other in ours.get("runners_up", []):
         if theirs := strips.get(Path(other["path"])):
             (middle,) = theirs.request((other["start_s"] + other["duration_s"] / 2) * theirs.take.info.rate)
-            runners_up.append(_RunnerUp(theirs, middle, other["start_s"], score - other["score"]))
+            runners_up.append(_RunnerUp(theirs, middle, other["start_s"]))
     return _Row(number, track, part, plays, explain(part.clip.metadata), strip, span, frames, runners_up)

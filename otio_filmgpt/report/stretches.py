@@ -35,14 +35,12 @@ def unused_stretches(
         (_mask(take.damaged, take.info.frames), True, "left out: the file is damaged here"),
         (~_mask(marks or [], take.info.frames), False, "outside the marks, or not what the query asks for"),
         (take.unread[step_of], False, "only glanced at, as other parts looked better. See --thorough"),
-        (log_odds < 0, True, "rejected as unusable: a {:.0%} chance that an editor would keep it"),
+        (log_odds < 0, True, "rejected as unusable picture"),
         (~long_enough, True, "rejected: too short a piece between unusable picture"),
         (left, False, "usable, but not chosen"),
     )
     for holds, rejected, why in reasons:
-        for start, end in runs(left & holds):
-            chance = np.exp(-np.logaddexp(0, -log_odds[start:end])).mean()
-            stretches.append(Unused(start, end, rejected, why.format(chance)))
+        stretches += [Unused(start, end, rejected, why) for start, end in runs(left & holds)]
         left = left & ~holds
     return sorted(stretches, key=lambda stretch: stretch.start_frame)
 

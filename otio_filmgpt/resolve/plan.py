@@ -20,7 +20,7 @@ import opentimelineio as otio
 from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.core.rates import exact_rate
 from otio_filmgpt.core.reporter import Reporter
-from otio_filmgpt.report.explain import explain
+from otio_filmgpt.report.explain import explain, scene_name
 from otio_filmgpt.resolve.channel import Call
 from otio_filmgpt.resolve.footage import IN_RESOLVE, Exported
 from otio_filmgpt.resolve.pool import Pool, PoolClip
@@ -288,7 +288,8 @@ class _Layout:
     def _mark(self, planned: otio.schema.Clip, at_frame: int, frames: int) -> None:
         if why := explain(planned.metadata):
             color = "Blue" if planned.enabled else "Red"
-            self.markers.append({"at_frame": at_frame, "color": color, "name": planned.name, "note": why})
+            name = ": ".join(filter(None, (scene_name(planned.metadata), planned.name)))
+            self.markers.append({"at_frame": at_frame, "color": color, "name": name, "note": why})
         for marker in planned.markers:
             into = round((seconds(marker.marked_range.start_time) - range_s(planned)[0]) * self._rate)
             position = at_frame + min(max(into, 0), frames - 1)

@@ -11,6 +11,7 @@ import sys
 import pytest
 
 from otio_filmgpt import Assemble, Trim
+from otio_filmgpt.report.explain import explain
 from tests.support.edits import picture_clips, span_s
 from tests.support.footage import make_take
 from tests.support.timelines import Quiet
@@ -67,7 +68,8 @@ def test_the_page_in_chromium(rushes, tmp_path, filmgpt):
     assert (page["title"], page["scripts"], page["fetched"]) == ("<i>cut", 0, 0)
     assert len(page["images"]) > 40 and all(page["images"])
     assert [name for name, *_ in page["shots"]] == [clip.name for clip in clips]
-    assert all("next shot" in why for _, why, _ in page["shots"])
+    assert [why for _, why, _ in page["shots"]] == [explain(clip.metadata) for clip in clips]
+    assert all(why and not re.search(r"\d", why) for _, why, _ in page["shots"])
     assert clips[0].metadata["filmgpt"]["runners_up"][0]["path"].rpartition("/")[2] in page["shots"][0][2]
     assert sorted(page["takes"]) == sorted(MARKUP)
     for name, take in page["takes"].items():
@@ -81,7 +83,7 @@ def test_the_page_in_chromium(rushes, tmp_path, filmgpt):
 def test_each_unused_stretch_has_its_reason(tmp_path):
     take = make_take(tmp_path / "take.mp4", 5, 12, dead_s=[(3, 5)])
     Trim(sources=[take], report=(path := tmp_path / "report.html"), keep_rejected=True).run(Quiet())
-    assert re.search(r"to 5\.00 s rejected as unusable: a \d% chance", path.read_text())
+    assert re.search(r"to 5\.00 s rejected as unusable picture", path.read_text())
     assert ", disabled" in path.read_text()
     Assemble(sources=[take], duration=1, report=path).run(Quiet())
     assert "usable, but not chosen" in path.read_text()

@@ -72,7 +72,7 @@ def test_assemble_lands_the_engines_frames(shoot, installation, edition, fps, dr
         assert stamp_at(item.clip.path, item.first / exact(item.clip.fps)) == item.first
     assert_sound_follows_picture(timeline, shoot)
     assert sorted(timeline.markers) == [row[2] for row in placed]
-    assert all("next shot" in marker["note"] for marker in timeline.markers.values())
+    assert all("picture" in marker["note"] for marker in timeline.markers.values())
     assert [[clip.name for clip in each.clips] for each in app.pool.root.bins][1:] == [["FilmGPT Assemble"]]
     assert (app.pool.bin_of(timeline).name, app.pool.current.name) == ("FilmGPT", "Day 1")
     assert not app.advertising

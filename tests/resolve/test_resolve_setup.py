@@ -162,10 +162,12 @@ def test_a_new_job_needs_only_a_row(shoot, installation, tmp_path, monkeypatch):
 
 
 def test_a_markers_reasons_follow_the_scores():
-    shot = {"opening": {"size": "close-up", "camera": "pan", "light": "unknown"}, "jump cut": True}
-    good = explain({"filmgpt": shot | {"terms": {"follow": 1.0, "usable": -0.1, "speaker": 2.0}}})
-    poor = explain({"filmgpt": shot | {"terms": {"follow": -6.0, "usable": -4.0}}})
-    assert good.startswith("Close-up, pan camera. FilmGPT finds it a likely next shot; the picture is clean.")
-    assert "jump cut" in good and "speaker 2.0" in good
-    assert "less usual" in poor and "only just usable" in poor
+    labels = {"size": "close-up", "content": "person", "camera": "pan", "light": "night"}
+    shot = {"opening": labels, "jump cut": True, "role": "closing"}
+    good = explain({"filmgpt": shot | {"terms": {"follow": 1.0, "usable": -0.1, "people": 0.0}}})
+    poor = explain({"filmgpt": shot | {"terms": {"follow": -6.0, "usable": -4.0, "orientation": -5.0}}})
+    assert good == (
+        "Closes the cut. A pan, clean picture, a natural next shot. No shot was left that avoids a jump cut."
+    )
+    assert "A pan. But the picture is only just usable; its frame is a different shape" in poor
     assert explain({}) == ""
