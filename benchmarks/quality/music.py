@@ -1,102 +1,108 @@
-"""Measure cuts to music: `python -m benchmarks.quality.music built FOLDER`, or `recorded SONGS`."""
+"""Measure cuts to music through `assemble --music`.
 
-import re
+python -m benchmarks.quality.music FOLDER [--songs SONGS] [--fit]
+
+Footage is drawn into FOLDER, and kept for the next run. `music_songs` says what SONGS holds.
+"""
+
+import json
 from collections import Counter
+from collections.abc import Iterable
+from fractions import Fraction
 from pathlib import Path
 
 import click
 import numpy as np
-import opentimelineio as otio
+from numpy.typing import NDArray
 
-from otio_filmgpt import Assemble, Reporter
+from benchmarks.quality.music_songs import composed, recorded
+from otio_filmgpt import Assemble
+from otio_filmgpt.analysis.music.bars import WEIGHTS, downbeat_cues, grids
 from otio_filmgpt.analysis.music.beats import bass_level, beat_times_s
+from otio_filmgpt.analysis.music.spectrum import note_powers
 from otio_filmgpt.analysis.speech.voice import measure
-from otio_filmgpt.media.sound import SAMPLE_RATE_HZ, probe_sound, sound_blocks
 from tests.support.footage import make_take
 from tests.support.shoots import rows, unbroken_frames
-from tests.support.songs import play
+from tests.support.songs import RATE_HZ, STYLES, Song, arrange
+from tests.support.timelines import Quiet
 
 RATE = 25
-NEAR_S = 2 / RATE
+_NEAR_S = 2 / RATE
+_RIDGE = 20.0
 
 
-def score(folder: Path) -> str:
-    (tempo,) = set(re.findall(rb"\xff\x51\x03(...)", (folder / "notes.mid").read_bytes(), re.DOTALL))
-    period_s = int.from_bytes(tempo) / 1e6
-    stems = [
-        np.concatenate(list(sound_blocks(probe_sound(folder / name)))) for name in ("song.ogg", "guitar.ogg")
-    ]
-    mix = np.sum([stem[: min(map(len, stems))] for stem in stems], axis=0)
-    blocks = np.array_split(mix, len(mix) // SAMPLE_RATE_HZ)
-    found_s = beat_times_s(measure(blocks), bass_level(blocks))
-    away_s = np.abs((found_s + period_s / 2) % period_s - period_s / 2)
-    gaps_s = np.diff(found_s)
-    covered = gaps_s[gaps_s < 1.5].sum() * SAMPLE_RATE_HZ / len(mix)
-    return (
-        f"{folder.name}: {60 / period_s:.0f} a minute; {len(found_s)} beats over {covered:.0%} of the song; "
-        f"{(away_s <= NEAR_S).sum()} near a true beat (chance {2 * NEAR_S / period_s:.0%}), "
-        f"{((away_s > NEAR_S) & (period_s / 2 - away_s <= NEAR_S)).sum()} midway between two"
-    )
+def near(times_s: NDArray[np.float64], marks_s: NDArray[np.float64]) -> NDArray[np.bool_]:
+    return np.abs(times_s[:, None] - marks_s).min(axis=1, initial=np.inf) <= _NEAR_S
 
 
-class Quiet(Reporter):
-    def show(self, warning: str) -> None:
-        pass
+def score(songs: Iterable[Song], folder: Path) -> str:
+    """Chance is the share of all frames that are as near a downbeat."""
+    counts = Counter[str]()
+    for seed, song in enumerate(songs):
+        music, frames = song.write(folder / "song.wav"), len(song.samples) * RATE // RATE_HZ
+        timeline = (
+            Assemble(sources=[folder / "takes"], music=music, rate=Fraction(RATE), seed=seed)
+            .run(Quiet())
+            .timeline
+        )
+        cuts_s = np.array([row.at / RATE for row in rows(timeline)[1:]])
+        counts.update(
+            {
+                "songs": 1,
+                "that end with the picture": unbroken_frames(timeline) == frames,
+                "with 70% of cuts on a downbeat": int(near(cuts_s, song.downbeats_s).mean() >= 0.7),
+                "cuts": len(cuts_s),
+                "on a beat": near(cuts_s, song.beats_s).sum(),
+                "on a downbeat": near(cuts_s, song.downbeats_s).sum(),
+                "by chance": round(len(cuts_s) * near(np.arange(frames) / RATE, song.downbeats_s).mean()),
+                "section changes": len(song.changes_s),
+                "with a cut": near(song.changes_s, cuts_s).sum(),
+            }
+        )
+    return ", ".join(f"{count} {label}" for label, count in counts.items())
 
 
-def cut(sources: Path, **options: object) -> otio.schema.Timeline:
-    return Assemble.parse({"sources": [sources], "rate": RATE, **options}).run(Quiet()).timeline
-
-
-def pool(folder: Path, takes: int, seconds: int, rate: int) -> Path:
-    folder.mkdir(exist_ok=True)
-    for place in range(takes):
-        if not (path := folder / f"{place}.mp4").exists():
-            make_take(path, seconds, rate, place=place)
-    return folder
-
-
-def music(folder: Path, first_seed: int) -> str:
-    footage, songs = pool(folder / "long", 14, 12, 5), 12
-    near: Counter[tuple[str, str, bool]] = Counter()
-    lengths_s: dict[str, list[float]] = {"quiet": [], "loud": []}
-    ends = 0
-    for seed in range(first_seed, first_seed + songs):
-        rng = np.random.default_rng(seed)
-        intro_s, (slow, fast), gains = rng.uniform(5, 12), rng.uniform(70, 170, 2), rng.permutation([0.3, 1])
-        song = play(intro_s, [(25, slow, gains[0]), (25, fast, gains[1])], seed)
-        frames = int((intro_s + 50) * RATE)
-        edits = {
-            "music": cut(footage, music=song.write(folder / "song.wav"), seed=seed),
-            "plain": cut(footage, duration=frames / RATE, seed=seed),
-        }
-        ends += unbroken_frames(edits["music"]) == frames
-        for name, timeline in edits.items():
-            for row in rows(timeline)[1:]:
-                part = int(np.searchsorted([intro_s - 0.1, intro_s + 25], row.at / RATE))
-                is_near = bool(np.abs(song.beats_s * RATE - row.at).min() <= 2)
-                near[name, ("intro", "first tempo", "second tempo")[part], is_near] += 1
-                if name == "music" and part:
-                    lengths_s["loud" if gains[part - 1] == 1 else "quiet"].append(row.frames / RATE)
-    lines = [
-        f"{name}, {part}: {near[name, part, True]} of {near[name, part, True] + near[name, part, False]} cuts"
-        for name in ("music", "plain")
-        for part in ("intro", "first tempo", "second tempo")
-    ]
-    medians = ", ".join(f"{name} {np.median(each):.2f} s" for name, each in lengths_s.items())
-    return "\n".join([*lines, f"{ends} of {songs} pictures end with the song; median shot {medians}"])
+def fitted(songs: Iterable[Song]) -> list[float]:
+    """Logistic regression, by Newton's method."""
+    parts = []
+    for song in songs:
+        notes = note_powers(blocks := np.array_split(song.samples, 20))
+        for grid_s in grids(beat_times_s(measure(blocks), bass_level(blocks))):
+            away_s = np.abs(grid_s[:, None] - song.downbeats_s).min(axis=1)
+            parts.append((downbeat_cues(grid_s, notes), away_s <= np.gradient(grid_s) / 2))
+    cues, truth = (np.concatenate(each) for each in zip(*parts, strict=True))
+    weights, ridge = np.zeros(cues.shape[1]), np.diag(np.where(cues.min(axis=0) < 0, _RIDGE, 0.1))
+    for _ in range(12):
+        chance = 1 / (1 + np.exp(-cues @ weights))
+        curvature = (cues.T * chance * (1 - chance)) @ cues + ridge
+        weights += np.linalg.solve(curvature, cues.T @ (truth - chance) - ridge @ weights)
+    return list(weights.round(3))
 
 
 @click.command()
-@click.argument("part", type=click.Choice(["built", "recorded"]))
 @click.argument("folder", type=click.Path(file_okay=False, resolve_path=True, path_type=Path))
-def main(part: str, folder: Path) -> None:
-    if part == "built":
-        folder.mkdir(parents=True, exist_ok=True)
-        print(music(folder, 1000))
-    else:
-        for notes in sorted(folder.rglob("notes.mid")):
-            print(score(notes.parent))
+@click.option("--songs", type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path))
+@click.option(
+    "--fit", is_flag=True, help="Rebuild the bundled weights of the downbeat cues. It needs --songs."
+)
+def main(folder: Path, songs: Path | None, fit: bool) -> None:
+    if fit:
+        if not songs:
+            raise click.UsageError("--fit needs --songs")
+        built = [arrange(style, 10 * number + n) for number, style in enumerate(STYLES) for n in range(3)]
+        WEIGHTS.write_text(json.dumps(fitted([*built, *composed(songs, False)])) + "\n", encoding="utf-8")
+        return
+    (folder / "takes").mkdir(parents=True, exist_ok=True)
+    for place in range(14):
+        if not (path := folder / "takes" / f"{place}.mp4").exists():
+            make_take(path, 12, 5, place=place)
+    for number, style in enumerate(STYLES):
+        print(
+            f"{style}: {score((arrange(style, 1000 + 10 * number + n) for n in range(3)), folder)}",
+            flush=True,
+        )
+    if songs:
+        print(f"composed: {score(composed(songs, True), folder)}\nrecorded: {score(recorded(songs), folder)}")
 
 
 if __name__ == "__main__":

@@ -36,6 +36,7 @@ weights:
   due: 2.5
   energy: 3.0
   off_beat: 8.0
+  mid_bar: 3.0
   odd_beat: 0.5
   entry: 1.5
   match: 0.5

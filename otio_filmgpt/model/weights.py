@@ -39,7 +39,8 @@ class Weights(Spec):
     due: float = 2.5  # for straying from the footage that is next in the day's order
     energy: float = 3.0  # for lively pictures under loud music
     off_beat: float = 8.0
-    odd_beat: float = 0.5  # cutting on every other beat keeps to the bar
+    mid_bar: float = 3.0  # for cutting on any beat but a bar's first
+    odd_beat: float = 0.5  # on top of that, for any but the one halfway through
     entry: float = 1.5  # for cutting on the beat that comes in after a passage without one
     match: float = 0.5  # of B-roll to its words
     over_word: float = 0.7  # for changing the picture during a word, though the sound is not cut

@@ -1,13 +1,18 @@
-"""A song under the edit: where its beats fall on the timeline, how hard it drives, and its terms."""
+"""A song under the edit: where its bars and sections fall, how hard it drives, and its terms."""
 
 import math
+from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from otio_filmgpt.analysis.music.bars import LONGEST_BEAT_S, Bars, find_bars
 from otio_filmgpt.analysis.music.beats import bass_level, beat_times_s
+from otio_filmgpt.analysis.music.sections import section_changes_s
+from otio_filmgpt.analysis.music.spectrum import note_powers
 from otio_filmgpt.analysis.speech.voice import TICK_HZ, measure
 from otio_filmgpt.core.arrays import nearest
 from otio_filmgpt.core.edit import MUSIC, Clip
@@ -23,7 +28,7 @@ from otio_filmgpt.search.section import Section
 from otio_filmgpt.search.slot import Nats, Slot, Term
 from otio_filmgpt.search.state import State
 
-_LONGEST_BEAT_S = 1.5
+_LAST_SHOT_S = 2.5
 _ENERGY_S = 3  # of sound ahead, since that is what a shot will play under
 _FULL_ENERGY_DB = 6.0
 _PACE_OCTAVES = 0.7  # by which full energy shortens shots, and none lengthens them
@@ -52,9 +57,9 @@ class Song:
             raise FilmGPTError(f"music: {path} is too short to cut to")
         if not len(beats_s := beat_times_s(contour, bass_level(sound_blocks(file)))):
             reporter.warn(f"no beat was found in {path.name}, so the cuts follow only its energy")
-        self._beat_nats = _beat_nats(self._time_s, beats_s, float(1 / rate), model.description.weights)
-        entries_s = beats_s[np.diff(beats_s, prepend=-np.inf) > _LONGEST_BEAT_S]
-        self.changes: list[int] = _frames_of(entries_s, self._time_s, float(1 / rate))
+        bars = find_bars(beats_s, notes := note_powers(sound_blocks(file)))
+        self.changes = _frames_of(section_changes_s(bars.downbeats_s, notes), self._time_s, float(1 / rate))
+        self._beat_nats = _beat_nats(self._time_s, bars, float(1 / rate), model.description.weights)
         ticks = np.nan_to_num(self._time_s * TICK_HZ).astype(int).clip(0, len(contour.level_db) - 1)
         self._energy = _energy(contour.band_db)[ticks] * ~np.isnan(self._time_s)
 
@@ -87,6 +92,16 @@ class Song:
 
             return Term("moment", length=nats)
 
+        def until_change(_: State, slot: Slot) -> Iterator[Slot]:
+            """A shot ends where the song changes, unless that would leave a scrap on either side."""
+            ahead = (at - slot.at_frame for at in self.changes if end_frame - at >= _LAST_SHOT_S * self._rate)
+            frames = next((frames for frames in ahead if frames >= slot.shortest), None)
+            if frames and (slot.remaining is None or slot.remaining - frames >= slot.shortest):
+                yield replace(slot, remaining=frames)
+            yield slot
+
+        # It comes last, so that it sees the length which the job's own rules leave.
+        section = replace(section, constraints=(*section.constraints, until_change))
         return section.ruled(terms=[energy, rhythm], pace_at=pace_at, sound=self._sound)
 
     def _sound(self, slot: Slot) -> NDArray[np.float32]:
@@ -117,19 +132,16 @@ def _frames_of(times_s: NDArray[np.float64], time_s: NDArray[np.floating], frame
     ]
 
 
-def _beat_nats(
-    time_s: NDArray[np.floating], beats_s: NDArray[np.float64], frame_s: float, weights: Weights
-) -> Nats:
+def _beat_nats(time_s: NDArray[np.floating], bars: Bars, frame_s: float, weights: Weights) -> Nats:
     """Where there is no pulse, a cut may fall anywhere, short of just beside one."""
-    if not len(beats_s):
+    if not len(bars.beats_s):
         return np.zeros(len(time_s))
-    enters = np.diff(beats_s, prepend=-np.inf) > _LONGEST_BEAT_S
-    count = np.arange(len(beats_s))
-    count -= np.maximum.accumulate(count * enters)
-    on_beat, beat = weights.entry * enters - weights.odd_beat * (count % 2), nearest(beats_s, time_s)
-    away_s = np.abs(time_s - beats_s[beat])
+    enters = np.diff(bars.beats_s, prepend=-np.inf) > LONGEST_BEAT_S
+    in_bar = weights.mid_bar * (bars.place > 0) + weights.odd_beat * (bars.place % 0.5 > 0)
+    on_beat, beat = weights.entry * enters - in_bar, nearest(bars.beats_s, time_s)
+    away_s = np.abs(time_s - bars.beats_s[beat])
     return np.where(
-        away_s <= frame_s / 2 + 1e-6, on_beat[beat], -weights.off_beat * (away_s < _LONGEST_BEAT_S)
+        away_s <= frame_s / 2 + 1e-6, on_beat[beat], -weights.off_beat * (away_s < LONGEST_BEAT_S)
     )
 
 

@@ -3,11 +3,14 @@
 import numpy as np
 import pytest
 
+from otio_filmgpt.analysis.music.bars import find_bars
 from otio_filmgpt.analysis.music.beats import bass_level, beat_times_s
+from otio_filmgpt.analysis.music.sections import section_changes_s
+from otio_filmgpt.analysis.music.spectrum import note_powers
 from otio_filmgpt.analysis.speech.voice import measure
 from otio_filmgpt.media.sound import probe_sound, sound_blocks
 from tests.support.footage import speech
-from tests.support.songs import RATE_HZ, play
+from tests.support.songs import RATE_HZ, arrange, play
 
 
 @pytest.mark.parametrize(("first", "second", "seed"), [(84, 132, 50), (140, 96, 51), (118, 126, 52)])
@@ -18,6 +21,28 @@ def test_beats_follow_a_change_of_tempo_and_leave_the_intro_alone(first, second,
     assert found_s[0] > 6.9
     assert near.any(axis=1).mean() > 0.95
     assert near.any(axis=0).mean() > 0.9
+
+
+@pytest.mark.parametrize(("style", "seed"), [("dance", 510), ("hip-hop", 511), ("waltz", 512)])
+@pytest.mark.parametrize("late", [0, 0.5])
+def test_bars_are_found_even_from_a_pulse_on_the_off_beat(style, seed, late):
+    song = arrange(style, seed, sections=2)
+    pulse_s = song.beats_s[:-1] + late * np.diff(song.beats_s)
+    near = (
+        np.abs(find_bars(pulse_s, note_powers([song.samples])).downbeats_s[:, None] - song.downbeats_s) < 0.05
+    )
+    assert near.any(axis=1).mean() > 0.9
+    assert near.any(axis=0).mean() > 0.85
+
+
+def test_a_plain_beat_has_its_bars_on_the_kick_and_no_sections():
+    song = play(0, [(30, 120, 1)], 56)
+    notes = note_powers(np.array_split(song.samples, 7))
+    assert notes == pytest.approx(note_powers([song.samples]), abs=1e-6)
+    downbeats_s = find_bars(beat_times_s(measure([song.samples])), notes).downbeats_s
+    assert len(downbeats_s) >= 12
+    assert np.abs(downbeats_s[:, None] - song.beats_s[::2]).min(axis=1).max() < 0.05
+    assert not len(section_changes_s(downbeats_s, notes))
 
 
 def test_a_pause_between_two_songs_has_no_beats():

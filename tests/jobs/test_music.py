@@ -10,7 +10,7 @@ from otio_filmgpt import Assemble, FilmGPTError
 from otio_filmgpt.model.scorer import Scorer
 from tests.support import fake_resolve_desk
 from tests.support.shoots import Row, repeats_a_frame, rows, unbroken_frames, without_shots
-from tests.support.songs import play
+from tests.support.songs import arrange, play
 
 installation = fake_resolve_desk.installation
 FRAMES = 650
@@ -42,6 +42,16 @@ def test_cuts_fall_on_beats_and_the_picture_ends_with_the_song(rushes, song, fil
     music, camera = timeline.audio_tracks()
     assert rows(timeline, music) == [Row(song[0].name, 0, 0, FRAMES)]
     assert {clip.enabled for clip in camera.find_clips()} == {False}
+
+
+@pytest.mark.parametrize(("style", "seed"), [("rock", 500), ("ballad in three", 501)])
+def test_cuts_fall_on_downbeats_and_where_the_song_changes(rushes, tmp_path, style, seed):
+    song = arrange(style, seed, sections=2)
+    timeline = Assemble(sources=[rushes], music=song.write(tmp_path / "song.wav"), pace=2.5).run().timeline
+    cuts_s = np.array([row.at / 25 for row in rows(timeline)[1:]])
+    assert len(cuts_s) >= 5
+    assert (np.abs(cuts_s[:, None] - song.downbeats_s).min(axis=1) < 0.05).mean() >= 0.7
+    assert np.abs(cuts_s - song.changes_s[0]).min() < 0.05
 
 
 def test_shots_are_shorter_where_the_song_is_louder(rushes, song):
