@@ -1,21 +1,20 @@
-"""From the words that stay to clips. Every edge falls in a pause, with room to breathe."""
+"""From the words that stay to stretches of their takes. Edges fall in pauses, with room to breathe."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import groupby
+from itertools import accumulate, groupby
 
 from otio_filmgpt.analysis.speech.transcript import Spoken, Word
 from otio_filmgpt.analysis.text.speech import Speech
-from otio_filmgpt.core.edit import CLIPPED_WORD, Clip, Edit, Marker, Track, Why
+from otio_filmgpt.core.edit import Why
 from otio_filmgpt.core.time import Range, within, without
 from otio_filmgpt.jobs.roughcut.heard import Roll
 
-_HEAD_S, _TAIL_S = 0.15, 0.25  # a word dies away more slowly than it starts
+HEAD_S, TAIL_S = 0.15, 0.25  # a word dies away more slowly than it starts
 _OPEN_S, _CLOSE_S = 0.3, 0.6  # the same at the very ends of the cut
-ENDS_S = _OPEN_S + _CLOSE_S - _HEAD_S - _TAIL_S
-_LAYER_TRACKS = 1000  # the sound tracks of one layer are numbered within this many
+ENDS_S = _OPEN_S + _CLOSE_S - HEAD_S - TAIL_S
 
 
 @dataclass(frozen=True)
@@ -26,6 +25,7 @@ class Piece:
     source: Range
     at_s: Fraction = Fraction(0)
     reason: str | None = None  # why it is disabled
+    why: Why | None = None  # of a shot that the search chose
 
     @property
     def end_s(self) -> Fraction:
@@ -60,11 +60,11 @@ class Cutter:
     def in_a_row(self, numbers: Iterable[int]) -> list[Piece]:
         runs = self.runs(numbers)
         return laid(
-            self.piece(run, _HEAD_S if place else _OPEN_S, _TAIL_S if place + 1 < len(runs) else _CLOSE_S)
+            self.piece(run, HEAD_S if place else _OPEN_S, TAIL_S if place + 1 < len(runs) else _CLOSE_S)
             for place, run in enumerate(runs)
         )
 
-    def piece(self, words: range, head_s: float = _HEAD_S, tail_s: float = _TAIL_S) -> Piece:
+    def piece(self, words: range, head_s: float = HEAD_S, tail_s: float = TAIL_S) -> Piece:
         """It starts on a frame of its file and lasts whole frames of the timeline.
 
         Neighbours share the pause between them, so that no frame comes twice.
@@ -94,31 +94,13 @@ class Cutter:
         head_s = self.piece(range(word, word + 1)).source.start_s if word > piece.words.start else 0
         return round(piece.time_of(float(head_s)) * self.rate) / self.rate
 
-    def with_rejected(self, pieces: Sequence[Piece], reasons: Mapping[int, str]) -> list[Piece]:
-        """With what was dropped, each part before the piece that it was said before."""
-        dropped = [
-            replace(self.piece(run), reason=reason)
-            for reason, numbers in groupby(sorted(reasons), reasons.__getitem__)
-            for run in self.runs(numbers)
+    def starts_s(self, pieces: Sequence[Piece], counts: Sequence[int]) -> list[Fraction]:
+        """Where each run of so many words starts in the cut. An empty one has the place of the next."""
+        placed = [(piece, at) for piece in pieces for at in piece.words]
+        return [
+            self.start_of(*placed[first]) if first < len(placed) else pieces[-1].end_s - 1 / self.rate
+            for first in accumulate(counts[:-1], initial=0)
         ]
-        place = {piece.words.start: number for number, piece in enumerate(pieces)}
-        ranked, following = [], len(pieces)
-        for piece in sorted([*pieces, *dropped], key=lambda piece: -piece.words.start):
-            following = place.get(piece.words.start, following)
-            ranked.append((following, piece.words.start, piece))
-        return laid(piece for *_, piece in sorted(ranked, key=lambda each: each[:2]))
-
-    def edit(self, pieces: Iterable[Piece], others: Iterable[Piece] = ()) -> Edit:
-        """`others` lie above the cut, each on the lowest layer that has room for it."""
-        placed, ends_s = [(piece, 0) for piece in pieces], list[Fraction]()
-        for piece in sorted(others, key=lambda piece: piece.at_s):
-            layer = next((n for n, end_s in enumerate(ends_s) if end_s <= piece.at_s), len(ends_s))
-            ends_s[layer : layer + 1] = [piece.end_s]
-            placed.append((piece, layer + 1))
-        clips = [clip for link, each in enumerate(placed, 1) for clip in self._clips(*each, link)]
-        pictures = (roll.recording.picture for roll in self.rolls)
-        drop_frame = any(info and info.drop_frame and info.rate == self.rate for info in pictures)
-        return Edit(self.rate, tuple(clips), drop_frame=drop_frame)
 
     def captions(self, pieces: Iterable[Piece]) -> list[Spoken]:
         """The sentences that are heard, on the cut's clock."""
@@ -144,26 +126,6 @@ class Cutter:
         lost = within([Range.of(*frames, info.rate) for frames in info.damaged], [piece.source])
         parts = ((a, math.floor((b - a) * self.rate) / self.rate) for a, b in without([piece.source], lost))
         return [Range(start_s, start_s + length_s) for start_s, length_s in parts if length_s]
-
-    def _clips(self, piece: Piece, layer: int, link: int) -> Iterator[Clip]:
-        """The sound plays on where the picture is damaged."""
-        recording, said = self.roll(piece.words).recording, self.speech.text(piece.words)
-        says = f'"{said}"' if said else "a voice with no words that could be made out"
-        why = Why(
-            faults=(CLIPPED_WORD,) * self.is_tight(piece),
-            says=f"{piece.reason}: {says}" if piece.reason else says,
-            rejected=True if piece.reason else None,
-        )
-        markers = [Marker(piece.reason, piece.source, "RED", said)] if piece.reason and not layer else []
-        whole = Clip(recording, piece.source, piece.at_s, link=link, enabled=not piece.reason, why=why)
-        for part in self.undamaged(piece):
-            at_s = piece.at_s + round((part.start_s - piece.source.start_s) * self.rate) / self.rate
-            marked = tuple(marker._replace(range=part) for marker in markers)
-            yield replace(whole, source=part, at_s=at_s, track=Track(False, layer), markers=marked)
-        for stream, channels in enumerate(recording.file.sound_channels):
-            # On a stereo track a mono clip would play on one side, so each kind has a track of its own.
-            sound = whole.sound(stream, Track(True, _LAYER_TRACKS * layer + 1 + 2 * stream + (channels == 1)))
-            yield sound if recording.picture else replace(sound, why=why, markers=tuple(markers))
 
 
 def laid(pieces: Iterable[Piece]) -> list[Piece]:
