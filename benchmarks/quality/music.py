@@ -98,11 +98,12 @@ def main(folder: Path, songs: Path | None, fit: bool) -> None:
             make_take(path, 12, 5, place=place)
     for number, style in enumerate(STYLES):
         print(
-            f"{style}: {score((arrange(style, 1000 + 10 * number + n) for n in range(3)), folder)}",
+            f"{style}: {score((arrange(style, 2000 + 10 * number + n) for n in range(3)), folder)}",
             flush=True,
         )
     if songs:
-        print(f"composed: {score(composed(songs, True), folder)}\nrecorded: {score(recorded(songs), folder)}")
+        print(f"composed: {score(composed(songs, True), folder)}", flush=True)
+        print(f"recorded: {score(recorded(songs), folder)}")
 
 
 if __name__ == "__main__":

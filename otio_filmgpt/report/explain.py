@@ -1,7 +1,7 @@
 """Why a shot was chosen or rejected, in an editor's words. The numbers stay in the clip's metadata.
 
-Of the tokenizer's labels, only the camera's move and a shared place are right nine times in ten. Size,
-content and light are not, so neither they nor the terms that rest on them are put into words.
+Of the tokenizer's labels, only the camera's move is right often enough to state. Size, content and light
+are not, so neither they nor the terms that rest on them are put into words.
 """
 
 from collections.abc import Mapping
@@ -38,7 +38,6 @@ def explain(clip_metadata: Mapping[str, Any]) -> str:
         terms.pop("follow", None)
     merits = [
         _MOVES.get(opening.get("camera"), ""),
-        "stays in the same place" * (opening.get("place") == "same"),
         *(words for name, least, words in _MERITS if name in terms and terms[name] >= least),
     ]
     flaws = "; ".join(words for name, least, words in _FLAWS if terms.get(name, 0) < least)

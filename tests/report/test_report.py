@@ -12,6 +12,7 @@ import pytest
 
 from otio_filmgpt import Assemble, Trim
 from otio_filmgpt.report.explain import explain
+from otio_filmgpt.report.page import write_report
 from tests.support.edits import picture_clips, span_s
 from tests.support.footage import make_take
 from tests.support.timelines import Quiet
@@ -87,6 +88,16 @@ def test_each_unused_stretch_has_its_reason(tmp_path):
     assert ", disabled" in path.read_text()
     Assemble(sources=[take], duration=1, report=path).run(Quiet())
     assert "usable, but not chosen" in path.read_text()
+
+
+def test_shots_are_grouped_by_scene(rushes, tmp_path):
+    job = Assemble(sources=[rushes / "take_1.mp4", rushes / "take_3.mp4"], shots=4, pace=1)
+    timeline = job.run(Quiet()).timeline
+    for clip, scene in zip(timeline.video_tracks()[0], (1, None, 1, 2), strict=True):
+        clip.metadata["filmgpt"]["scene"] = scene
+    write_report(timeline, None, job.open_model(), path := tmp_path / "report.html", Quiet())
+    parts = re.findall(r'(?:class="scene">|id=")(Scene \d|shot-\d)', path.read_text())
+    assert parts == ["Scene 1", "shot-1", "shot-2", "shot-3", "Scene 2", "shot-4"]
 
 
 def test_someone_elses_page_is_not_replaced(rushes, tmp_path, filmgpt):

@@ -55,6 +55,16 @@ def placed(app, timeline, **options):
     return app.project.current, reporter.warnings
 
 
+def test_a_marker_names_its_scene(shoot, takes):
+    edit = cut(takes, ("film", 5, 30), ("drop", 9, 40))
+    edit.video_tracks()[0][1].metadata["filmgpt"]["scene"] = 2
+    timeline, _ = placed(project_with(shoot.values(), fps=25)[0], edit)
+    assert [(marker["name"], marker["note"]) for marker in timeline.markers.values()] == [
+        (shoot["film"].name, "Clean picture."),
+        (f"Scene 2: {shoot['drop'].name}", "Clean picture."),
+    ]
+
+
 @settings(max_examples=60, deadline=None)
 @given(
     edition=st.sampled_from(list(EDITIONS)),

@@ -18,7 +18,7 @@ _PARTS = 12
 _BAR_PARTS = np.array([18, 24, 36, 48, 72, 96])
 # Small costs by twelfth keep a bar line exactly on the pulse, or on a plain fraction of it.
 _ASTRAY_COST = np.array([0, 6, 4, 3, 3, 6, 2, 6, 3, 3, 4, 6]) / 8
-_USUAL_BAR_S = 2.0
+_USUAL_BAR_S = np.where(_BAR_PARTS % 9, 2.2, 1.3)  # in four, and in three
 _BAR_COST = 0.3  # for each beat, by the square of the octaves from the usual bar
 _BAR_GAIN = 1.5  # fitted odds hold the rarity of downbeats, which the count already accounts for
 _RECOUNT_COST = 12.0
@@ -113,7 +113,7 @@ def _count(
     count, states = np.concatenate([np.arange(each) for each in _BAR_PARTS]), np.arange(len(length))
     before = np.where(count == 0, states + length - 1, states - 1)
     rewards = (log_odds[:, None] + _BAR_GAIN) * (count == 0)
-    rewards -= _BAR_COST / _PARTS * np.log2(part_s[:, None] * length / _USUAL_BAR_S) ** 2
+    rewards -= _BAR_COST / _PARTS * np.log2(part_s[:, None] * length / _USUAL_BAR_S.repeat(_BAR_PARTS)) ** 2
     total, came_from = np.zeros(len(states)), []
     for reward in rewards:
         recounted = total.max() - _RECOUNT_COST

@@ -7,8 +7,7 @@ from numpy.typing import NDArray
 
 from otio_filmgpt.analysis.music.spectrum import FRAME_HZ, bands_db, means_between
 
-_SHORTEST_S = 5.0  # of a section, other than an intro or an ending
-_SHORTEST_END_S = 3.5
+_SHORTEST_S = 3.8  # four bars of a quick waltz
 _LONGEST_BAR_S = 4.5
 _LEAST_SPREAD_DB = 0.7  # a machine repeats itself exactly, and its smallest change must not count
 _CHANGE_COST = 40.0
@@ -33,8 +32,7 @@ def section_changes_s(downbeats_s: NDArray[np.float64], notes: NDArray[np.float3
         length_s = edges_s[end] - edges_s[:end]
         # The squared sum over the length is the part of the variance that a section's mean explains.
         options = merit[:end] + 2 * ((totals[end] - totals[:end]) ** 2).sum(axis=1) / length_s - _CHANGE_COST
-        is_outer = (np.arange(end) == 0) | (end == len(bars))
-        options[length_s < np.where(is_outer, _SHORTEST_END_S, _SHORTEST_S)] = -np.inf
+        options[length_s < _SHORTEST_S] = -np.inf
         merit[end], came_from[end] = options.max(), options.argmax()
     starts, end = [], len(bars)
     while end := int(came_from[end]):
