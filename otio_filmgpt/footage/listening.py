@@ -20,7 +20,7 @@ from otio_filmgpt.footage.workers import outcomes
 from otio_filmgpt.media.sound import SAMPLE_RATE_HZ, SOUND_SUFFIXES, probe_sound, sound_blocks
 from otio_filmgpt.model.folder import Model
 
-_VERSION = 3  # raise it when anything here, or the finding of words or beats, changes its results
+_VERSION = 4  # raise it when anything here, or the finding of words or beats, changes its results
 _HOP, _FRAME = SAMPLE_RATE_HZ // TICK_HZ, 512
 _WINDOW = np.hanning(_FRAME).astype(np.float32)
 # 125 Hz to 5 kHz: what a phone, a lapel microphone and a mixing desk all pass.

@@ -42,3 +42,21 @@ def test_subtitles_as_windows_saves_them(tmp_path, encoding):
             heard(tmp_path)
     else:
         assert heard(tmp_path) == clean
+
+
+def test_subtitles_on_a_timeline_that_starts_at_an_hour(tmp_path):
+    talk(LINES).write(tmp_path / "a.wav", subtitles=True)
+    clean, path = heard(tmp_path), tmp_path / "a.srt"
+    path.write_text(path.read_text("utf-8").replace("00:00:", "01:00:"), "utf-8")
+    assert [each.text for each in heard(tmp_path)[0].utterances] == [
+        each.text for each in clean[0].utterances
+    ]
+
+
+@pytest.mark.parametrize(("script", "cause"), [([2], "nobody speaks"), ([0, LINES[0]], "more text")])
+def test_a_flight_log_is_not_speech(tmp_path, filmgpt, script, cause):
+    path = talk(script).write(tmp_path / "a.wav")
+    cue = "{0}\n00:00:00,{0}00 --> 00:00:00,{0}99\nFrameCnt: {0}, DiffTime: 33ms [iso: 100]\n\n"
+    (tmp_path / "a.srt").write_text("".join(map(cue.format, range(1, 10))))
+    result = filmgpt("transcribe", path, "--speech-model", "none", status=1)
+    assert cause in result.stderr and "FrameCnt" not in result.output

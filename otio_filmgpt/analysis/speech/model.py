@@ -16,12 +16,12 @@ from otio_filmgpt.core.stored import is_intact
 _VERSION = 1  # raise it when conversion changes its results
 _HUB_NAME = re.compile(r"\w[\w.-]*/[\w.-]+")
 _LIBRARIES = ("ctranslate2", "huggingface_hub", "tokenizers")
-_FILES = ("config.json", "generation_config.json", "tokenizer.json", "model.safetensors")
+FILES = ("config.json", "generation_config.json", "tokenizer.json", "model.safetensors")
 
 
 def model_key(name: str) -> str:
     """It stands for a hub name, or for an absolute folder's files as they now are."""
-    files = [Path(name, file) for file in _FILES] if Path(name).is_absolute() else []
+    files = [Path(name, file) for file in FILES] if Path(name).is_absolute() else []
     stamps = [(file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.is_file()]
     return hashlib.sha256(ascii((_VERSION, name, stamps)).encode()).hexdigest()[:16]
 
@@ -66,5 +66,5 @@ def _convert(name: str, folder: Path) -> None:
         reason = child.stdout.decode(errors="replace").strip().rpartition("\n")[2]
         raise FilmGPTError(
             f"cannot use {name} as the speech model: {reason or 'its converter stopped early'}. "
-            f"speech-model takes a hub name, or a folder of Whisper with {', '.join(_FILES)}"
+            f"speech-model takes a hub name, or a folder of Whisper with {', '.join(FILES)}"
         )

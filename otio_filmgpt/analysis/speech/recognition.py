@@ -14,7 +14,7 @@ from otio_filmgpt.analysis.speech.transcript import Word, joined
 from otio_filmgpt.analysis.speech.whisper import Whisper
 from otio_filmgpt.core.reporter import Advance
 
-_APART = 3  # passages that are heard again together are a multiple of this apart
+_APART = 3  # passages that are heard again together are at least this far apart
 _LEAST_CHANCE = 0.25  # of a passage's words on average. Below it they are guesses
 
 
@@ -32,7 +32,10 @@ class Listener:
             for passage, words in zip(window, self._heard(window), strict=True):
                 found[passage.number] = words
                 if _has_gaps(passage, words):
-                    hear_again(doubted[passage.number % _APART].add(passage))
+                    apart = (
+                        w for w in doubted if all(passage.number - p.number >= _APART for p in w.waiting)
+                    )
+                    hear_again(next(apart).add(passage))
                 advance(passage.end_s - passage.start_s)
 
         def hear_again(window: Sequence[Passage]) -> None:

@@ -95,12 +95,19 @@ def words(sound: Contour) -> NDArray[np.bool_]:
     # Silero passes over a held vowel or a hum. One that stands alone in a quiet room is somebody's.
     held = pitched(sound) & in_quiet & (_share(above_db[:, :2].max(axis=1) > 30, 0.2) > 0)
     voice = _holding(sound.speech > 0.2, sound.speech > VOICE_CHANCE) | held
-    # Silero is late for a faint consonant. Under music the level cannot tell, and would close every pause.
-    near = np.where(in_quiet, _share(voice, 0.25), _share(voice, 0.05)) > 0
-    audible = (above_db.max(axis=1) > 5) & (sound.level_db > local_percentile(sound.level_db, 95, 2) - 35)
+    # Silero is late for a faint consonant, so what can be heard just before it counts.
+    near = np.convolve(voice, np.ones(15))[10 : 10 + len(voice)] > 0
+    below_db = local_percentile(sound.level_db, 95, 2) - sound.level_db
+    audible = (above_db.max(axis=1) > 5) & (below_db < 35)
     # It lingers after a word too, so below the noise it counts only if it stays sure.
     sure = (sound.speech > 0.9) & (np.pad(sound.speech, (0, 12), "edge")[12:] > 0.9)
-    return _share(_holding(bridged(near & audible | sure, 0.12), voice), 0.02) > 0
+    # A stop consonant is a silence within its word.
+    in_word = _share(_holding(bridged(audible | sure, 0.12) & near, voice), 0.02) > 0
+    # Through a quick breath Silero only wavers. The start of that dip may still be a word's last consonant.
+    for start, end in runs(below_db > 20):
+        if 25 <= end - start <= 80 and in_word[start:end].all() and sound.speech[start:end].min() < 0.7:
+            in_word[start + 12 : end - 6] = False
+    return bridged(in_word, 0.04)  # every pause has room for a frame's edge
 
 
 def pitched(sound: Contour) -> NDArray[np.bool_]:

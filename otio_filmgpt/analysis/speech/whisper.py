@@ -1,6 +1,7 @@
 """Whisper on CTranslate2: the words in up to 30 s of sound, each with its time."""
 
 import json
+import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -17,7 +18,7 @@ from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.core.runtime import all_threads
 
 _STATE_HZ = 50
-_MOST_TOKENS_HZ = 14  # more than anybody says in a second, in any script: it stops a loop early
+_MOST_TOKENS_HZ = 25  # more than anybody says in a second, in any script: it stops a loop early
 # Whisper tidies speech up, unless the text before was untidy too.
 _UNTIDY = {"en": " Um, so, uh, I was, I was thinking. Hmm, it's, er, well... Sorry. It's fine."}
 _OPENS_WORD = re.compile(rf"\s|(?=\w)[{UNSPACED}]")
@@ -26,7 +27,7 @@ _OPENS_WORD = re.compile(rf"\s|(?=\w)[{UNSPACED}]")
 class Whisper:
     def __init__(self, folder: Path) -> None:
         self._model = ctranslate2.models.Whisper(
-            str(folder), compute_type="int8", intra_threads=all_threads()
+            str(folder), compute_type="int8", intra_threads=all_threads() or min(os.cpu_count() or 1, 8)
         )
         self._tokenizer: Any = Tokenizer.from_file(str(folder / "tokenizer.json"))
         marks = map(
