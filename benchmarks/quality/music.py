@@ -82,9 +82,7 @@ def fitted(songs: Iterable[Song]) -> list[float]:
 @click.command()
 @click.argument("folder", type=click.Path(file_okay=False, resolve_path=True, path_type=Path))
 @click.option("--songs", type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path))
-@click.option(
-    "--fit", is_flag=True, help="Rebuild the bundled weights of the downbeat cues. It needs --songs."
-)
+@click.option("--fit", is_flag=True, help="Rebuild the weights of the downbeat cues. It needs --songs.")
 def main(folder: Path, songs: Path | None, fit: bool) -> None:
     if fit:
         if not songs:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from otio_filmgpt.analysis.music.spectrum import FRAME_HZ, bands_db, means_between
 
 LONGEST_BEAT_S = 1.5
-WEIGHTS = Path(__file__).parents[2] / "bundled" / "downbeats.json"
+WEIGHTS = Path(__file__).with_name("downbeats.json")
 # The pulse that was found may be an off-beat, straight or swung, and half or twice the written beat.
 # So a bar may start on any twelfth of it, and last any of these numbers of twelfths.
 _PARTS = 12
