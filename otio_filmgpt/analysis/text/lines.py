@@ -89,7 +89,12 @@ def _anywhere(line: str, speech: Speech) -> list[Reading]:
         ):
             if not any(firsts[at] in reading.stretch for reading in readings):
                 readings.append(_reading(line, speech, _fitted(line, speech, firsts[at])))
-                readings = _apart(reading for reading in readings if reading.match >= least)
+                # A few words from the middle of another sentence are a likelier chance still.
+                readings = _apart(
+                    each
+                    for each in readings
+                    if each.match >= max(least, CLOSE * (_tight_ends(speech, each.stretch) > 2))
+                )
         if any(reading.match >= CLOSE for reading in readings):
             break
     if len(line) < _SHORT_LETTERS:  # "No." is not the first word of "No one came."
@@ -131,8 +136,16 @@ def _reading(line: str, speech: Speech, stretch: range) -> Reading:
     # If the line fits better without its last letters, they were never said.
     unsaid = min(range(len(line) // 2 + 1), key=lambda count: Indel.distance(line[: len(line) - count], said))
     is_cut_short = unsaid > 2 and len(said) < len(line) - 2
+    stumbled = min(stumbles(speech, stretch), 2)
     return Reading(
-        stretch, match, 15 * (1 - match) + 6 * is_cut_short + 3 * min(stumbles(speech, stretch), 2)
+        stretch, match, 15 * (1 - match) + 6 * is_cut_short + 3 * stumbled + _tight_ends(speech, stretch)
+    )
+
+
+def _tight_ends(speech: Speech, stretch: range) -> int:
+    """Ends that have no pause count 1, and 3 if they are within a sentence too."""
+    return sum(
+        3 - 2 * speech.opens_at(at) for at in (stretch.start, stretch.stop) if not speech.pauses_at(at)
     )
 
 

@@ -1,16 +1,19 @@
 """All that was said in a shoot, as one row of words. A stretch of it is a `range` of their numbers."""
 
+import math
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, pairwise
+from operator import itemgetter
 
 from otio_filmgpt.analysis.text.spelling import spelled
 
 # "Er" and "um" are words in other languages.
 _FILLERS = {"uh", "uhh", "uhm", "umm", "erm", "ehm", "ahm", "euh", "hm", "hmm", "mm", "mmm"}
-_ENGLISH_FILLERS = _FILLERS | {"um", "er", "err", "ah", "ahh", "eh", "em", "ahem"}
+_ENGLISH_FILLERS = _FILLERS | {"um", "er", "err", "ah", "ahh", "eh", "em", "erum", "urm", "ahem"}
 
 
 @dataclass(frozen=True)
@@ -63,9 +66,17 @@ class Speech:
     def seconds(self, stretch: range) -> float:
         return self.words[stretch[-1]].end_s - self.words[stretch[0]].start_s
 
+    def pause_before(self, at: int) -> float:
+        return self.words[at].pause_s if at < len(self) else math.inf
+
+    def phrases_in(self, stretch: range) -> list[range]:
+        """Those that start in it."""
+        low, high = (bisect_left(self.phrases, at, key=itemgetter(0)) for at in (stretch.start, stretch.stop))
+        return self.phrases[low:high]
+
     def pauses_at(self, at: int) -> bool:
         """Whether a cut before this word would fall in silence."""
-        return at == len(self) or self.words[at].pause_s > 0
+        return self.pause_before(at) > 0
 
     def opens_at(self, at: int) -> bool:
         return at == len(self) or self.words[at].opens_sentence
@@ -87,7 +98,7 @@ class Speech:
 
     @cached_property
     def takes(self) -> list[range]:
-        return self._parted([at for at, word in enumerate(self.words) if word.pause_s == float("inf")])
+        return self._parted([at for at, word in enumerate(self.words) if word.pause_s == math.inf])
 
     @cached_property
     def sentence_of(self) -> list[range]:

@@ -13,6 +13,10 @@ _COMMON = (
     "which who why will with would yeah yes you your "
 )
 COMMON = frozenset(_COMMON.split())  # English words that say nothing of a subject
+NUMBER_WORDS = (  # a pattern for those of English
+    "one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\\w+teen|twenty|thirty|forty|fifty|sixty|"
+    "seventy|eighty|ninety|hundred|thousand|million"
+)
 _NUMBER = re.compile(r"(\d{1,3}(?:,\d{3}){1,4}(?!\d)|\d{1,15})(st\b|nd\b|rd\b|th\b)?")
 _YEARS = range(1100, 2100)
 # In English, what is written in several ways and said in one. A pattern sees lower case.

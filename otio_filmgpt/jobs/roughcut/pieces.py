@@ -70,7 +70,7 @@ class Cutter:
         Neighbours share the pause between them, so that no frame comes twice.
         """
         roll, first, last = self.roll(words), self.speech.words[words.start], self.speech.words[words[-1]]
-        after_s = self.speech.words[words.stop].pause_s if words.stop < len(self.speech) else math.inf
+        after_s = self.speech.pause_before(words.stop)
         file_rate = roll.recording.picture.rate if roll.recording.picture else self.rate
         start = _on_frame(first.start_s, -min(head_s, 0.45 * first.pause_s), file_rate)
         start_s = max(start, math.ceil(roll.marks.start_s * file_rate)) / file_rate
@@ -83,8 +83,7 @@ class Cutter:
     def most_seconds(self, numbers: Sequence[int]) -> float:
         """The most that these words can add to a cut, whether or not what follows them stays."""
         stop, length_s = numbers[-1] + 1, sum(self.piece(run).source.duration_s for run in self.runs(numbers))
-        pause_s = self.speech.words[stop].pause_s if stop < len(self.speech) else math.inf
-        if pause_s > self.longest_pause_s:
+        if self.speech.pause_before(stop) > self.longest_pause_s:
             return float(length_s)
         tail, following = self.piece(range(stop - 1, stop)), self.piece(range(stop, stop + 1))
         return float(length_s + max(following.source.start_s - tail.source.end_s, Fraction(0)))

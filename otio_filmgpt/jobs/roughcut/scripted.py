@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from otio_filmgpt.analysis.text.asides import FILLER
 from otio_filmgpt.analysis.text.lines import CLOSE, Reading, best_readings, find_readings
-from otio_filmgpt.analysis.text.retakes import FALSE_START, FILLER, Verdicts
+from otio_filmgpt.analysis.text.retakes import FALSE_START, Verdicts
 from otio_filmgpt.analysis.text.script import Line
 from otio_filmgpt.analysis.text.speech import Speech, overlap
 from otio_filmgpt.core.edit import Marker
