@@ -210,3 +210,10 @@ def test_it_is_in_resolves_menu(interview, tmp_path, installation):
     (timeline,) = fake_resolve_desk.choose(app, installation, "Rough Cut").project.timelines
     starts_s = [row[1] / 12 for row in fake_resolve_desk.rows(timeline)]
     assert starts_s == pytest.approx([spoken.utterances[n].start_s - 0.2 for n in (8, 6)], abs=0.2)
+
+
+def test_the_picture_jobs_point_to_it_when_the_footage_is_talk(interview, filmgpt, tmp_path):
+    quiet = make_take(tmp_path / "room.mp4", 3, sound=1)
+    for job in (["trim"],):
+        assert "filmgpt roughcut" in filmgpt(*job, interview[0], "-o", tmp_path / "talk.otio").stderr
+        assert "roughcut" not in filmgpt(*job, quiet, "-o", tmp_path / "room.otio").stderr

@@ -15,6 +15,7 @@ from otio_filmgpt.core.time import Frames, within, without
 from otio_filmgpt.footage.capture import ClockOption, clock_option
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.options import FootageOptions, slow_motion_option
+from otio_filmgpt.footage.talking import warn_of_talk
 from otio_filmgpt.jobs import Cut, Job
 from otio_filmgpt.jobs.trim.left_out import STILL, LeftOut, picture_faults
 from otio_filmgpt.jobs.trim.reels import ReelKind, sorted_into_reels
@@ -52,6 +53,7 @@ class Trim(FootageOptions, Job):
 
     def cut(self, model: Model, reporter: Reporter) -> Cut:
         collection = load_footage(self, self.rate, model, reporter)
+        warn_of_talk(collection, reporter)
         rate, reels = self.rate or collection.commonest_rate, {}
         playing = collection.slowed(rate, reporter) if self.slow_motion else collection
         left_out = LeftOut(playing, reporter)
