@@ -109,6 +109,11 @@ def test_a_query_or_a_duration_keeps_sentences_that_stand_alone(interview):
         assert set(kept) <= {2, 6, 7, 8} and (6 in kept or 7 not in kept)
 
 
+def test_a_query_that_finds_a_question_keeps_its_answer(tmp_path):
+    phrases = [BAKERY, "What about supplies?", OVEN, FLOUR, "Who helps you?", "My sister does."]
+    assert cut_of(phrases, tmp_path, query="supply") == [1, 2, 3]
+
+
 SCRIPT = ["Our flour’s milled in town.", "We opened the bakery in nineteen eighty-four.", OVEN]  # noqa: RUF001
 
 
@@ -121,6 +126,16 @@ def test_a_script_sets_the_order_and_other_takes_lie_above(interview, tmp_path):
     (other,) = above
     assert not other.enabled and other.range_in_parent().start_time == chosen[2].range_in_parent().start_time
     assert span_s(other)[0] == pytest.approx(interview[1].utterances[4].start_s, abs=0.3)
+
+
+def test_a_clause_can_be_deleted_from_a_line(tmp_path):
+    phrases = [
+        "We opened the bakery,",
+        "which had been a chapel and then a garage,",
+        "in the spring of that year.",
+    ]
+    (script := tmp_path / "script.txt").write_text("We opened the bakery in the spring of that year.")
+    assert cut_of(phrases, tmp_path, script=script) == [0, 2]
 
 
 def _word(path, rows):

@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,7 @@ _LEANS = re.compile(
 )
 _ENDING = re.compile(r"(?<=\w{3})(?:ings?|ed|ies|ers?|es|ly|[esy])$")
 _STEM_LETTERS = 6
+_ANSWER, _BRIDGE = 6, 2  # the most sentences of each
 _TICK_S = 0.1
 _MOST_TICKS = 6000
 _THOUGHT_WORTH = 0.5  # seconds of a typical sentence that each further jump must be worth
@@ -65,6 +66,16 @@ def mentions(spelled: Sequence[str], query: str) -> NDArray[np.float64]:
     )
     rarity = np.log(1 + len(stems) / np.maximum(held.sum(axis=0), 1))
     return held @ rarity / (rarity.sum() or 1)
+
+
+def passages(named: NDArray[np.bool_], asks: Sequence[bool], follows: Sequence[bool]) -> NDArray[np.bool_]:
+    """The `named` sentences, with the answer to any that asks, and any short way from one to the next."""
+    held = named.copy()
+    for first in np.flatnonzero(named).tolist():
+        ahead = range(first + 1, min(first + 1 + (_ANSWER if asks[first] else _BRIDGE + 1), len(named)))
+        ahead_of = list(takewhile(lambda at: follows[at] and not asks[at], ahead))
+        held[first : max((at + 1 for at in ahead_of if asks[first] or named[at]), default=first)] = True
+    return held
 
 
 def best_within(

@@ -3,8 +3,8 @@
 import math
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -17,6 +17,7 @@ from otio_filmgpt.analysis.text.speech import Speech, overlap
 from otio_filmgpt.analysis.text.spelling import letters
 
 CLOSE = 0.85  # a reading that shares fewer of its letters with the line may be another sentence
+_EXACT, _END_LETTERS = 0.93, 10
 _SHORT_LETTERS = 16  # so short a line may be said anywhere, and is known by its neighbours
 _REACH_WORDS = 6  # how far from the line's own length a reading's ends are looked for
 _NO_PAUSE, _MID_SENTENCE = 5, 3  # what such an end costs, in letters that differ
@@ -28,6 +29,26 @@ class Reading:
     stretch: range
     match: float  # the share of letters that it has in common with the line
     faults: float  # for stopping short, stumbling and straying from the line; 0 is flawless
+
+
+def in_said_parts(lines: Sequence[Line], speech: Speech) -> Iterator[Line]:
+    """A line whose halves were said apart is two: words were deleted from its middle, or it was picked up."""
+    everything = speech.letters(range(len(speech)))
+
+    def match(words: Sequence[str]) -> float:
+        said = letters(" ".join(words), speech.language)
+        readings = _anywhere(said, speech) if len(said) >= _SHORT_LETTERS else []
+        return max((each.match for each in readings), default=0)
+
+    for line in lines:
+        words, said = line.text.split(), letters(line.text, speech.language)
+        has_both_ends = said[:_END_LETTERS] in everything and said[-_END_LETTERS:] in everything
+        if has_both_ends and said not in everything and len(words) > 1 and match(words) < CLOSE:
+            worst, at = max((min(match(words[:at]), match(words[at:])), at) for at in range(1, len(words)))
+            if worst >= _EXACT:
+                yield from (replace(line, text=" ".join(half)) for half in (words[:at], words[at:]))
+                continue
+        yield line
 
 
 def find_readings(lines: Sequence[Line], speech: Speech) -> list[list[Reading]]:

@@ -14,6 +14,7 @@ from striprtf.striprtf import rtf_to_text
 from otio_filmgpt.core.errors import FilmGPTError
 
 _MOST_BYTES = 20 << 20  # of text or of Word's markup, which for a feature's screenplay is about 3 MB
+_WRAPPED_LETTERS = 60
 _OTHER_FORMATS = (".doc", ".fdx", ".odt", ".pages", ".pdf")
 _WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _WORD_SPACES = {f"{_WORD}tab": "\t", f"{_WORD}br": "\n", f"{_WORD}noBreakHyphen": "-"}
@@ -24,12 +25,16 @@ _SENTENCE_END = re.compile(
 )
 _DIRECTION = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 _BULLET = re.compile(r"^(?:[-*\u2022\u2013\uf0b7]|\d{1,3}[.)])\s+")
+_SCENE_HEADING = re.compile(r"(?:\d+\w?\.?\s+)?(?:INT|EXT|I/E)[./ ]")
 _HEADING = re.compile(
-    r"#|(?:\d+\w?\.?\s+)?(?:INT|EXT|I/E)[./ ]|(?:FADE (?:IN|OUT)|THE END|CONTINUED)\W*$"
+    rf"#|{_SCENE_HEADING.pattern}|(?:FADE (?:IN|OUT)|THE END|CONTINUED)\W*$"
     r"|[A-Z ]+ TO(?::| BLACK\W*)$"
     r"|(?i:(?:scene|act) \d+\W*$)|(?i:title|author|credit|draft date):"
 )
-_NAMED = re.compile(r"(?P<name>[^\W\d][\w.'\u2019-]*(?: [\w.'\u2019-]+){0,2}) ?(?::|\t)(?:\s+(?P<said>.*))?$")
+_NAMED = re.compile(  # "Ann: Hello", or as in a play, "ANN. Hello"
+    r"(?P<name>[^\W\d][\w.'\u2019-]*(?: [\w.'\u2019-]+){0,2}?)"
+    r"(?: ?:\s*|\t\s*|(?<=[A-Z]{3})(?:\.| [-\u2013\u2014]) +)(?P<said>(?!\d\d).*)$"
+)
 _CUE = re.compile(r"@?(?P<name>[^\W\d][\w.'\u2019-]*(?: [\w.'\u2019#-]+){0,3})(?<!\.) ?\^?$")
 
 
@@ -52,15 +57,16 @@ def script_lines(text: str) -> list[Line]:
     rows = [_BULLET.sub("", _DIRECTION.sub("", row).strip()) for row in text.splitlines()]
     # A row that held only a direction does not end a speech, as an empty one does.
     rows = [row for row, typed in zip(rows, text.splitlines(), strict=True) if row or not typed.strip()]
+    has_scenes = any(map(_SCENE_HEADING.match, rows))
     return [
         Line(" ".join(sentence.split()), speaker)
-        for speaker, said in _speeches(["" if _HEADING.match(row) else row for row in rows])
+        for speaker, said in _speeches(["" if _HEADING.match(row) else row for row in rows], has_scenes)
         for sentence in _SENTENCE_END.split(_DIRECTION.sub("", said))
         if any(map(str.isalnum, sentence))
     ]
 
 
-def _speeches(rows: list[str]) -> Iterator[tuple[str | None, str]]:
+def _speeches(rows: list[str], has_scenes: bool) -> Iterator[tuple[str | None, str]]:
     """Each speaker with their words, where rows that were only wrapped are joined again."""
     cues = [_CUE.match(row) if row.isupper() else None for row in rows]
     named = [_NAMED.match(row) for row in rows]
@@ -68,7 +74,8 @@ def _speeches(rows: list[str]) -> Iterator[tuple[str | None, str]]:
         match if match and match["name"] in (match["name"].upper(), match["name"].title()) else None
         for match in named
     ]
-    is_screenplay, is_dialogue = _has_cast(cues, rows), _has_cast(named, rows)
+    is_dialogue = _has_cast(named, rows) and sum(map(bool, named)) >= sum(map(bool, cues))
+    is_screenplay = not is_dialogue and (_has_cast(cues, rows) or (has_scenes and any(cues)))
     names = cues if is_screenplay else named if is_dialogue else [None] * len(rows)
     speaker, said = None, ""
     for (before, row), name in zip(pairwise(["", *rows]), names, strict=True):
@@ -79,7 +86,8 @@ def _speeches(rows: list[str]) -> Iterator[tuple[str | None, str]]:
             yield speaker, said
             speaker, said = None if is_screenplay else speaker, ""
         elif row and (speaker or not (is_screenplay or is_dialogue)):
-            if said and not (row[0].islower() or (len(before) > 25 and speaker) or len(before) > 60):
+            is_wrapped = speaker or row[0].islower() or len(before) > _WRAPPED_LETTERS
+            if said and (not is_wrapped or before.endswith((".", "?", "!"))):
                 yield speaker, said
                 said = ""
             said = f"{said} {row}"

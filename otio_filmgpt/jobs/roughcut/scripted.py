@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from otio_filmgpt.analysis.text.asides import FILLER
-from otio_filmgpt.analysis.text.lines import CLOSE, Reading, best_readings, find_readings
+from otio_filmgpt.analysis.text.lines import CLOSE, Reading, best_readings, find_readings, in_said_parts
 from otio_filmgpt.analysis.text.retakes import FALSE_START, Verdicts
 from otio_filmgpt.analysis.text.script import Line
 from otio_filmgpt.analysis.text.speech import Speech, overlap
@@ -28,6 +28,7 @@ class Scripted:
 
     @classmethod
     def of(cls, lines: Sequence[Line], speech: Speech, verdicts: Verdicts, script: Path) -> "Scripted":
+        lines = list(in_said_parts(lines, speech))
         readings = find_readings(lines, speech)
         if not any(each.match >= CLOSE for own in readings for each in own):
             opening = speech.text(range(min(len(speech), 12)))

@@ -5,7 +5,7 @@ from itertools import groupby
 
 import numpy as np
 
-from otio_filmgpt.analysis.text.highlights import best_within, centrality, leans, mentions, thoughts
+from otio_filmgpt.analysis.text.highlights import best_within, centrality, leans, mentions, passages, thoughts
 from otio_filmgpt.analysis.text.spelling import spelled
 from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.jobs.roughcut.pieces import ENDS_S, Cutter
@@ -25,9 +25,8 @@ def shortened(
     words = [spelled(text, speech.language) for text in texts]
     asks = [text.endswith(("?", "\uff1f")) for text in texts]
     takes = [speech.words[own[0]].take for own in sentences]
-    groups = thoughts(
-        words, asks, [take == before for take, before in zip(takes, [-1, *takes], strict=False)]
-    )
+    follows = [take == before for take, before in zip(takes, [-1, *takes], strict=False)]
+    groups = thoughts(words, asks, follows)
     # A thought may stop after any of its sentences but a question.
     choices = [
         [range(group.start, at + 1) for at in group if not asks[at] or len(group) == 1] for group in groups
@@ -41,10 +40,8 @@ def shortened(
             raise FilmGPTError(
                 f'query: nobody says "{query}", or any telling word of it. Try the words that they use'
             )
-        named, worth = (
-            relevance >= _LEAST_MENTION * relevance.max(),
-            worth / 4 + 2 * relevance / relevance.max(),
-        )
+        named = passages(relevance >= _LEAST_MENTION * relevance.max(), asks, follows)
+        worth = worth / 4 + 2 * relevance / relevance.max()
         choices = [[choice for choice in own if named[choice].any()] for own in choices]
         reasons = dict.fromkeys(kept, OFF_SUBJECT)
     chosen = [at for own in choices if own for at in own[-1]] if query else list(range(len(sentences)))
