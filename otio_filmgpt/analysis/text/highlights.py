@@ -17,7 +17,7 @@ _LEANS = re.compile(
     r"otherwise|anyway|yes|yeah|no(?! one)|exactly|it|its|that|these|those|they|their|he|his|she|her|"
     r"for example|after that|as a result|this(?! morning| year| week| film| video))\b"
 )
-_ENDING = re.compile(r"(?<=\w{3})(?:ings?|ed|ies|ers?|es|ly|[esy])$")
+_ENDING = re.compile(r"(?<=\w{3})(?:ings?|ed|ies|ers?|es|[esy])$")
 _STEM_LETTERS = 6
 _ANSWER, _BRIDGE = 6, 2  # the most sentences of each
 _TICK_S = 0.1
