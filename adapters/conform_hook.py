@@ -32,10 +32,10 @@ def hook_function(in_timeline: Any, argument_map: dict[str, Any] | None = None) 
 
     from otio_filmgpt.core.reporter import Reporter
     from otio_filmgpt.timeline.read import as_timeline
-    from otio_filmgpt.timeline.write import DRAFTERS
+    from otio_filmgpt.timeline.write import DRAFTERS, format_of
     from otio_filmgpt_adapters.messages import as_otio_errors
 
     with as_otio_errors():
-        draft = DRAFTERS[path.suffix.lower()](as_timeline(in_timeline.deepcopy()), Reporter())
+        draft = DRAFTERS[format_of(path)](as_timeline(in_timeline.deepcopy()), Reporter())
     arguments[_FINISH] = draft.finish
     return draft.timeline

@@ -70,7 +70,7 @@ class Suggest(PaceOptions, FootageOptions, Job):
         return None if typed is None else str(typed).strip()
 
     def cut(self, model: Model, reporter: Reporter) -> Cut:
-        timeline = read_timeline(self.timeline, self.rate)
+        timeline = read_timeline(self.timeline, self.rate, reporter)
         collection = load_footage(self, self.rate, model, reporter)
         relink(timeline, all_files(self, self.rate, reporter), reporter)
         existing = Existing(timeline, self.timeline.parent, collection, reporter)

@@ -56,15 +56,19 @@ def counts_drop_frame(timeline: otio.schema.Timeline, rate: Fraction) -> bool:
     return bool(stated or xml == "DF" or (start and start % timecode_frames("01:00:00;00", rate) == 0))
 
 
-def timecode(frame: int, rate: Fraction, drop_frame: bool) -> str:
-    """The inverse of `timecode_frames`, at any rate. It starts again at midnight."""
+def day_frames(rate: Fraction, drop_frame: bool) -> int:
+    return timecode_frames("24:00:00;00" if drop_frame else "24:00:00:00", rate)
+
+
+def timecode(frame: int, rate: Fraction, drop_frame: bool, wraps: bool = True) -> str:
+    """The inverse of `timecode_frames`, at any rate. At midnight it `wraps`, or goes on to hour 24."""
     nominal = round(rate)
     if drop_frame:
         skipped = nominal // 15
         tens, rest = divmod(frame, 600 * nominal - 9 * skipped)
         frame += skipped * (9 * tens + max(0, rest - skipped) // (60 * nominal - skipped))
     whole_s, frames = divmod(frame, nominal)
-    clock = f"{whole_s // 3600 % 24:02}:{whole_s // 60 % 60:02}:{whole_s % 60:02}"
+    clock = f"{whole_s // 3600 % (24 if wraps else 100):02}:{whole_s // 60 % 60:02}:{whole_s % 60:02}"
     return f"{clock}{';' if drop_frame else ':'}{frames:02}"
 
 
@@ -96,6 +100,9 @@ def origin_s(clip: otio.schema.Clip, info: MediaInfo) -> Fraction | None:
             drop_frame = bool(clip.metadata["cmx_3600"].get("drop_frame"))
             frame = relabelled(round(start_s * rate), rate, drop_frame, info.rate, info.drop_frame)
             origins_s.insert(0, start_s - frame / info.rate + stamp_s)
+        # The labels of a take that runs through midnight start again from 0.
+        day_s = day_frames(info.rate, info.drop_frame) / info.rate
+        origins_s[-1:-1] = [origin - day_s for origin in origins_s[:-1]]
     within = [origin for origin in origins_s if -slack_s <= start_s - origin < info.duration_s]
     fitting = [origin for origin in within if start_s + length_s - origin <= info.duration_s + slack_s]
     if available:  # a range that fits the file is a subclip; any other is the whole file, renumbered

@@ -7,6 +7,7 @@ from typing import Any
 import opentimelineio as otio
 
 from otio_filmgpt.core.errors import FilmGPTError
+from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.timeline import limits
 from otio_filmgpt.timeline.formats import aaf, bundle, edl_read, native, xml_read
 from otio_filmgpt.timeline.from_otio import is_track, range_s
@@ -25,9 +26,11 @@ TIMELINE_SUFFIXES = frozenset({*_READERS, ".edl"})
 FINAL_CUT_X_SUFFIXES = frozenset({".fcpxml", ".fcpxmld"})
 
 
-def read_timeline(path: Path, rate: Fraction | None) -> otio.schema.Timeline:
+def read_timeline(
+    path: Path, rate: Fraction | None, reporter: Reporter | None = None
+) -> otio.schema.Timeline:
     """The file's one timeline, with relative URLs made absolute. `rate` is for an EDL that states none."""
-    return _only(read_timelines(path, rate), str(path))
+    return _only(read_timelines(path, rate, reporter), str(path))
 
 
 def as_timeline(item: otio.core.SerializableObject) -> otio.schema.Timeline:
@@ -35,9 +38,15 @@ def as_timeline(item: otio.core.SerializableObject) -> otio.schema.Timeline:
     return _only(_timelines_in(item), "the input")
 
 
-def read_timelines(path: Path, rate: Fraction | None) -> list[otio.schema.Timeline]:
+def read_timelines(
+    path: Path, rate: Fraction | None, reporter: Reporter | None = None
+) -> list[otio.schema.Timeline]:
     """Each timeline in the file, then one more for any loose clips, which play in turn."""
-    suffix = path.suffix.lower()
+    suffix, warn = path.suffix.lower(), (reporter or Reporter()).warn
+
+    def doubt(line: int, what: str) -> None:
+        warn(f"{path.name}, line {line}: {what}")
+
     try:
         if suffix in FINAL_CUT_X_SUFFIXES:
             raise FilmGPTError(xml_read.NOT_FINAL_CUT_X)
@@ -45,7 +54,9 @@ def read_timelines(path: Path, rate: Fraction | None) -> list[otio.schema.Timeli
             raise FilmGPTError(f"a timeline's name ends in one of {', '.join(sorted(TIMELINE_SUFFIXES))}")
         if suffix != ".otiod" and path.exists() and not path.is_file():
             raise FilmGPTError("it is not a file")
-        timelines = _timelines_in(edl_read.read(path, rate) if suffix == ".edl" else _READERS[suffix](path))
+        timelines = _timelines_in(
+            edl_read.read(path, rate, doubt) if suffix == ".edl" else _READERS[suffix](path)
+        )
         for timeline in timelines:
             timeline.name = timeline.name or path.stem
             anchor_urls(timeline, path.absolute().parent)

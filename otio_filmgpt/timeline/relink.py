@@ -17,7 +17,7 @@ from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.cache import identify
 from otio_filmgpt.footage.discover import RAW_SUFFIXES, VIDEO_SUFFIXES
 from otio_filmgpt.footage.probing import media_info
-from otio_filmgpt.timeline.clock import clock_rate, frame_range, origin_s, seconds, time_at
+from otio_filmgpt.timeline.clock import clock_rate, day_frames, frame_range, origin_s, seconds, time_at
 from otio_filmgpt.timeline.from_otio import speed_of
 from otio_filmgpt.timeline.to_otio import media_reference
 from otio_filmgpt.timeline.urls import encoding_hint, media_path, spellings, url_of
@@ -146,6 +146,8 @@ def _holds(clip: otio.schema.Clip, info: MediaInfo) -> bool:
 def _timecode_agrees(clip: otio.schema.Clip, info: MediaInfo) -> int:
     """The margin allows for a timecode that an EDL counts at another rate."""
     stamp_s, origin = info.timecode_frame / info.rate, origin_s(clip, info)
+    if origin is not None and origin < 0:  # the clip starts after midnight, and its file before
+        origin += day_frames(info.rate, info.drop_frame) / info.rate
     return origin is not None and abs(origin - stamp_s) <= (stamp_s + info.duration_s) / 900 + Fraction(1, 10)
 
 

@@ -45,7 +45,7 @@ def every_source(paths: Sequence[Path], rate: Fraction | None, reporter: Reporte
         if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on an overlong name)
             raise FilmGPTError(f"{path} {dead_link(path) or 'does not exist'}")
         if path.suffix.lower() in TIMELINE_SUFFIXES | FINAL_CUT_X_SUFFIXES:
-            for timeline in _timelines(path, rate, paths):
+            for timeline in _timelines(path, rate, paths, reporter):
                 sources += _clips_as_sources(timeline, path.parent, reporter)
         elif path.is_dir():
             files = every_video_file(path, reporter)
@@ -57,10 +57,12 @@ def every_source(paths: Sequence[Path], rate: Fraction | None, reporter: Reporte
     return sources
 
 
-def _timelines(path: Path, rate: Fraction | None, named: Sequence[Path]) -> Sequence[otio.schema.Timeline]:
+def _timelines(
+    path: Path, rate: Fraction | None, named: Sequence[Path], reporter: Reporter
+) -> Sequence[otio.schema.Timeline]:
     """The file's timelines, or none for a camera's sidecar, such as C0001M01.XML beside C0001.MP4."""
     try:
-        return read_timelines(path, rate)
+        return read_timelines(path, rate, reporter)
     except FilmGPTError:
         stem = re.sub(r"M\d\d$", "", path.stem)
         suffixes = {other.suffix.lower() for other in named if other.stem == stem}

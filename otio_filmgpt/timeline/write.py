@@ -6,8 +6,9 @@ import re
 import shutil
 import struct
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from xml.parsers.expat import ExpatError
 
@@ -20,14 +21,21 @@ from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.core.stored import entry_path, store
 from otio_filmgpt.footage.discover import VIDEO_SUFFIXES
 from otio_filmgpt.timeline.formats import aaf, bundle, edl_write, native, xml_write
+from otio_filmgpt.timeline.formats.flat import Draft
 from otio_filmgpt.timeline.urls import media_path
 
-DRAFTERS = {".edl": edl_write.draft, ".xml": xml_write.draft, ".aaf": aaf.draft}
-_WRITERS = {
+DRAFTERS: dict[str, Callable[[otio.schema.Timeline, Reporter], Draft]] = {
+    ".edl": edl_write.draft,
+    ".xml": xml_write.draft,
+    xml_write.FOR_PREMIERE: partial(xml_write.draft, for_premiere=True),
+    ".aaf": aaf.draft,
+}
+_WRITERS: dict[str, Callable[[otio.schema.Timeline, Path, Reporter], None]] = {
     ".otio": native.write,
     ".otioz": bundle.write_zip,
     ".edl": edl_write.write,
     ".xml": xml_write.write,
+    xml_write.FOR_PREMIERE: partial(xml_write.write, for_premiere=True),
     ".aaf": aaf.write,
 }
 _HEAD_BYTES = 1 << 20
@@ -37,6 +45,12 @@ _SIGNS = {
     ".xml": r"<xmeml[\s>/]",
     ".aaf": "\\A\xd0\xcf\x11\xe0",
 }
+
+
+def format_of(path: Path) -> str:
+    """The end of the file's name, which picks its writer."""
+    is_for_premiere = path.name.lower().endswith(xml_write.FOR_PREMIERE)
+    return xml_write.FOR_PREMIERE if is_for_premiere else path.suffix.lower()
 
 
 def check_output(path: Path, inputs: Sequence[Path]) -> None:
@@ -101,7 +115,7 @@ def write_timeline(timeline: otio.schema.Timeline, path: Path, reporter: Reporte
     check_output(path, [file for file in media if file])
     try:
         with atomic(path.resolve()) as draft:  # a link keeps pointing at the timeline
-            _WRITERS[path.suffix.lower()](timeline, draft, reporter)
+            _WRITERS[format_of(path)](timeline, draft, reporter)
             kept = (
                 keep_replaced(path) if path.exists() and not filecmp.cmp(path, draft, shallow=False) else None
             )

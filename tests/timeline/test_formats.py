@@ -263,7 +263,7 @@ def test_offline_clips_keep_their_source_times(tmp_path, suffix):
 @pytest.mark.parametrize(
     ("suffix", "losses"),
     [
-        (".edl", ["disabled clips", "markers", "sound that is not cut with", "effects", "generators"]),
+        (".edl", ["disabled clips", "sound that is not cut with", "effects", "generators"]),
         (".xml", ["effects", "generators"]),
         (".aaf", ["disabled clips", "markers", "speed changes", "effects", "generators", "channels"]),
     ],

@@ -78,7 +78,7 @@ def test_an_fcm_line_makes_timecodes_with_colons_drop_frame(tmp_path):
         (EDL, None, "does not say its frame rate"),
         (EDL, 10, "line 7: at 10 fps, there is no timecode 02:00:00:10"),
         ("001 AX V C 00:00:00:20 00:00:01:05 00:00:00:00 00:00:00:10", 24, "source lasts 9 frames"),
-        (EDL.replace("02:00:00:10 ", "", 1), 25, "line 7 is not an event"),
+        ("001 AX V C 00:00:01:05 00:00:00:00 00:00:00:10", 25, "line 1 is not an event"),
     ],
 )
 def test_an_edl_is_not_guessed_at(tmp_path, text, rate, cause):

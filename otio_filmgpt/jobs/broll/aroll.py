@@ -11,6 +11,7 @@ from otio_filmgpt.core.edit import Clip, Edit, with_camera_sound
 from otio_filmgpt.core.errors import FilmGPTError, MediaError
 from otio_filmgpt.core.rates import commonest_rate
 from otio_filmgpt.core.recording import Recording
+from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.core.time import Range
 from otio_filmgpt.footage.probing import media_info
 from otio_filmgpt.media.sound import SOUND_SUFFIXES, probe_sound
@@ -19,11 +20,11 @@ from otio_filmgpt.timeline.to_otio import to_otio
 
 
 def read_aroll(
-    path: Path, rate: Fraction | None, footage_rate: Callable[[], Fraction]
+    path: Path, rate: Fraction | None, footage_rate: Callable[[], Fraction], reporter: Reporter
 ) -> otio.schema.Timeline:
     """A voice-over has no rate of its own, so it takes that of the footage."""
     if path.suffix.lower() in TIMELINE_SUFFIXES | FINAL_CUT_X_SUFFIXES:
-        return read_timeline(path, rate)
+        return read_timeline(path, rate, reporter)
     try:
         recording = Recording(
             probe_sound(path) if path.suffix.lower() in SOUND_SUFFIXES else media_info(path)

@@ -79,7 +79,8 @@ class Broll(PaceOptions, FootageOptions, Job):
         if not (plan := read_brief(self.brief)).visuals:
             raise FilmGPTError("brief: it names nothing to show")
         footage = cache(lambda: load_footage(self, self.rate, model, reporter))
-        timeline, collection = read_aroll(self.aroll, self.rate, lambda: footage().commonest_rate), footage()
+        timeline = read_aroll(self.aroll, self.rate, lambda: footage().commonest_rate, reporter)
+        collection = footage()
         relink(timeline, all_files(self, self.rate, reporter), reporter)
         aroll = Existing(timeline, self.aroll.parent, collection, reporter)
         rate = timeline_rate(timeline) or self.rate or collection.commonest_rate

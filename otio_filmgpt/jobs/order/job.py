@@ -30,7 +30,7 @@ class Order(Job):
     footage: list[AbsolutePath] = option([], "Where to find offline clips, such as an EDL's.", "SOURCE")
 
     def cut(self, model: Model, reporter: Reporter) -> Cut:
-        timeline, folder = read_timeline(self.timeline, self.rate), self.timeline.parent
+        timeline, folder = read_timeline(self.timeline, self.rate, reporter), self.timeline.parent
         anchor_urls(timeline, folder)
         if len(timeline.find_clips()) > MAX_CLIPS:
             raise FilmGPTError(

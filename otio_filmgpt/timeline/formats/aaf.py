@@ -1,4 +1,8 @@
-"""AAF, through OTIO's adapter, with true timecode tracks and one master clip for each file."""
+"""AAF, with true timecode tracks and one master clip for each file.
+
+It is read by OTIO's adapter, and written here with the library beneath that. The adapter describes a file
+again for each clip of it, and takes time that grows with the square of the number of clips.
+"""
 
 import contextlib
 import hashlib
@@ -8,18 +12,30 @@ import uuid
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import opentimelineio as otio
 
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.timeline import limits
 from otio_filmgpt.timeline.clock import relabelled
-from otio_filmgpt.timeline.formats.flat import VIDEO, Draft, FlatClip, FlatTimeline, conform, has_effects
+from otio_filmgpt.timeline.formats.flat import (
+    VIDEO,
+    Draft,
+    FlatClip,
+    FlatTimeline,
+    Lane,
+    conform,
+    has_effects,
+)
+from otio_filmgpt.timeline.formats.media import Media
 
 _DISSOLVES = {  # the AAF specification's operations
-    "Picture": ("Video Dissolve", "0c3bea40-fc05-11d2-8a29-0050040ef7d2"),
-    "Sound": ("Mono Audio Dissolve", "0c3bea41-fc05-11d2-8a29-0050040ef7d2"),
+    "picture": ("Video Dissolve", "0c3bea40-fc05-11d2-8a29-0050040ef7d2"),
+    "sound": ("Mono Audio Dissolve", "0c3bea41-fc05-11d2-8a29-0050040ef7d2"),
 }
+_SLOTS = {"picture": 1, "sound": 2}  # of a master clip
+_SOUND_HZ = 48_000  # editors read the true rate from the file
 
 
 def read(path: Path) -> otio.core.SerializableObject:
@@ -38,12 +54,11 @@ def read(path: Path) -> otio.core.SerializableObject:
 
 
 def write(timeline: otio.schema.Timeline, path: Path, reporter: Reporter) -> None:
-    made = draft(timeline, reporter)
-    otio.adapters.from_name("AAF").module().write_to_file(made.timeline, str(path))
-    made.finish(path)
+    draft(timeline, reporter).finish(path)
 
 
 def draft(timeline: otio.schema.Timeline, reporter: Reporter) -> Draft:
+    """OTIO's adapter cannot be skipped, so it gets an empty timeline and `finish` replaces its file."""
     flat = conform(timeline)
     flat.drop("disabled clips", lambda event: not event.enabled)
     flat.drop("titles and generators", lambda event: event.is_generator)
@@ -59,34 +74,141 @@ def draft(timeline: otio.schema.Timeline, reporter: Reporter) -> Draft:
     )
     flat.lose("in points between the timeline's frames (they move by less than one)", moved)
     flat.report("AAF", reporter)
-    tracks = [flat.track(lane, partial(_clip, flat)) for lane in flat.lanes if lane.events]
-    for track in tracks:
-        for end in (0, -1):  # a transition overlaps the items on both its sides, so it needs both
-            if isinstance(fade := track[end], otio.schema.Transition):
-                gap = otio.schema.Gap(duration=fade.out_offset if end else flat.span(0, 0).duration)
-                track.insert(len(track) if end else 0, gap)
-        for transition in track.find_children(descended_from_type=otio.schema.Transition):
-            transition.metadata["AAF"] = _dissolve(transition, "Picture" if track.kind == VIDEO else "Sound")
-    result = otio.schema.Timeline(timeline.name, tracks, flat.span(flat.start, 0).start_time)
-    return Draft(result, partial(_finish, flat))
+    return Draft(otio.schema.Timeline(timeline.name), partial(_write, flat))
 
 
-def _clip(flat: FlatTimeline, event: FlatClip) -> otio.schema.Clip:
-    """AAF has one rate, so the media is described at the timeline's, starting at the same timecode."""
-    media = event.media
-    start = relabelled(media.start_frame, media.rate, media.drop_frame, flat.rate, flat.drops(media))
-    available = flat.span(start, math.ceil(media.duration_s * flat.rate))
-    width_px, height_px = media.size_px or (1920, 1080)
-    shape = {
-        "StoredWidth": width_px,
-        "StoredHeight": height_px,
-        "ImageAspectRatio": str(Fraction(width_px, height_px) * media.pixel_aspect),
-    }
-    reference = otio.schema.ExternalReference(
-        media.file_url, available, {"AAF": {"EssenceDescription": {} if event.channels else shape}}
-    )
-    used = flat.span(start + event.offset(flat.rate), event.frames)
-    return otio.schema.Clip(media.name, reference, used, {"AAF": {"SourceID": _mob_id(event)}})
+def _write(flat: FlatTimeline, path: Path) -> None:
+    import aaf2
+
+    with aaf2.open(str(path), "w") as file:
+        _Writer(file, flat).write()
+
+
+class _Writer:
+    """AAF has one rate, so all media is described at the timeline's, starting at the same timecode."""
+
+    def __init__(self, file: Any, flat: FlatTimeline) -> None:
+        self._file, self._create, self._flat, self._rate = file, file.create, flat, str(flat.rate)
+        self._mobs: dict[str, tuple[Any, Any]] = {}  # each file's master clip and tape
+        self._described: set[tuple[str, str]] = set()  # the master clips' slots
+        self._dissolves: dict[str, Any] = {}
+
+    def write(self) -> None:
+        flat, top = self._flat, self._create.CompositionMob(self._flat.source.name)
+        top.usage = "Usage_TopLevel"
+        for kind in _SLOTS:
+            lanes = [lane for lane in flat.lanes if lane.events and _kind(lane) == kind]
+            for number, lane in enumerate(lanes, 1):
+                self._slot(top, self._sequence(lane), number).name = lane.track.name
+        length = max((event.end for event in flat.events), default=0)
+        self._slot(top, self._clock(flat.start, length, flat.drop_frame), 1).name = "TC"
+        # It joins the file whole, since each addition to an object in the file walks all the earlier ones.
+        self._file.content.mobs.append(top)
+
+    def _slot(self, mob: Any, segment: Any, track: int, slot_id: int | None = None) -> Any:
+        slot = mob.create_timeline_slot(self._rate, slot_id)
+        slot.segment, slot["PhysicalTrackNumber"].value = segment, track
+        return slot
+
+    def _clock(self, start: int, length: int, drop_frame: bool) -> Any:
+        clock = self._create.Timecode(round(self._flat.rate), drop_frame, length)
+        clock.start = start
+        return clock
+
+    def _sequence(self, lane: Lane) -> Any:
+        """A transition overlaps the items on both its sides, so they run on beneath it."""
+        flat, kind, events = self._flat, _kind(lane), iter(lane.events)
+        items = list(flat.track(lane, lambda event: otio.schema.Clip("", None, flat.span(0, event.frames))))
+        if isinstance(items[0], otio.schema.Transition):
+            items.insert(0, otio.schema.Gap())
+        if isinstance(items[-1], otio.schema.Transition):
+            items.append(otio.schema.Gap(duration=items[-1].out_offset))
+        parts = []
+        for before, item, after in zip([None, *items], items, [*items[1:], None], strict=False):
+            if isinstance(item, otio.schema.Transition):
+                parts.append(self._dissolve(item, kind))
+                continue
+            early, late = (
+                round(getattr(other, side).value) if isinstance(other, otio.schema.Transition) else 0
+                for other, side in ((before, "in_offset"), (after, "out_offset"))
+            )
+            length = early + round(item.duration().value) + late
+            if isinstance(item, otio.schema.Gap):
+                parts.append(self._create.Filler(kind, length))
+            else:
+                # The library's factory remembers one class name, so no call to it may lie inside another.
+                master = self._master(event := next(events), kind)
+                start = event.offset(flat.rate) - early
+                parts.append(self._create.SourceClip(start, length, master, _SLOTS[kind], kind))
+        frames = sum(item.duration().value for item in items if isinstance(item, otio.core.Item))
+        sequence = self._create.Sequence(kind, round(frames))
+        sequence.components.value = parts
+        return sequence
+
+    def _dissolve(self, transition: otio.schema.Transition, kind: str) -> Any:
+        if kind not in self._dissolves:
+            name, identity = _DISSOLVES[kind]
+            operation = self._dissolves[kind] = self._create.OperationDef(identity, name, name)
+            operation.media_kind, operation["NumberInputs"].value = kind, 2
+            operation["IsTimeWarp"].value = False
+            self._file.dictionary.register_def(operation)
+        made = self._create.Transition(kind, length := round(transition.duration().value))
+        made["OperationGroup"].value = self._create.OperationGroup(self._dissolves[kind], length, kind)
+        made["CutPoint"].value = round(transition.in_offset.value)
+        return made
+
+    def _master(self, event: FlatClip, kind: str) -> Any:
+        """The id of the file's master clip, whose slot leads to the file, and on to a timecoded tape."""
+        import aaf2
+
+        flat, media, identity = self._flat, event.media, _mob_id(event)
+        if (identity, kind) not in self._described:
+            self._described.add((identity, kind))
+            length = math.ceil(media.duration_s * flat.rate)
+            if identity not in self._mobs:
+                master, tape = self._create.MasterMob(media.name), self._create.SourceMob(media.name)
+                master.mob_id = aaf2.mobid.MobID(identity)
+                tape.descriptor = self._located(self._create.ImportDescriptor(), media)
+                drops = flat.drops(media)
+                start = relabelled(media.start_frame, media.rate, media.drop_frame, flat.rate, drops)
+                self._slot(tape, self._clock(start, length, drops), 1, len(_SLOTS) + 1)
+                self._file.content.mobs.extend([master, tape])
+                self._mobs[identity] = master, tape
+            (master, tape), own, slot = self._mobs[identity], self._create.SourceMob(), _SLOTS[kind]
+            own.descriptor = self._located(self._descriptor(media, kind, length), media)
+            for mob, source in ((tape, None), (own, tape.mob_id), (master, own.mob_id)):
+                clip = self._create.SourceClip(0, length, source, slot if source else 0, kind)
+                self._slot(mob, clip, 1, slot)
+            self._file.content.mobs.append(own)
+        return self._mobs[identity][0].mob_id
+
+    def _descriptor(self, media: Media, kind: str, length: int) -> Any:
+        width_px, height_px = media.size_px or (1920, 1080)
+        if kind == "picture":
+            made = self._create.CDCIDescriptor()
+            values = {"SampleRate": self._rate, "Length": length, "FrameLayout": "FullFrame"}
+            values |= {"StoredWidth": width_px, "StoredHeight": height_px, "VideoLineMap": [42, 0]}
+            values |= {"ImageAspectRatio": str(Fraction(width_px, height_px) * media.pixel_aspect)}
+            values |= {"ComponentWidth": 8, "HorizontalSubsampling": 2}
+        else:
+            made = self._create.PCMDescriptor()
+            values = {"SampleRate": _SOUND_HZ, "Length": round(length / self._flat.rate * _SOUND_HZ)}
+            values |= {"AudioSamplingRate": _SOUND_HZ, "Channels": 1, "QuantizationBits": 16}
+            values |= {"BlockAlign": 2, "AverageBPS": 2 * _SOUND_HZ}
+        for key, value in values.items():
+            made[key].value = value
+        return made
+
+    def _located(self, descriptor: Any, media: Media) -> Any:
+        if media.url:
+            locator = self._create.NetworkLocator()
+            locator["URLString"].value = media.file_url
+            descriptor["Locator"].append(locator)
+        return descriptor
+
+
+def _kind(lane: Lane) -> str:
+    return "picture" if lane.track.kind == VIDEO else "sound"
 
 
 def _mob_id(event: FlatClip) -> str:
@@ -99,40 +221,3 @@ def _mob_id(event: FlatClip) -> str:
     mob_id = aaf2.mobid.MobID.new()
     mob_id.material = uuid.UUID(bytes=hashlib.sha256(repr(event.media).encode()).digest()[:16])
     return str(mob_id)
-
-
-def _dissolve(transition: otio.schema.Transition, kind: str) -> dict[str, object]:
-    name, identity = _DISSOLVES[kind]
-    operation = {
-        "Name": name,
-        "Description": name,
-        "Identification": identity,
-        "DataDefinition": {"Name": kind},
-        "IsTimeWarp": False,
-        "Bypass": 1,
-        "NumberInputs": 2,
-        "OperationCategory": "OperationCategory_Effect",
-    }
-    return {
-        "PointList": [{"Time": 0.0, "Value": 0.0}, {"Time": 1.0, "Value": 100.0}],
-        "OperationGroup": {"Operation": operation},
-        "CutPoint": round(transition.in_offset.value),
-    }
-
-
-def _finish(flat: FlatTimeline, path: Path) -> None:
-    """The adapter calls every fractional rate drop frame, but never the sequence, and counts 50 as 60."""
-    import aaf2
-
-    drops = {_mob_id(event): flat.drops(event.media) for event in flat.events}
-    with aaf2.open(str(path), "rw") as file:
-        clocks = [(mob, flat.drop_frame) for mob in file.content.toplevel()]
-        for master in file.content.mastermobs():
-            tape = master.slots[0].segment.mob.slots[0].segment.mob  # by way of the file's own mob
-            clocks.append((tape, drops[str(master.mob_id)]))
-        for mob, drop_frame in clocks:
-            segments = (slot.segment for slot in mob.slots)
-            for clock in (each for each in segments if isinstance(each, aaf2.components.Timecode)):
-                clock.fps, clock.drop = round(flat.rate), drop_frame
-                if isinstance(mob, aaf2.mobs.CompositionMob):
-                    clock.length = max((event.end for event in flat.events), default=0)

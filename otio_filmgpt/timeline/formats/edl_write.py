@@ -6,16 +6,20 @@ as drop frame.
 
 import math
 import re
+from bisect import bisect_right
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
+from itertools import count
 from pathlib import Path
 
 import opentimelineio as otio
 
 from otio_filmgpt.core.errors import FilmGPTError
+from otio_filmgpt.core.rates import timecode_frames
 from otio_filmgpt.core.reporter import Reporter
-from otio_filmgpt.timeline.clock import relabelled, timecode
+from otio_filmgpt.timeline.clock import day_frames, relabelled, seconds, timecode
 from otio_filmgpt.timeline.formats.edl_read import OWN_NOTE, RATE_NOTE, RECORD_NOTE, START_NOTE
 from otio_filmgpt.timeline.formats.flat import (
     AUDIO,
@@ -30,6 +34,8 @@ from otio_filmgpt.timeline.formats.media import Media
 
 _MAX_EVENTS = 999
 _BLACK = "BL"
+_REEL_CHARACTERS = 8
+_RESERVED_REELS = ("BL", "BLK", "BLACK", "BARS")
 _CHANNEL_CODES: dict[tuple[int, ...], str] = {(): "V", (1,): "B", (2,): "A2/V", (1, 2): "AA/V"}
 
 
@@ -46,25 +52,26 @@ def draft(timeline: otio.schema.Timeline, reporter: Reporter) -> Draft:
     if lane is None:
         raise FilmGPTError("an EDL needs at least one enabled picture clip")
     flat.lose("effects", (has_effects(event.clip) for event in flat.events))
-    flat.lose("markers", [flat.source.tracks.markers, *(event.clip.markers for event in flat.events)])
+    markers = [*flat.source.tracks.markers, *(each for event in flat.events for each in event.clip.markers)]
+    flat.lose("the lengths of markers", (each.marked_range.duration.value > 1 for each in markers))
     flat.lose("sound transitions", (sound.transitions for sound in flat.of_kind(AUDIO)))
     events = _with_dissolves(flat, _with_sound(flat, lane.events), lane.transitions)
     flat.report("an EDL", reporter)
     if len(events) > _MAX_EVENTS:
         reporter.warn(f"the EDL has {len(events)} events, and some editors read only {_MAX_EVENTS}")
-    text = "\n".join(_lines(flat, events))
+    text = "\n".join(_lines(flat, events, _locators(flat, events)))
     blank = otio.schema.Track("V", [otio.schema.Clip("", source_range=flat.span(0, 1))], kind=VIDEO)
     return Draft(otio.schema.Timeline("", [blank]), lambda path: path.write_text(text, "utf-8"))
 
 
 def _with_sound(flat: FlatTimeline, pictures: list[FlatClip]) -> list[FlatClip]:
-    """An event carries the first two channels of sound that is cut with its picture."""
+    """An event carries the first four channels of sound that is cut with its picture."""
     heard: dict[tuple[object, ...], set[int]] = {picture.playback: set() for picture in pictures}
     for sound in (event for lane in flat.of_kind(AUDIO) for event in lane.events):
         flat.lose("sound that is not cut with its own picture", [sound.playback not in heard])
-        flat.lose("sound channels after the second", (channel > 2 for channel in sound.channels))
+        flat.lose("sound channels after the fourth", (channel > 4 for channel in sound.channels))
         heard.get(sound.playback, set()).update(sound.channels)
-    return [replace(each, channels=tuple(sorted(heard[each.playback] & {1, 2}))) for each in pictures]
+    return [replace(each, channels=tuple(sorted(heard[each.playback] & {1, 2, 3, 4}))) for each in pictures]
 
 
 def _with_dissolves(
@@ -97,28 +104,51 @@ def _with_dissolves(
     return result
 
 
-def _lines(flat: FlatTimeline, events: list[tuple[FlatClip, int]]) -> Iterator[str]:
+def _locators(flat: FlatTimeline, events: list[tuple[FlatClip, int]]) -> dict[int, list[str]]:
+    """The markers as LOC lines, by the number of the event that each lies in or after."""
+    found = [(seconds(each.marked_range.start_time), each) for each in flat.source.tracks.markers]
+    for event in flat.events:
+        for marker in event.clip.markers:
+            into_s = seconds(marker.marked_range.start_time) - event.media.start_s - event.offset_s
+            if 0 <= into_s * flat.rate <= event.frames:
+                found.append((event.record / flat.rate + into_s, marker))
+    starts, lines = [event.record for event, _ in events], defaultdict[int, list[str]](list)
+    for at_s, marker in sorted(found, key=lambda pair: pair[0]):
+        at = round(at_s * flat.rate)
+        time = timecode(flat.start + at, flat.rate, flat.drop_frame, wraps=False)
+        text = _one_line(": ".join(filter(None, (marker.name, marker.comment))))
+        lines[max(1, bisect_right(starts, at))].append(f"* LOC: {time} {marker.color:7} {text}".rstrip())
+    return lines
+
+
+def _lines(
+    flat: FlatTimeline, events: list[tuple[FlatClip, int]], locators: dict[int, list[str]]
+) -> Iterator[str]:
+    reels = _reels([event for event, _ in events])
     yield from [f"TITLE: {_one_line(flat.source.name)}"] * bool(flat.source.name)
     yield from (_mode(mode := flat.drop_frame), "")
     for number, (event, dissolve) in enumerate(events, 1):
-        code, media, comments = _CHANNEL_CODES[event.channels], event.media, []
+        code = _CHANNEL_CODES[tuple(channel for channel in event.channels if channel <= 2)]
+        media, comments = event.media, []
         if flat.drops(media) != mode:
             yield _mode(mode := not mode)
         if dissolve:  # a dissolve starts with a line of no length, which names the outgoing frame
             last = events[number - 2][0] if number > 1 else None
             if last and last.end == event.record:
                 offset_s = last.offset_s + last.frames / flat.rate * last.speed
-                reel, left, comments = _reel(last), replace(last, offset_s=offset_s), _comments(last, "FROM")
+                reel, left, comments = reels[last], replace(last, offset_s=offset_s), _comments(last, "FROM")
             else:
                 reel = _BLACK
                 left = replace(event, media=replace(media, start_s=Fraction(0)), offset_s=Fraction(0))
             yield _line(flat, number, reel, code, "C", replace(left, record=event.record, frames=0))
         side = "TO" if dissolve else "FROM"
-        yield _line(flat, number, _reel(event), code, f"D    {dissolve:03}" if dissolve else "C", event)
+        yield _line(flat, number, reels[event], code, f"D    {dissolve:03}" if dissolve else "C", event)
+        if later := [str(channel) for channel in event.channels if channel > 2]:
+            yield f"AUD  {'    '.join(later)}"
         if event.speed != 1:
             start = timecode(_source_in(flat, event), flat.rate, mode)
-            yield f"M2   {_reel(event):8}       {float(event.speed * flat.rate):05.1f}                {start}"
-        yield from (*comments, *_comments(event, side))
+            yield f"M2   {reels[event]:8}       {float(event.speed * flat.rate):05.1f}                {start}"
+        yield from (*comments, *_comments(event, side), *locators.get(number, []))
         if number == 1:
             yield f"* {RATE_NOTE}: {flat.rate}"
             yield f"* {RECORD_NOTE}: {timecode(flat.start, flat.rate, flat.drop_frame)}"
@@ -128,11 +158,22 @@ def _lines(flat: FlatTimeline, events: list[tuple[FlatClip, int]]) -> Iterator[s
         yield ""
 
 
-def _reel(event: FlatClip) -> str:
-    old = event.clip.metadata.get("cmx_3600", {}).get("reel")
-    reel = old or re.sub("[^A-Za-z0-9]", "", Path(event.media.name).stem)[:8]
-    is_reserved = reel.upper() in ("BL", "BLK", "BLACK", "BARS") and event.media.name != _BLACK
-    return "AX" if is_reserved or not reel else reel
+def _reels(events: list[FlatClip]) -> dict[FlatClip, str]:
+    """A clip from an EDL keeps its reel. Any other takes its file's name, numbered if that is shared."""
+    kept = {event: event.clip.metadata.get("cmx_3600", {}).get("reel") for event in events}
+    kept |= {event: _BLACK for event in events if event.media.name == _BLACK}
+    files = {event: event.media.url or event.media.name for event in events}
+    reels = {}
+    for event in (event for event in events if not kept[event]):
+        reel = re.sub("[^A-Za-z0-9]", "", Path(event.media.name).stem)[:_REEL_CHARACTERS]
+        reels[files[event]] = "AX" if reel.upper() in ("", *_RESERVED_REELS) else reel
+    owners = {(reel.upper(), files[event]) for event, reel in kept.items() if reel}
+    taken = Counter(reel for reel, _ in owners | {(reel.upper(), file) for file, reel in reels.items()})
+    numbers = (f"{number:03}" for number in count(1))
+    for file in sorted(file for file, reel in reels.items() if taken[reel.upper()] > 1):
+        names = (reels[file][: _REEL_CHARACTERS - len(number)] + number for number in numbers)
+        reels[file] = next(name for name in names if name.upper() not in taken)
+    return {event: kept[event] or reels[files[event]] for event in events}
 
 
 def _comments(event: FlatClip, side: str) -> list[str]:
@@ -150,10 +191,16 @@ def _comments(event: FlatClip, side: str) -> list[str]:
 
 
 def _line(flat: FlatTimeline, number: int, reel: str, code: str, kind: str, event: FlatClip) -> str:
+    """Where a clock passes midnight it goes on to hour 24, since readers refuse an out before its in."""
     source_in, record_in = _source_in(flat, event), flat.start + event.record
     source_out = source_in + max(min(event.frames, 1), round(event.frames * abs(event.speed)))
-    times = [timecode(frame, flat.rate, flat.drops(event.media)) for frame in (source_in, source_out)]
-    times += [timecode(frame, flat.rate, flat.drop_frame) for frame in (record_in, record_in + event.frames)]
+    drops, old = flat.drops(event.media), event.clip.metadata.get("cmx_3600", {}).get("retimed")
+    now = source_in, event.frames, event.speed
+    if old and all(abs(a - b) < 1e-4 for a, b in zip(old["played"], now, strict=True)):
+        source_out = timecode_frames(old["source_out"], flat.rate)
+        source_out += (day := day_frames(flat.rate, drops)) * (source_in - source_out > day / 2)
+    times = [timecode(frame, flat.rate, drops, wraps=False) for frame in (source_in, source_out)]
+    times += [timecode(record_in + n, flat.rate, flat.drop_frame, wraps=False) for n in (0, event.frames)]
     return f"{number:03}  {reel:8} {code:5} {kind:8} {' '.join(times)}"
 
 

@@ -1,7 +1,7 @@
 """What the interchange formats must state about a clip's media, whether or not it is online."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote
@@ -27,6 +27,7 @@ class Media:
     pixel_aspect: Fraction = Fraction(1)
     interlaced: bool = False
     sound_channels: tuple[int, ...] | None = None
+    rotation_deg: int = field(default=0, repr=False)  # counter-clockwise, to stand the picture upright
 
     @property
     def start_frame(self) -> int:
@@ -75,6 +76,7 @@ def media_of(part: Segment, timeline_rate: Fraction) -> Media:
         drop_frame=facts["drop_frame"],
         size_px=(facts["width_px"], facts["height_px"])[::turned],
         pixel_aspect=fraction(facts["pixel_aspect"]) ** turned,
+        rotation_deg=facts["rotation_deg"],
         interlaced=facts["interlaced"],
         sound_channels=tuple(facts["sound_channels"]),
     )

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 from copy import deepcopy
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
@@ -31,15 +32,16 @@ _DEFAULT_SIZE_PX = (1920, 1080)
 _SOUND_FORMAT = {"depth": 16, "samplerate": 48_000}  # editors read the true one from the file
 _NOT_IN_XML = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f]")  # a file's name may hold these
 _CHANNEL_TYPES = {1: "mono", 2: "stereo"}
+FOR_PREMIERE = ".premiere.xml"  # the end of the name of a file that is meant for Premiere
 
 
-def write(timeline: otio.schema.Timeline, path: Path, reporter: Reporter) -> None:
-    made = draft(timeline, reporter)
+def write(timeline: otio.schema.Timeline, path: Path, reporter: Reporter, for_premiere: bool = False) -> None:
+    made = draft(timeline, reporter, for_premiere)
     path.write_text(otio.adapters.from_name("fcp_xml").module().write_to_string(made.timeline), "utf-8")
     made.finish(path)
 
 
-def draft(timeline: otio.schema.Timeline, reporter: Reporter) -> Draft:
+def draft(timeline: otio.schema.Timeline, reporter: Reporter, for_premiere: bool = False) -> Draft:
     flat = conform(timeline)
     flat.drop("titles and generators from other formats", _is_foreign_generator)
     flat.lose("freeze frames (they play on)", (event.speed == 0 for event in flat.events))
@@ -47,11 +49,22 @@ def draft(timeline: otio.schema.Timeline, reporter: Reporter) -> Draft:
     flat.report("Final Cut Pro 7 XML", reporter)
     flat.lanes = flat.of_kind(VIDEO) + flat.of_kind(AUDIO)
     numbers = {event: number for number, event in enumerate(flat.events, 1)}
-    tracks = [flat.track(lane, lambda event: _clip(flat, event, numbers[event])) for lane in flat.lanes]
+    frame = _sequence_format(flat)
+    motions = {event: _motion(event, frame) for lane in flat.of_kind(VIDEO) for event in lane.events}
+    if not for_premiere and (unfit := [event.media.name for event in motions if motions[event]]):
+        reporter.warn(
+            f"Premiere will not scale or turn {unfit[0]} to fit the frame, as Resolve will. "
+            f"For Premiere, end the file's name in {FOR_PREMIERE}"
+        )
+    filters = motions if for_premiere else {}
+    tracks = [
+        flat.track(lane, lambda event: _clip(flat, event, numbers[event], filters.get(event, [])))
+        for lane in flat.lanes
+    ]
     result = otio.schema.Timeline(_plain(timeline.name), tracks, flat.span(flat.start, 0).start_time)
     result.metadata["fcp_xml"] = {"timecode": {"displayformat": "DF" if flat.drop_frame else "NDF"}}
     result.tracks.markers.extend(_marker(flat, marker, Fraction(0)) for marker in flat.source.tracks.markers)
-    return Draft(result, partial(_finish, flat))
+    return Draft(result, partial(_finish, flat, for_premiere))
 
 
 def _plain(text: str) -> str:
@@ -59,15 +72,45 @@ def _plain(text: str) -> str:
 
 
 def _is_foreign_generator(event: FlatClip) -> bool:
-    own = event.clip.media_reference.metadata.get("fcp_xml", {})
-    return event.is_generator and "effecttype" not in own and not own.get("media")
+    return event.is_generator and "fcp_xml" not in event.clip.media_reference.metadata
 
 
-def _clip(flat: FlatTimeline, event: FlatClip, number: int) -> otio.schema.Clip:
+def _filter(
+    name: str, identity: str, kind: str, medium: str, values: Mapping[str, object]
+) -> dict[str, object]:
+    """A value may be a mapping, of all that its parameter holds."""
+    parameters = [
+        {"parameterid": key, "name": key, **(value if isinstance(value, Mapping) else {"value": value})}
+        for key, value in values.items()
+    ]
+    effect = {"name": name, "effectid": identity, "effectcategory": kind, "effecttype": kind}
+    return {"effect": effect | {"mediatype": medium, "parameter": parameters}}
+
+
+def _motion(event: FlatClip, frame: Element) -> list[dict[str, object]]:
+    """What Premiere needs to show the clip upright and fitted. A clip from XML stays as its editor left it.
+
+    Resolve turns and fits a clip by itself, and would apply this on top.
+    """
+    media = event.media
+    if not media.size_px or "fcp_xml" in event.clip.metadata:
+        return []
+    own = _picture(media, media.rate)
+    scale = min(float(frame.findtext(side, "")) / float(str(own[side])) for side in ("width", "height"))
+    clockwise_deg = 180 - (180 + media.rotation_deg) % 360
+    if scale == 1 and not clockwise_deg:
+        return []
+    values = {"scale": f"{100 * scale:g}", "rotation": clockwise_deg}
+    return [_filter("Basic Motion", "basic", "motion", "video", values)]
+
+
+def _clip(
+    flat: FlatTimeline, event: FlatClip, number: int, added: list[dict[str, object]]
+) -> otio.schema.Clip:
     """Its source times count from 0 at the timeline's rate. `_finish` describes the real file."""
     media, speed = event.media, event.speed or Fraction(1)
     old = event.clip.metadata.get("fcp_xml", {})
-    filters = [each for each in listed(old.get("filter")) if not is_time_remap(each["effect"])]
+    filters = [each for each in listed(old.get("filter")) if not is_time_remap(each["effect"])] + added
     details = {key: old[key] for key in ("labels", "logginginfo", "comments", "compositemode") if key in old}
     details |= {"@id": f"clipitem-{number}", "enabled": _flag(event.enabled), "filter": filters}
     start = event.offset(flat.rate)
@@ -75,17 +118,16 @@ def _clip(flat: FlatTimeline, event: FlatClip, number: int) -> otio.schema.Clip:
         from_s = event.offset_s - (media.duration_s - 1 / flat.rate if speed < 0 else 0)
         start = round(from_s / speed * flat.rate)
         values = {"variablespeed": 0, "speed": f"{float(abs(speed)) * 100:g}", "reverse": _flag(speed < 0)}
-        remap = {
-            "name": "Time Remap",
-            "effectid": "timeremap",
-            "effectcategory": "motion",
-            "effecttype": "motion",
-        }
-        parameters = [{"parameterid": key, "name": key, "value": value} for key, value in values.items()]
-        filters.append({"effect": remap | {"mediatype": "video", "parameter": parameters}})
+        filters.append(_filter("Time Remap", "timeremap", "motion", "video", values))
     if event.is_generator:
         reference = event.clip.media_reference.deepcopy()
         reference.available_range = flat.span(0, round(media.duration_s * flat.rate))
+        # Premiere gives every generator a clock of 29.97 drop frame, whatever the sequence's rate.
+        own = reference.metadata["fcp_xml"]
+        for key in ("timecode", "rate"):
+            own.pop(key, None)
+        if "effecttype" not in own and not own.get("media"):
+            own["media"] = {"audio" if event.channels else "video": {}}
     else:
         reference = otio.schema.ExternalReference(_plain(media.name), flat.span(0, 1))
     used = flat.span(start, event.frames)
@@ -102,7 +144,7 @@ def _marker(flat: FlatTimeline, marker: otio.schema.Marker, origin_s: Fraction) 
     return otio.schema.Marker(marker.name, span, metadata={"fcp_xml": {"comment": comment}})
 
 
-def _finish(flat: FlatTimeline, path: Path) -> None:
+def _finish(flat: FlatTimeline, for_premiere: bool, path: Path) -> None:
     root = ElementTree.parse(path).getroot()
     (sequence,) = root.findall(".//children/sequence")
     (video,), (audio,) = sequence.findall("media/video"), sequence.findall("media/audio")
@@ -118,7 +160,7 @@ def _finish(flat: FlatTimeline, path: Path) -> None:
                 number += 1
                 items = [item for item in each if item.tag != "transitionitem"]
                 for index, (item, event) in enumerate(zip(items, events, strict=True), 1):
-                    _describe(item, event, flat.rate, files)
+                    _describe(item, event, flat.rate, files, for_premiere)
                     place = {"mediatype": kind.lower(), "trackindex": number, "clipindex": index}
                     cut_together[event.playback].append((item, {"linkclipref": item.get("id")} | place))
     for group in cut_together.values():
@@ -153,7 +195,9 @@ def _by_channel(track: Element, events: list[FlatClip]) -> list[tuple[Element, l
     return tracks or [(track, events)]
 
 
-def _describe(item: Element, event: FlatClip, rate: Fraction, files: dict[Media, str]) -> None:
+def _describe(
+    item: Element, event: FlatClip, rate: Fraction, files: dict[Media, str], for_premiere: bool
+) -> None:
     """Give a clip its media's length and its file, in full only the first time."""
     media = event.media
     for extra in item.findall("rate")[1:]:
@@ -166,7 +210,10 @@ def _describe(item: Element, event: FlatClip, rate: Fraction, files: dict[Media,
     for file in () if event.is_generator else item.findall("file"):
         file.clear()
         if media not in files:
-            file.extend(_file(media, has_picture=not event.channels or media.size_px is not None))
+            stated = media
+            if for_premiere and media.size_px and media.rotation_deg % 180:  # it sees the stored picture
+                stated = replace(media, size_px=media.size_px[::-1], pixel_aspect=1 / media.pixel_aspect)
+            file.extend(_file(stated, has_picture=not event.channels or media.size_px is not None))
         file.set("id", files.setdefault(media, f"media-{len(files) + 1}"))
 
 
