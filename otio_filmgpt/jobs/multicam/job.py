@@ -15,6 +15,7 @@ from otio_filmgpt.jobs.multicam.options import MulticamOptions
 from otio_filmgpt.jobs.multicam.report import sync_report, warn_of_compromises
 from otio_filmgpt.jobs.multicam.rig import Device, Rig, sort_out
 from otio_filmgpt.jobs.multicam.soundscape import Soundscape
+from otio_filmgpt.jobs.multicam.tighten import dead_air, rejoined, tightened
 from otio_filmgpt.jobs.multicam.tracks import (
     angle_clips,
     camera_shots,
@@ -42,10 +43,13 @@ class Multicam(MulticamOptions, Job):
             director.look(collection)
         assert director.plan
         event, sound, evidence, wide, directions, switches = director.plan
+        if dead := dead_air(event, sound, self.pin, directions.shortest) if self.tighten else []:
+            switches = rejoined(event, switches, dead, directions.allowed, wide, directions.shortest)
         shots, played = camera_shots(event, switches), _played(event.rig, sound, evidence)
         edit = replace(picture_edit(shots, collection), facts=sync_report(event, wide))
         edit = edit.adding(angle_clips(event, switches) if self.angles else ())
         edit = edit.adding(sound_clips(event, played, sound.loudness_db))
+        edit = tightened(edit, dead, event.frames) if self.tighten else edit
         longest = directions.longest if self.max_shot else event.frames
         warn_of_compromises(event, switches, played, directions.shortest, longest, reporter)
         return Cut(to_otio(edit, self.timeline_name), shots)

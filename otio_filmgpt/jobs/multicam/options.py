@@ -54,6 +54,7 @@ class MulticamOptions(Options):
     follow: Literal["auto", "sound", "picture"] = option(
         "auto", "What shows who is speaking or playing: microphone levels, movement, or auto for both."
     )
+    tighten: bool = option(False, "Take pauses of over a second out of every track, down to a breath.")
     angles: bool = option(False, "Add every camera on a track of its own, disabled where unused.")
     verify: bool = verify_option()
     thorough: bool = option(False, "Decode all of every camera of a long event, instead of what is needed.")

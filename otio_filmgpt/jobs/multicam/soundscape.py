@@ -51,9 +51,12 @@ class Soundscape:
     @cached_property
     def in_word(self) -> NDArray[np.bool_]:
         """[ticks] in which most sources hear a word. A distant one alone would take echo for speech."""
-        votes = np.array([self._placed(mic, lambda heard: heard.in_word) for mic in self._mixed])
-        votes = votes.reshape(-1, self.ticks)
+        votes = self.by_source(lambda heard: heard.in_word)
         return 2 * np.nansum(votes, axis=0) > np.isfinite(votes).sum(axis=0)
+
+    def by_source(self, part: Callable[[SoundAnalysis], NDArray]) -> NDArray[np.float32]:
+        """[sources, ticks], the master among them."""
+        return np.array([self._placed(mic, part) for mic in self._mixed]).reshape(-1, self.ticks)
 
     @cached_property
     def beats_s(self) -> NDArray[np.float64]:
