@@ -33,6 +33,8 @@ class Why:
     rejected: bool | None = None
     camera: str | None = None
     evidence: Mapping[str, float] | None = None  # for showing that camera
+    split_frames: int | None = None  # how long after the sound's cut the picture starts: above 0 in a J-cut
+    split_over_words: bool | None = None  # whether anything is said between the two
     used: bool | None = None  # whether the cut shows this angle
 
 

@@ -8,7 +8,7 @@ from otio_filmgpt.core.options import option
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.core.values import AbsolutePath
 from otio_filmgpt.jobs import Cut, Job
-from otio_filmgpt.jobs.order.blocks import Blocks
+from otio_filmgpt.jobs.order.blocks import Blocks, unsplit
 from otio_filmgpt.jobs.order.shuffle import likeliest_order
 from otio_filmgpt.model.folder import Model
 from otio_filmgpt.search.context import ContextShot
@@ -51,7 +51,8 @@ class Order(Job):
             reporter.warn(
                 f"{offline} of {len(context)} shots are offline, so only their lengths count. See --footage"
             )
-        blocks = Blocks(timeline, folder)
+        rate = timeline_rate(timeline) or Fraction(24)
+        blocks = Blocks(unsplit(timeline, rate), folder)
         members: list[list[ContextShot]] = [[] for _ in blocks.starts_s]
         for segment, shot in context:
             members[blocks.block_at(segment.record_s)].append(shot)
@@ -60,6 +61,6 @@ class Order(Job):
                 f"transitions, titles or split sound join {len(context)} shots into {len(members)} blocks"
             )
         order = likeliest_order(model, members, median(float(segment.duration_s) for segment, _ in context))
-        result = blocks.reordered(order, timeline_rate(timeline) or Fraction(24))
+        result = blocks.reordered(order, rate)
         result.name = self.timeline_name
         return Cut(result)

@@ -16,6 +16,7 @@ from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.core.options import option
 from otio_filmgpt.core.rates import commonest_rate
 from otio_filmgpt.core.reporter import Reporter
+from otio_filmgpt.core.split_edits import split_edits, split_edits_option
 from otio_filmgpt.core.values import AbsolutePath, Seconds, Words
 from otio_filmgpt.footage.options import FileOptions
 from otio_filmgpt.footage.transcripts import SpeechOptions
@@ -23,6 +24,7 @@ from otio_filmgpt.jobs import Cut, Job
 from otio_filmgpt.jobs.roughcut.heard import hear, offered, probed
 from otio_filmgpt.jobs.roughcut.pieces import Cutter
 from otio_filmgpt.jobs.roughcut.scripted import Scripted
+from otio_filmgpt.jobs.roughcut.splitting import handles
 from otio_filmgpt.jobs.roughcut.unscripted import unscripted, with_doubts
 from otio_filmgpt.model.folder import Model
 from otio_filmgpt.timeline.to_otio import to_otio
@@ -47,6 +49,7 @@ class Roughcut(SpeechOptions, FileOptions, Job):
     keep_rejected: bool = option(
         False, "Keep the words that were dropped, as disabled clips with the reason."
     )
+    split_edits: bool = split_edits_option()
     thorough: bool = option(False, "Decode every frame, to find damage that the files' packets do not show.")
 
     @model_validator(mode="after")
@@ -77,7 +80,8 @@ class Roughcut(SpeechOptions, FileOptions, Job):
         for fault in draft.faults():
             reporter.warn(fault)
         write = partial(write_sentences, cutter.captions(draft.pieces))
-        timeline = to_otio(draft.edit(), self.timeline_name)
+        edit = split_edits(draft.edit(), handles(cutter), self.seed) if self.split_edits else draft.edit()
+        timeline = to_otio(edit, self.timeline_name)
         return Cut(timeline, side_files={self.captions: write} if self.captions else {})
 
     def _check_captions(self, recordings: Sequence[Path]) -> None:

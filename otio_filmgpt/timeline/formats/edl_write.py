@@ -8,7 +8,7 @@ import math
 import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from itertools import count
@@ -37,6 +37,7 @@ _BLACK = "BL"
 _REEL_CHARACTERS = 8
 _RESERVED_REELS = ("BL", "BLK", "BLACK", "BARS")
 _CHANNEL_CODES: dict[tuple[int, ...], str] = {(): "V", (1,): "B", (2,): "A2/V", (1, 2): "AA/V"}
+_SOUND_CODES: dict[tuple[int, ...], str] = {(): "NONE", (1,): "A", (2,): "A2", (1, 2): "AA"}
 
 
 def write(timeline: otio.schema.Timeline, path: Path, reporter: Reporter) -> None:
@@ -55,23 +56,40 @@ def draft(timeline: otio.schema.Timeline, reporter: Reporter) -> Draft:
     markers = [*flat.source.tracks.markers, *(each for event in flat.events for each in event.clip.markers)]
     flat.lose("the lengths of markers", (each.marked_range.duration.value > 1 for each in markers))
     flat.lose("sound transitions", (sound.transitions for sound in flat.of_kind(AUDIO)))
-    events = _with_dissolves(flat, _with_sound(flat, lane.events), lane.transitions)
+    pictures, split = _with_sound(flat, lane.events)
+    events = _with_dissolves(flat, pictures, lane.transitions) + [(sound, 0) for sound in split]
+    events.sort(key=lambda each: each[0].record)
     flat.report("an EDL", reporter)
     if len(events) > _MAX_EVENTS:
         reporter.warn(f"the EDL has {len(events)} events, and some editors read only {_MAX_EVENTS}")
-    text = "\n".join(_lines(flat, events, _locators(flat, events)))
+    text = "\n".join(_lines(flat, events, split, _locators(flat, events)))
     blank = otio.schema.Track("V", [otio.schema.Clip("", source_range=flat.span(0, 1))], kind=VIDEO)
     return Draft(otio.schema.Timeline("", [blank]), lambda path: path.write_text(text, "utf-8"))
 
 
-def _with_sound(flat: FlatTimeline, pictures: list[FlatClip]) -> list[FlatClip]:
-    """An event carries the first four channels of sound that is cut with its picture."""
+def _with_sound(flat: FlatTimeline, pictures: list[FlatClip]) -> tuple[list[FlatClip], list[FlatClip]]:
+    """An event carries the first four channels of sound that is cut with its picture.
+
+    The linked sound of a J- or L-cut is returned apart, to be events of its own.
+    """
     heard: dict[tuple[object, ...], set[int]] = {picture.playback: set() for picture in pictures}
-    for sound in (event for lane in flat.of_kind(AUDIO) for event in lane.events):
+    links, split = {picture.link for picture in pictures} - {None}, dict[tuple[object, ...], FlatClip]()
+    sounds = [event for lane in flat.of_kind(AUDIO) for event in lane.events]
+    busy = [sound for sound in sounds if sound.playback in heard]
+    for sound in sounds:
+        if sound.playback not in heard and sound.link in links and min(sound.channels, default=5) <= 4:
+            others = (each for each in busy if each.playback != sound.playback)
+            if not any(each.record < sound.end and sound.record < each.end for each in others):
+                split[sound.playback], heard[sound.playback] = sound, set()
+                busy.append(sound)
         flat.lose("sound that is not cut with its own picture", [sound.playback not in heard])
         flat.lose("sound channels after the fourth", (channel > 4 for channel in sound.channels))
         heard.get(sound.playback, set()).update(sound.channels)
-    return [replace(each, channels=tuple(sorted(heard[each.playback] & {1, 2, 3, 4}))) for each in pictures]
+
+    def carrying(events: Iterable[FlatClip]) -> list[FlatClip]:
+        return [replace(each, channels=tuple(sorted(heard[each.playback] & {1, 2, 3, 4}))) for each in events]
+
+    return carrying(pictures), carrying(sorted(split.values(), key=lambda sound: sound.record))
 
 
 def _with_dissolves(
@@ -122,18 +140,22 @@ def _locators(flat: FlatTimeline, events: list[tuple[FlatClip, int]]) -> dict[in
 
 
 def _lines(
-    flat: FlatTimeline, events: list[tuple[FlatClip, int]], locators: dict[int, list[str]]
+    flat: FlatTimeline,
+    events: list[tuple[FlatClip, int]],
+    sounds: list[FlatClip],
+    locators: dict[int, list[str]],
 ) -> Iterator[str]:
     reels = _reels([event for event, _ in events])
     yield from [f"TITLE: {_one_line(flat.source.name)}"] * bool(flat.source.name)
     yield from (_mode(mode := flat.drop_frame), "")
+    last: FlatClip | None = None  # picture
     for number, (event, dissolve) in enumerate(events, 1):
-        code = _CHANNEL_CODES[tuple(channel for channel in event.channels if channel <= 2)]
+        codes = _SOUND_CODES if event in sounds else _CHANNEL_CODES
+        code = codes[tuple(channel for channel in event.channels if channel <= 2)]
         media, comments = event.media, []
         if flat.drops(media) != mode:
             yield _mode(mode := not mode)
         if dissolve:  # a dissolve starts with a line of no length, which names the outgoing frame
-            last = events[number - 2][0] if number > 1 else None
             if last and last.end == event.record:
                 offset_s = last.offset_s + last.frames / flat.rate * last.speed
                 reel, left, comments = reels[last], replace(last, offset_s=offset_s), _comments(last, "FROM")
@@ -155,6 +177,7 @@ def _lines(
         if media.rate != flat.rate:
             frame = media.start_frame + math.floor(event.offset_s * media.rate)
             yield f"* {side} {START_NOTE}: {timecode(frame, media.rate, media.drop_frame)} AT {media.rate}"
+        last = last if event in sounds else event
         yield ""
 
 

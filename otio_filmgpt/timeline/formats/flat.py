@@ -62,6 +62,12 @@ class FlatClip:
         """A key that is equal for a picture clip and the sound that is cut with it."""
         return self.media.url or self.clip.name, self.record, self.frames, self.offset_s, self.speed
 
+    @property
+    def link(self) -> tuple[object, ...] | None:
+        """A key that is equal for a picture clip and its linked sound, even if they are cut apart."""
+        number = resolve_keys.said_of(self.clip).get(resolve_keys.LINK)
+        return (self.media.url, number) if isinstance(number, int) else None
+
 
 @dataclass
 class Lane:

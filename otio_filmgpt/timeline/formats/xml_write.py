@@ -151,6 +151,7 @@ def _finish(flat: FlatTimeline, for_premiere: bool, path: Path) -> None:
     video[0].append(_sequence_format(flat))
     files: dict[Media, str] = {}
     cut_together = defaultdict[tuple[object, ...], list[tuple[Element, dict[str, object]]]](list)
+    leaders = {e.link: e.playback for lane in flat.of_kind(VIDEO) for e in lane.events if e.link}
     for parent, kind in ((video, VIDEO), (audio, AUDIO)):
         stock, number = parent.findall("track"), 0
         for lane, track in zip(flat.of_kind(kind), stock, strict=True):
@@ -162,7 +163,10 @@ def _finish(flat: FlatTimeline, for_premiere: bool, path: Path) -> None:
                 for index, (item, event) in enumerate(zip(items, events, strict=True), 1):
                     _describe(item, event, flat.rate, files, for_premiere)
                     place = {"mediatype": kind.lower(), "trackindex": number, "clipindex": index}
-                    cut_together[event.playback].append((item, {"linkclipref": item.get("id")} | place))
+                    together = (
+                        leaders.get(event.link or (), event.playback) if kind == AUDIO else event.playback
+                    )
+                    cut_together[together].append((item, {"linkclipref": item.get("id")} | place))
     for group in cut_together.values():
         for item, _ in group if len(group) > 1 else ():
             item.extend(_element("link", link) for _, link in group)
