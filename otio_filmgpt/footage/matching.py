@@ -71,7 +71,8 @@ class Matcher:
         """
         scale, (captions, blurs) = self.encoder.settings.logit_scale, self._references
         murk = (_MURK_WEIGHT * self.vectors + (1 - _MURK_WEIGHT) * blurs.mean(axis=0)) @ captions.mean(axis=0)
-        likeness = self.vectors @ self.encoder.text(_PROMPT.format(words))
+        text = _PROMPT.format(words.lower())
+        likeness = self.vectors @ self.encoder.cached(text, lambda: {"text": self.encoder.text(text)})["text"]
         return (scale * (likeness - murk) - _CLEAR_NATS[self.encoder.settings.kind])[self.key_of]
 
     def clear(

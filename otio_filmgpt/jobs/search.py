@@ -1,16 +1,22 @@
-"""Finding moments in the footage by describing them."""
+"""Finding moments in the footage by describing them, or by what is said in them."""
 
 import json
 import warnings
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
+from otio_filmgpt.analysis.text.highlights import mentions
+from otio_filmgpt.analysis.text.spelling import spelled
 from otio_filmgpt.core.options import option
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.core.values import Words
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.options import SourceOptions
+from otio_filmgpt.footage.transcripts import SpeechOptions
+from otio_filmgpt.jobs.roughcut.heard import hear, offered, probed
 from otio_filmgpt.model.options import ModelOptions
 from otio_filmgpt.timeline.footage import chosen_sources
+
+_LEAST_SHARE = 0.6  # of the text's telling words, so that one of two is not enough
 
 
 class Found(TypedDict):
@@ -18,23 +24,57 @@ class Found(TypedDict):
     start: float  # seconds from the file's first frame
     end: float
     score: float
+    said: NotRequired[str]  # only where speech was searched
 
 
 # The `json` option hides a deprecated method of pydantic's.
 with warnings.catch_warnings(action="ignore", category=UserWarning):
 
-    class Search(SourceOptions, ModelOptions):
-        """List the usable stretches of footage that show what the text says, the best first."""
+    class Search(SpeechOptions, SourceOptions, ModelOptions):
+        """List the stretches that show the text's subject, or in which it is said, the best first."""
 
         arguments = ("text", "sources")
-        text: Words = option(..., "What the picture should show.", "TEXT")
+        text: Words = option(..., "What the picture should show, or the words to find.", "TEXT")
+        spoken: bool = option(False, "Search what is said instead of the picture, and list the sentences.")
         json: bool = option(False, "Print a JSON list of path, start, end and score.")  # type: ignore[assignment]
 
         def run(self, reporter: Reporter | None = None) -> list[Found]:
             """With no match, the list is empty and there is a warning."""
+            reporter = reporter or Reporter()
+            return self._said(reporter) if self.spoken else self._shown(reporter)
+
+        def _said(self, reporter: Reporter) -> list[Found]:
+            sources, found = offered(self, None, reporter), []
+            rolls, speech = hear(sources, files := probed(sources, False, reporter), self, reporter)
+            texts = [spelled(speech.text(sentence), speech.language) for sentence in speech.sentences]
+            wanted = spelled(self.text, speech.language)
+            for sentence, text, share in zip(
+                speech.sentences, texts, mentions(texts, wanted) if wanted else (), strict=False
+            ):
+                # The very words, in their order, come before a sentence that only has them all.
+                if (score := share + (f" {wanted} " in f" {text} ")) >= _LEAST_SHARE:
+                    first, last = speech.words[sentence[0]], speech.words[sentence[-1]]
+                    file = rolls[first.take].recording.file
+                    scale = float(
+                        files[file.path].duration_s / file.duration_s
+                    )  # a host may set another rate
+                    found.append(
+                        Found(
+                            path=str(file.path),
+                            start=round(scale * first.start_s, 3),
+                            end=round(scale * last.end_s, 3),
+                            score=round(float(score), 2),
+                            said=speech.text(sentence),
+                        )
+                    )
+            if not found:
+                reporter.warn(f"nobody is heard to say {self.text!r}")
+            return sorted(found, key=lambda row: -row["score"])
+
+        def _shown(self, reporter: Reporter) -> list[Found]:
             from otio_filmgpt.footage.matching import Matcher, no_match
 
-            reporter, model = reporter or Reporter(), self.open_model()
+            model = self.open_model()
             collection = Collection.load(chosen_sources(self, None, reporter), model, reporter)
             matches = Matcher(collection, self.text_model, reporter).search(self.text)
             if not matches:
@@ -52,6 +92,5 @@ with warnings.catch_warnings(action="ignore", category=UserWarning):
         def printed(self, found: list[Found]) -> str:
             if self.json:
                 return json.dumps(found, indent=2) + "\n"
-            return "".join(
-                "{score:5.1f}  {start:8.2f} to {end:8.2f} s  {path}\n".format(**row) for row in found
-            )
+            line = "{score:5.1f}  {start:8.2f} to {end:8.2f} s  {path}" + "  {said}" * self.spoken + "\n"
+            return "".join(line.format(**row) for row in found)

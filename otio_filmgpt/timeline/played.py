@@ -86,15 +86,10 @@ def _lone_channel(use: Segment) -> int | None:
 
 def _add_file(mix: NDArray[np.float32], path: Path, channel: int | None, parts: Iterable[Segment]) -> None:
     """Add these segments of one file to the mix, decoding the file only once."""
-    info: MediaInfo | SoundInfo
-    try:
-        info = media_info(path)
-    except MediaError:
-        info = probe_sound(path)
+    info = sound_info(path)
     plays = []  # the mix's first and end sample, the file's sample at the first, and the speed
     for part in parts:
-        clock = in_file(part, info) if isinstance(info, MediaInfo) else _in_sound_file(part, info)
-        if clock is not None:
+        if (clock := sound_clock(part, info)) is not None:
             first, end = (round(time_s * SAMPLE_RATE_HZ) for time_s in (part.record_s, part.end_s))
             plays.append((first, min(end, len(mix)), float(clock[0] * SAMPLE_RATE_HZ), float(clock[1])))
     needed = max((at + max(0, (end - first) * speed) for first, end, at, speed in plays), default=0)
@@ -109,7 +104,17 @@ def _add_file(mix: NDArray[np.float32], path: Path, channel: int | None, parts: 
             break
 
 
-def _in_sound_file(part: Segment, info: SoundInfo) -> tuple[Fraction, Fraction]:
+def sound_info(path: Path) -> MediaInfo | SoundInfo:
+    try:
+        return media_info(path)
+    except MediaError:
+        return probe_sound(path)
+
+
+def sound_clock(part: Segment, info: MediaInfo | SoundInfo) -> tuple[Fraction, Fraction] | None:
+    """As `in_file`, for a file that may be sound alone."""
+    if isinstance(info, MediaInfo):
+        return in_file(part, info)
     assert part.clip is not None
     if available := part.clip.media_reference.available_range:
         return part.source_s - seconds(available.start_time), part.speed

@@ -109,6 +109,8 @@ class Desk:
                 named = value if isinstance(value, list | tuple) else [value]
                 if job in ("train", "evaluate") and kind == "source":
                     kind = "film"
+                if values.get("spoken"):
+                    kind = "interview"
                 for path in named:
                     is_event = kind == "camera" and len(named) == 1
                     self.props.make("event" if is_event else kind, re.sub(r"^\w+=|:\d+$", "", str(path)))

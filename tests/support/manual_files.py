@@ -52,6 +52,9 @@ class Props:
     def interview(self, path):
         """In a place of its own, since B-roll never repeats the set-up of the A-roll."""
         movie = make_take(path.with_suffix(".mov").absolute(), 6, 24, place=5, sound=speech(_TALK_S, 6))
+        movie.with_suffix(".srt").write_text(
+            "1\n00:00:00,300 --> 00:00:05,800\nThis is the harbour, as it was.\n"
+        )
         if path.suffix != ".mov":
             write_timeline(timeline(track(clip("talk", 0, 144, movie, rate=24))), path.absolute(), Quiet())
 

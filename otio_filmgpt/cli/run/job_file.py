@@ -73,7 +73,7 @@ def _hint(error: yaml.MarkedYAMLError) -> str:
 def _check_text_model(job: Job) -> None:
     """A job file may come from anyone, so it cannot choose what is downloaded."""
     name = getattr(job, "text_model", DEFAULT_TEXT_MODEL)
-    has_words = getattr(job, "query", None) or getattr(job, "brief", None)
+    has_words = getattr(job, "query", None) or hasattr(job, "brief")
     if has_words and name != DEFAULT_TEXT_MODEL and would_download(name):
         raise FilmGPTError(
             f"text-model: a job file cannot start a download. To fetch {name}, use it once yourself: "

@@ -28,6 +28,10 @@ class Visual:
     words: str
     clear: NDArray[np.bool_]  # [steps] that show it
     scores: NDArray[np.float32]  # [steps]
+    says: str | None = None  # why it is there, if not simply for its words
+
+
+Piece = tuple[Frames, Visual]
 
 
 @dataclass(frozen=True)
@@ -36,9 +40,10 @@ class Cutaways:
     aroll: Existing
     sound: Soundtrack
     jump_cuts: Sequence[int]
+    on_words: bool = False  # each range starts on its subject's name, so its shots start there too
 
-    def fill(self, state: State, ranges: Sequence[Sequence[tuple[Frames, Visual]]]) -> list[Shot]:
-        """The B-roll, in the order that it plays.
+    def fill(self, state: State, ranges: Sequence[Sequence[Piece]]) -> State:
+        """With the B-roll so far, in the order that it plays.
 
         Ranges that hide a jump cut have the first pick of the footage, and share it if it is scarce.
         """
@@ -48,13 +53,17 @@ class Cutaways:
             ends = [shot.until_frame for shot in state.shots if shot.until_frame <= start]
             if number and ends and start - max(ends) < GLIMPSE_S * state.rate:
                 start = max(ends)  # the range's last visual fell just short
-            rivals = [span for _, span, other in queue[place + 1 :] if other is visual]
+            rivals = [span for _, span, other in queue[place + 1 :] if self._vie(visual, other)]
             state = self._filled(self._arriving(state, start), (start, end), visual, rivals)
-        return _in_order(state.shots)
+        return replace(state, shots=tuple(_in_order(state.shots)))
+
+    def _vie(self, visual: Visual, other: Visual) -> bool:
+        """Whether they share footage. A speaker has many words for one subject."""
+        return bool((visual.clear & other.clear).any()) if self.on_words else visual.clear is other.clear
 
     def _filled(self, state: State, span: Frames, visual: Visual, rivals: Sequence[Frames]) -> State:
         supply = int((state.free & visual.clear).sum() / state.collection.rate_hz * state.rate)
-        fair = supply // (1 + sum(bool(self._hidden(rival)) for rival in rivals))
+        fair = supply // (1 + sum(self.on_words or bool(self._hidden(rival)) for rival in rivals))
         frames, count = min(span[1] - span[0], max(fair, self.section.shortest)), len(state.shots)
         is_scarce = bool(rivals) and supply < 1.5 * (frames + sum(end - start for start, end in rivals))
         match = state.weights.match * (visual.scores - visual.scores[visual.clear].max(initial=0))
@@ -76,13 +85,15 @@ class Cutaways:
             section, constraints=(*section.constraints[:is_scarce], _held, *self.section.constraints)
         )
         made = fullest((search(state, [each]) for each in (section, held)), lacks)
-        shift, says = (
-            self._best_start(span, frames - lacks(made)) - span[0],
-            f"B-roll of \u201c{visual.words}\u201d",
-        )
+        shift = 0 if self.on_words else self._best_start(span, frames - lacks(made)) - span[0]
+        says = visual.says or f"B-roll of \u201c{visual.words}\u201d"
         shots = (replace(shot, at_frame=shot.at_frame + shift) for shot in made.shots[count:])
         return replace(
-            made, shots=(*state.shots, *(shot.noting(visual=visual.words, says=says) for shot in shots))
+            made,
+            shots=(
+                *state.shots,
+                *(shot.noting(visual=None if visual.says else visual.words, says=says) for shot in shots),
+            ),
         )
 
     def _between_words(self, state: State, slot: Slot) -> Term:

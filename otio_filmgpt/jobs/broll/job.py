@@ -1,8 +1,9 @@
-"""B-roll from a brief (the paper's section 4.1), on a track above an untouched A-roll."""
+"""B-roll from what is said, or from a brief (the paper's section 4.1), above an untouched A-roll."""
 
 import math
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import field_validator
 
+from otio_filmgpt.analysis.speech.transcript import Transcript
 from otio_filmgpt.analysis.text.brief import ShotList, asks_for_a_face, read_brief
 from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.core.options import option
@@ -18,10 +20,20 @@ from otio_filmgpt.core.time import Frames, merged
 from otio_filmgpt.core.values import AbsolutePath, Seconds, Words
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.options import FootageOptions
+from otio_filmgpt.footage.transcripts import SpeechOptions
 from otio_filmgpt.jobs import Cut, Job
 from otio_filmgpt.jobs.broll.aroll import read_aroll
 from otio_filmgpt.jobs.broll.cutaways import Cutaways, Visual
-from otio_filmgpt.jobs.broll.ranges import blank_ranges, jump_cuts, marked_ranges, picked_ranges, shared_out
+from otio_filmgpt.jobs.broll.mentions import Mention, bridges, find_mentions, on_the_word
+from otio_filmgpt.jobs.broll.ranges import (
+    GLIMPSE_S,
+    blank_ranges,
+    hiding_ranges,
+    jump_cuts,
+    marked_ranges,
+    picked_ranges,
+    shared_out,
+)
 from otio_filmgpt.model.folder import Model
 from otio_filmgpt.search.options import PaceOptions, usual_section
 from otio_filmgpt.search.shot import Shot, picture_edit
@@ -33,6 +45,7 @@ from otio_filmgpt.timeline.merge import layered
 from otio_filmgpt.timeline.places import TIME, Ruler
 from otio_filmgpt.timeline.rate import timeline_rate
 from otio_filmgpt.timeline.relink import relink
+from otio_filmgpt.timeline.said import said_in
 from otio_filmgpt.timeline.soundtrack import Soundtrack
 from otio_filmgpt.timeline.to_otio import to_otio
 
@@ -40,22 +53,29 @@ if TYPE_CHECKING:
     from otio_filmgpt.analysis.text.planner import Planner
     from otio_filmgpt.footage.matching import Matcher
 
+_BRIEFED_COVER = 0.5
 _RANGE = re.compile(rf"\s*({TIME})\s*-\s*({TIME})\s*")
 
 
-class Broll(PaceOptions, FootageOptions, Job):
-    """Lay silent B-roll from a brief above an interview or a voice-over, hiding its jump cuts first."""
+class Broll(SpeechOptions, PaceOptions, FootageOptions, Job):
+    """Lay silent B-roll above an interview or a voice-over, on its words or by a brief, hiding its joins."""
 
     arguments = ("aroll", "sources")
     aroll: AbsolutePath = option(..., "A timeline, a video or a sound file.", "AROLL")
-    brief: Words = option(
-        ..., "What to show, in order: the harbour, then nets being mended, then gulls.", "TEXT"
+    brief: Words | None = option(
+        None,
+        "What to show, in order: the harbour, then gulls. By default, each subject as it is mentioned.",
+        "TEXT",
     )
     over: list[str] = option(
         [], "Cover this range, as 12-20.5 or timecodes. By default the timeline's marked ranges.", "START-END"
     )
-    cover: float = option(
-        0.5, "With no range given or marked, the share of the A-roll to cover.", "SHARE", ge=0, le=1
+    cover: float | None = option(
+        None,
+        "With no range given or marked, the share to cover. By default 0.5, or with no brief every mention.",
+        "SHARE",
+        ge=0,
+        le=1,
     )
     planner: str | None = option(
         None, "A language model's server on this machine, such as http://localhost:11434/v1.", "URL"
@@ -75,13 +95,22 @@ class Broll(PaceOptions, FootageOptions, Job):
         from otio_filmgpt.analysis.text.planner import Planner
         from otio_filmgpt.footage.matching import Matcher
 
-        planner = Planner.set_up(self.planner, self.planner_model, self.planner_timeout)
-        if not (plan := read_brief(self.brief)).visuals:
+        if self.planner and not self.brief:
+            raise FilmGPTError("planner: it plans from a brief, and none is given")
+        planner = (
+            Planner.set_up(self.planner, self.planner_model, self.planner_timeout) if self.brief else None
+        )
+        if (listed := read_brief(self.brief) if self.brief else None) and not listed.visuals:
             raise FilmGPTError("brief: it names nothing to show")
         footage = cache(lambda: load_footage(self, self.rate, model, reporter))
         timeline = read_aroll(self.aroll, self.rate, lambda: footage().commonest_rate, reporter)
-        collection = footage()
         relink(timeline, all_files(self, self.rate, reporter), reporter)
+        plan = listed or said_in(timeline, self.aroll.parent, self, reporter)
+        if isinstance(plan, Transcript) and not plan.words:
+            raise FilmGPTError(
+                f"nobody is heard to speak in the A-roll, {self.aroll}, so give a brief of what to show"
+            )
+        collection = footage()
         aroll = Existing(timeline, self.aroll.parent, collection, reporter)
         rate = timeline_rate(timeline) or self.rate or collection.commonest_rate
         ruler, frames = Ruler(timeline, rate), aroll.frames(rate)
@@ -89,28 +118,66 @@ class Broll(PaceOptions, FootageOptions, Job):
         state = State.start(collection, rate, self.pace or model.description.pace_s, self.seed).spending(
             aroll.spent()
         )
-        matcher = Matcher(collection, self.text_model, reporter)
-        visuals = self._visuals(plan, planner, matcher, state.free & ~_own_steps(aroll, collection), reporter)
-
-        sound, section = (
-            Soundtrack(aroll, rate, model, reporter),
-            usual_section(state, self, cuts_sound=False),
+        matcher, free = (
+            Matcher(collection, self.text_model, reporter),
+            state.free & ~_own_steps(aroll, collection),
         )
         cuts, blanks = jump_cuts(aroll, model, rate), blank_ranges(aroll, frames, rate)
-        if not given:  # a marked range stays bare if its visual is missing, and none is picked for one
-            visuals = [visual for visual in visuals if visual.clear.any()]
-        ranges = given or picked_ranges(
-            frames, cuts, blanks, len(visuals), self.cover, state.pace_s, sound, rate
-        )
-        pieces = shared_out(ranges, len(visuals), section.shortest) if ranges else []
-        planned = [[(span, visuals[number]) for span, number in own] for own in pieces]
-        if not (shots := Cutaways(section, aroll, sound, cuts).fill(state, planned)):
+        sound = Soundtrack(aroll, rate, model, reporter)
+        cutaways = Cutaways(usual_section(state, self, cuts_sound=False), aroll, sound, cuts)
+        if isinstance(plan, Transcript):
+            visuals, faceless = [], free & ~matcher.talking_heads
+            mentions = find_mentions(plan, matcher, faceless, rate, reporter)
+            if not mentions:
+                unnamed = (
+                    "no usable footage, A-roll and talking heads aside, clearly shows anything that is said"
+                )
+                if not (cuts or blanks or given):
+                    raise FilmGPTError(f"there is no B-roll to lay: {unnamed}. Give a brief")
+                reporter.warn(f"{unnamed}, so the B-roll is on no subject. Give a brief")
+            shots = self._on_the_word(cutaways, state, mentions, given, blanks, faceless)
+        else:
+            visuals = self._visuals(plan, planner, matcher, free, reporter)
+            if not given:  # a marked range stays bare if its visual is missing, and none is picked for one
+                visuals = [visual for visual in visuals if visual.clear.any()]
+            share = _BRIEFED_COVER if self.cover is None else self.cover
+            ranges = given or picked_ranges(
+                frames, cuts, blanks, len(visuals), share, state.pace_s, sound, rate
+            )
+            pieces = shared_out(ranges, len(visuals), cutaways.section.shortest) if ranges else []
+            shots = cutaways.fill(state, [[(span, visuals[n]) for span, n in own] for own in pieces]).shots
+        if not shots:
             raise FilmGPTError(
                 "there is no B-roll to lay: no match is long enough, or the A-roll is too short"
             )
         _report_shortfalls(shots, visuals, given or blanks, cuts, ruler, reporter)
         added = to_otio(picture_edit(shots, collection), self.timeline_name)
         return Cut(layered(timeline, aroll.folder, added, keeps_apart=True), shots, collection)
+
+    def _on_the_word(
+        self,
+        cutaways: Cutaways,
+        state: State,
+        mentions: Sequence[Mention],
+        given: Sequence[Frames],
+        blanks: Sequence[Frames],
+        footage: NDArray[np.bool_],
+    ) -> Sequence[Shot]:
+        """Mentions have the first pick of the footage, since any picture can hide a join."""
+        rate, cuts, shortest = state.rate, cutaways.jump_cuts, cutaways.section.shortest
+        frames = cutaways.aroll.frames(rate)
+        most = frames if given or self.cover is None else round(self.cover * frames)
+        pieces = on_the_word(mentions, given or [(0, frames)], given or blanks, cuts, most, shortest, rate)
+        state = replace(cutaways, on_words=True).fill(state, [[piece] for piece in pieces])
+        covered = merged((shot.at_frame, shot.until_frame) for shot in state.shots)
+        showing = _showing(cuts, covered)
+        around = hiding_ranges(frames, showing, [*blanks, *covered], state.pace_s, rate)
+        bare = [
+            [(span, visual)]
+            for span, visual in bridges(given or around, covered, mentions, footage)
+            if span[1] - span[0] >= min(shortest, round(GLIMPSE_S * rate))
+        ]
+        return cutaways.fill(state, bare).shots
 
     def _given_ranges(self, aroll: Existing, ruler: Ruler, frames: int) -> list[Frames]:
         """Those that touch stay apart, since each may be meant for a visual of its own."""
@@ -155,7 +222,9 @@ class Broll(PaceOptions, FootageOptions, Job):
         if planner:
             numbers = np.unique(matcher.collection.take_of[free if wants_faces else faceless])
             try:
-                visuals = list(map(found, planner.visuals(self.brief, list(map(matcher.described, numbers)))))
+                visuals = list(
+                    map(found, planner.visuals(self.brief or "", list(map(matcher.described, numbers))))
+                )
                 if not any(visual.clear.any() for visual in visuals):
                     raise PlannerError("planned nothing that the footage shows")
             except PlannerError as error:
@@ -169,6 +238,10 @@ class Broll(PaceOptions, FootageOptions, Job):
                 raise FilmGPTError(f"there is no B-roll to lay: {text}")
             reporter.warn(text)
         return visuals
+
+
+def _showing(cuts: Sequence[int], covered: Sequence[Frames]) -> list[int]:
+    return [cut for cut in cuts if not any(low <= cut <= high for low, high in covered)]
 
 
 def _own_steps(aroll: Existing, collection: Collection) -> NDArray[np.bool_]:
@@ -199,7 +272,10 @@ def _report_shortfalls(
                 f"{bare_s} s of the range at {ruler.label(start / ruler.rate)} stays uncovered: "
                 "the clear matches ran out"
             )
-    if showing := [cut for cut in cuts if not any(low <= cut <= high for low, high in covered)]:
+    if fillers := merged((shot.at_frame, shot.until_frame) for shot in shots if shot.why.visual is None):
+        where = ", ".join(ruler.label(start / ruler.rate) for start, _ in fillers)
+        reporter.warn(f"no mention covers the A-roll at {where}, so check the B-roll there")
+    if showing := _showing(cuts, covered):
         reporter.warn(
             f"a jump cut still shows at {', '.join(ruler.label(cut / ruler.rate) for cut in showing)}"
         )

@@ -53,6 +53,15 @@ def blank_ranges(existing: Existing, frames: int, rate: Fraction) -> list[Frames
     return without([(0, frames)], merged(shown))
 
 
+def hiding_ranges(
+    frames: int, cuts: Sequence[int], others: Sequence[Frames], pace_s: float, rate: Fraction
+) -> list[Frames]:
+    """A shot's length about each jump cut, joined with the `others`."""
+    glimpse = round(GLIMPSE_S * rate)
+    reach = max(glimpse, round(pace_s * rate) // 2)
+    return _joined([*others, *((cut - reach, cut + reach) for cut in cuts)], frames, glimpse)
+
+
 def picked_ranges(
     frames: int,
     cuts: Sequence[int],
@@ -65,8 +74,7 @@ def picked_ranges(
 ) -> list[Frames]:
     """Every jump cut and blank, then evenly spread cutaways until `share` of the A-roll is covered."""
     glimpse, pace = round(GLIMPSE_S * rate), round(pace_s * rate)
-    reach = max(glimpse, pace // 2)
-    ranges = _joined([*blanks, *((cut - reach, cut + reach) for cut in cuts)], frames, glimpse)
+    ranges = hiding_ranges(frames, cuts, blanks, pace_s, rate)
     wanted = max(round(share * frames), visuals * 3 * glimpse // 2) - sum(
         end - start for start, end in ranges
     )
