@@ -9,7 +9,7 @@ from safetensors.torch import load_file, save
 from otio_filmgpt.core.checksums import check_model_file
 from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.core.files import atomic
-from otio_filmgpt.model.folder import DESCRIPTION, GRAPH, WEIGHTS, Description, Model
+from otio_filmgpt.model.folder import DESCRIPTION, GRAPH, WEIGHTS, Description, Model, Style
 from otio_filmgpt.model.weights import Weights
 from otio_filmgpt_export.graphs import write_network
 from otio_filmgpt_export.network import FilmGPT
@@ -31,15 +31,21 @@ def export_graph(network: FilmGPT, path: Path) -> None:
 
 
 def save_model(
-    network: FilmGPT, folder: Path, pace_s: float, training: dict[str, object], weights: Weights | None = None
+    network: FilmGPT,
+    folder: Path,
+    pace_s: float,
+    training: dict[str, object],
+    weights: Weights | None = None,
+    style: Style | None = None,
 ) -> None:
     """Write FilmGPT's files. The description goes last, since it is what makes the folder a model."""
     with atomic(folder / WEIGHTS) as draft:
         draft.write_bytes(save(network.state_dict()))  # `save_file` makes a file that only its owner can read
     export_graph(network, folder / GRAPH)
     description = Description(
-        profile=network.profile, pace_s=pace_s, weights=weights or Weights(), training=training
+        profile=network.profile, pace_s=pace_s, weights=weights or Weights(), style=style, training=training
     )
     with atomic(folder / DESCRIPTION) as draft:
-        text = yaml.safe_dump(description.model_dump(mode="json"), sort_keys=False, default_flow_style=None)
+        settings = description.model_dump(mode="json", exclude={"weights" if style else "style"})
+        text = yaml.safe_dump(settings, sort_keys=False, default_flow_style=None)
         draft.write_text(text, encoding="utf-8")

@@ -45,6 +45,9 @@ class SoundAttention(nn.Module):
         self.out = nn.Linear(width, width, bias=False)
 
     def forward(self, x: Tensor, sound: Tensor, sound_at: Tensor, block: int | None) -> Tensor:
+        if self.window == 1:  # attention to a single vector is that vector's value
+            values = self.out(self.key_value(sound).chunk(2, dim=-1)[1])
+            return values.gather(1, sound_at[..., None].expand_as(x))
         q = _split_heads(self.query(self.norm(x)), self.heads)
         k, v = (_split_heads(part, self.heads) for part in self.key_value(sound).chunk(2, dim=-1))
         times = torch.arange(sound.shape[1], device=x.device)

@@ -14,7 +14,6 @@ from otio_filmgpt_export.corpus.noise import misread, partly_unrelated, stretche
 from otio_filmgpt_export.corpus.reel import Reel
 from otio_filmgpt_export.loss import PADDING
 
-_PACE_DROPOUT = 0.4
 _STRETCHED_SHARE = 0.6
 _NOISY_SHARE = 0.5
 _OFFLINE_SHARE = 0.15
@@ -101,7 +100,7 @@ def _draw_window(
         warm = min(first, int(rng.choice(_WARM_SHOTS))) if profile.layout.echo_shots else 0
     part = excerpt(sequencer, reel, first, warm)
     ends = first - warm + len(part) == len(reel)
-    paced = rng.random() >= _PACE_DROPOUT
+    paced = rng.random() >= profile.training.pace_dropout
     if material.labelled:
         if paced and rng.random() < _STRETCHED_SHARE:
             part = stretched(part, profile.picture.rate_hz, rng)

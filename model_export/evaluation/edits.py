@@ -30,7 +30,8 @@ class _Uniform(Scorer):
 def uniform(model: Model) -> Model:
     """The same tokenizers, terms and constraints, with every token equally likely."""
     blind = Model(model.folder)
-    blind.scorer = _Uniform(model.folder / GRAPH, model.sequencer)
+    for each in (blind, blind.conversation):
+        each.scorer = _Uniform(each.folder / GRAPH, each.sequencer)
     return blind
 
 

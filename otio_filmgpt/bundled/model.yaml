@@ -46,8 +46,6 @@ weights:
   novelty: 3.0
   lone_angle: 6.0
   reopening: 2.0
-  switching: {wrong_person: 10.0, glance: 3.0, unknown_view: 4.0, bystander: 2.0,
-    shared_view: 0.5, wants_wide: 8.0, wants_screen: 8.0, old_screen: 2.0, not_playing: 3.0,
-    not_talking: 5.0, not_moving: 1.2, cut_in_talk: 1.2, cut_in_music: 0.8, cut_in_word: 3.0,
-    cut_off_beat: 12.0, cut_between_pictures: 6.0}
+  switching: {unknown_view: 4.0, wants_wide: 8.0, wants_screen: 8.0, old_screen: 2.0, not_playing: 3.0,
+    not_moving: 1.2, cut_in_music: 0.8, cut_off_beat: 12.0, cut_between_pictures: 6.0}
 training: {steps: 560}

@@ -17,6 +17,15 @@ from otio_filmgpt.model.weights import Weights
 FORMAT = 2  # format 1 has no weights
 BUNDLED = Path(__file__).parents[1] / "bundled"
 DESCRIPTION, GRAPH, WEIGHTS = "model.yaml", "filmgpt.onnx", "filmgpt.safetensors"
+CONVERSATION = "conversation"  # the model folder within a model's own that holds its weights for talk
+
+
+class Style(Spec):
+    """How the editors that conversation weights learned from share out the picture."""
+
+    wide_share: float = Field(ge=0, le=1)  # of the time, for shots of several people
+    listener_share: float = Field(ge=0, le=1)  # of speech, for shots without its speaker
+    pace_s: float | None = Field(default=None, gt=0)  # the median shot, if the style is that of one show
 
 
 class Description(Spec):
@@ -24,6 +33,7 @@ class Description(Spec):
     profile: Profile
     pace_s: float = Field(ge=0.01, le=3600)  # the median shot that it cuts to unless asked for another
     weights: Weights = Field(default_factory=Weights)
+    style: Style | None = None  # of conversation weights only
     training: dict[str, object] = Field(default_factory=dict)  # a record for people; nothing reads it
 
     @field_validator("format")
@@ -55,6 +65,12 @@ class Model:
     @cached_property
     def sound(self) -> SoundEncoder:
         return sound_encoder(self.profile, self.folder, self.device)
+
+    @cached_property
+    def conversation(self) -> "Model":
+        """A model that has no weights of its own for talk uses the bundled ones."""
+        own = self.folder / CONVERSATION
+        return Model(own if own.exists() else BUNDLED / CONVERSATION, device=self.device)
 
     @cached_property
     def scorer(self) -> Scorer:

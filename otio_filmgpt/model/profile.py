@@ -33,13 +33,13 @@ class Spec(BaseModel):
 
 
 class PictureSpec(Spec):
-    tokenizer: Literal["compact", "titok"]
+    tokenizer: Literal["compact", "titok", "roles"]
     rate_hz: PositiveInt = Field(le=240)  # steps a second
     weights: str | None = None  # a hub name or a folder, for other people's encoders
 
 
 class SoundSpec(Spec):
-    encoder: Literal["compact", "whisper", "audio-flamingo-3"]
+    encoder: Literal["compact", "whisper", "audio-flamingo-3", "talk"]
     rate_hz: PositiveInt  # vectors a second
     width: PositiveInt = Field(le=16_384)
     window: PositiveInt = Field(le=1 << 20)  # vectors that a token can hear, the current one included
@@ -84,6 +84,7 @@ class TrainingSpec(Spec):
     learning_rate: PositiveFloat
     weight_decay: float = 0.1
     sound_dropout: float = Field(0.4, ge=0, le=1)
+    pace_dropout: float = Field(0.4, ge=0, le=1)
     recompute: bool = False  # trade time for memory: keep only each layer's input for the backward pass
 
 

@@ -1,6 +1,6 @@
 """The weights of the score's terms, in nats. A model whose description lacks one gets its default."""
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from otio_filmgpt.model.profile import Spec
 
@@ -8,22 +8,30 @@ from otio_filmgpt.model.profile import Spec
 class Switching(Spec):
     """For a multi-camera cut. Each `cut_` weight is paid once a cut, and the others for each second shown."""
 
-    wrong_person: float = 10.0
-    glance: float = 3.0  # at a listener, in the middle of a long turn, where there is no wide camera to go to
+    model_config = ConfigDict(extra="ignore")  # older models list weights that FilmGPT has replaced
+
     unknown_view: float = 4.0  # a camera that is neither the wide one nor anyone's
-    bystander: float = 2.0  # in a pause, anyone but the last speaker and the next
-    shared_view: float = 0.5  # for each other person in the speaker's picture
     wants_wide: float = 8.0
     wants_screen: float = 8.0  # any other camera, while a slide is new
     old_screen: float = 2.0
     not_playing: float = 3.0
-    not_talking: float = 5.0  # judged by movement, where the microphones cannot tell
     not_moving: float = 1.2
-    cut_in_talk: float = 1.2
-    cut_in_music: float = 0.8
-    cut_in_word: float = 3.0
+    cut_in_music: float = 0.8  # or wherever else there is no talk
     cut_off_beat: float = 12.0
     cut_between_pictures: float = 6.0  # of a camera so slow that its clip could not start in sync
+
+
+class Conversation(Spec):
+    """For cutting talk. `python -m otio_filmgpt_export.fit_conversation` fits the first five on real cuts."""
+
+    cut_price: float = 0.3  # the chance of a cut at which one is just worth making
+    role: float = 1.0  # for the log-probability of showing the speaker, a listener or the group
+    group_natural: float = 0.03  # for each second of several people
+    listener_natural: float = 0.05  # for each second of a listener, by the setting of `reactions`
+    listener_low: float = 8.0
+    listener_off: float = 40.0
+    timing: float = 8.0  # for a cut that every editor would make
+    group: float = 1.2  # for each second of several people, where reactions are low or off
 
 
 class Weights(Spec):
@@ -49,4 +57,5 @@ class Weights(Spec):
     novelty: float = 3.0  # for one with the set-up of a shot that was rejected at another point
     lone_angle: float = 6.0  # for opening a stringout on a place that has no other angle to cut to
     reopening: float = 2.0  # for each shot that earlier stringouts took from the opening take
+    conversation: Conversation = Field(default_factory=Conversation)
     switching: Switching = Field(default_factory=Switching)

@@ -77,7 +77,7 @@ def _by_terms(round_: Round) -> tuple[list[Shot], list[int]]:
     ]
     draws = drawn_frames(round_, chances, quantile)
     for (row, candidate), own, drawn in zip(candidates.items(), chances, draws, strict=True):
-        fit = -state.weights.length * np.abs(np.log(candidate.frames / drawn))
+        fit = -state.weights.length * np.abs(np.log(candidate.frames / drawn)) * (not round_.slot.timed)
         length = best_cut(round_, candidate, fit)
         terms = {"follow": found[row][0], "cut": float(fit[length]), "chance": found[row][1]}
         cut_chance = round(float(own[candidate.steps[length] - 1]), 4)

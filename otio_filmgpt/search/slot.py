@@ -37,6 +37,7 @@ class Slot:
     starts: NDArray[np.bool_] | bool = True  # [steps] that it may start on
     start_frames: Mapping[int, int] = field(default_factory=dict)  # by step, where it starts late in one
     in_pauses: bool = False  # neither end may clip a word
+    timed: bool = False  # its terms say how long the shot lasts, so no length is drawn
     thrifty: bool = False  # footage is short, so start where free footage starts and leave no scraps
     terms: tuple[Term, ...] = ()
     faults: Mapping[str, Callable[[Shot], object]] = field(default_factory=dict)  # of rules that yielded

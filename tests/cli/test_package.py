@@ -64,7 +64,7 @@ def test_installed_elsewhere_it_edits_with_no_torch_and_no_network(repository, r
         run(*pip, "wheel", "--no-deps", "--no-build-isolation", "-w", tmp_path, repository)
         (requirement,) = tmp_path.glob("*.whl")
     run(*pip, "install", "--no-deps", "--no-build-isolation", "--no-compile", "--target", site, requirement)
-    assert sum(path.stat().st_size for path in (site / "otio_filmgpt" / "bundled").iterdir()) < 20e6
+    assert sum(path.stat().st_size for path in (site / "otio_filmgpt" / "bundled").rglob("*")) < 20e6
     # Without `site`, the checkout's editable install is not found; the libraries still are.
     paths = os.pathsep.join([str(site), sysconfig.get_path("purelib")])
     arguments = ("assemble", rushes, "--shots", 5, "-o", "cut.otio")

@@ -8,7 +8,7 @@ import opentimelineio as otio
 import pytest
 
 from otio_filmgpt import FilmGPTError, Multicam
-from otio_filmgpt.jobs.multicam.lookahead import Lookahead
+from otio_filmgpt.search.lookahead import Lookahead
 from tests.support.footage import stamp_at
 from tests.support.multicam_events import (
     WIDE,

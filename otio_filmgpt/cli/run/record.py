@@ -18,7 +18,7 @@ from otio_filmgpt.footage.discover import video_files
 from otio_filmgpt.footage.listening import sound_files
 from otio_filmgpt.footage.transcripts import SpeechOptions, subtitles_beside
 from otio_filmgpt.jobs import Job
-from otio_filmgpt.model.folder import BUNDLED
+from otio_filmgpt.model.folder import BUNDLED, CONVERSATION
 from otio_filmgpt.timeline.read import TIMELINE_SUFFIXES, read_timelines
 from otio_filmgpt.timeline.urls import media_path
 from otio_filmgpt.timeline.write import is_someones_edit
@@ -51,7 +51,8 @@ def digest(job: Job, maps: Sequence[PathMap]) -> str:
     options, results = job.model_dump(), results_of(job)
     files = [file for path in job.inputs for file in _read_for(path, job) if file not in results]
     for folder in (job.model or BUNDLED, Path(options.get("text_model", ""))):
-        files += sorted(filter(Path.is_file, folder.glob("*"))) if folder.is_absolute() else []
+        for part in (folder, folder / CONVERSATION) if folder.is_absolute() else ():
+            files += sorted(filter(Path.is_file, part.glob("*")))
     state = (version("otio-filmgpt"), type(job).__name__, options, maps, [(f, _identity(f)) for f in files])
     return hashlib.sha256(repr(state).encode(errors="replace")).hexdigest()
 

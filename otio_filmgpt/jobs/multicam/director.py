@@ -26,9 +26,6 @@ _LONGEST_S = {"off": 40.0, "low": 40.0, "medium": 20.0, "high": 10.0}  # by wide
 _LONGEST_WITHOUT_WIDE_S = 28.0  # relief is then a listener, which takes the speaker off screen
 _LONGEST_OTHERWISE_S = 12.0
 _MOST_DRAFTS = 4  # where faults keep turning up, decoding everything is quicker
-_RESTED_MERITS = (1.5, 4.0)  # in talk, and elsewhere, where two cameras would otherwise share the whole event
-# Talk is cut far more slowly than film. Turns set most of its cuts; the pace sets those within a monologue.
-_TALK_PACES_S = {"off": 20.0, "low": 20.0, "medium": 12.0, "high": 6.0}
 
 
 class DraftCut(NamedTuple):
@@ -58,16 +55,19 @@ class Director:
         """The [steps] that must be decoded next. Once all of them are, `plan` is final."""
         job = self._job
         if self._files != (files := [take.info for take in collection.takes]):
-            self._files, self.plan, self._drafts = files, None, 0
+            self._files, self.plan, self._drafts, self._trim = files, None, 0, (0, 0)
             self._listen(collection)
         rate = self._rate or collection.commonest_rate
-        event = Event(replace(self._rig, collection=collection), self._clocks, rate)
+        event = Event(replace(self._rig, collection=collection), self._clocks, rate, self._trim)
         if self.plan and self._allowed(event)[on_screen(event, self.plan.switches)].all():
             self.plan = self.plan._replace(event=event)
             return to_check(event, self.plan.switches)
         sound = Soundscape(event, self._heard)
         evidence = Evidence(event, sound, job)
         wide = evidence.detect_wide() if job.wide.lower() == "auto" else self._wide
+        if not any(self._trim) and any(trim := evidence.before_and_after(wide)):
+            self._trim, self.plan = trim, None
+            return self.look(collection)
         needed = to_plan(event, evidence.watched_closely(wide)) | (self._drafts >= _MOST_DRAFTS)
         if (needed & collection.unread).any():
             self.plan = None
@@ -100,15 +100,26 @@ class Director:
         longest_s = job.max_shot or max(relief_s, 3 * job.min_shot, 2 * (job.pace or 0))
         shortest = min(max(1, math.ceil(job.min_shot * event.rate - 1e-6)), event.frames)
         longest = min(max(shortest, math.floor(longest_s * event.rate + 1e-6)), event.frames)
-        talk = evidence.follows_voices & ~evidence.music
-        talk_pace_s = np.minimum(job.pace or _TALK_PACES_S[job.wide_frequency], evidence.floor_left_s())
-        other_pace_s = job.pace or event.rig.collection.model.description.pace_s
+        conversation = evidence.conversation(wide)
+        terms, allowed = evidence.terms(wide, shortest, conversation), self._allowed(event)
+        merit = sum(terms.values(), np.zeros(allowed.shape, np.float32))
+        doubtful = np.zeros(event.frames, bool)
+        if conversation and not evidence.follows_voices:
+            doubtful = conversation.speaking[
+                ~conversation.shows[np.arange(len(merit)) != wide].any(axis=0)
+            ].any(axis=0)
+            if wide is not None and (doubtful == conversation.speaking.any(axis=0)).all():
+                # With no idea who speaks, even a moment's relief from the wide camera would be a guess.
+                is_close = (np.arange(len(merit)) != wide) & ~evidence.is_screen
+                allowed[is_close] &= ~(allowed[wide] & evidence.voiced)
         return Directions(
-            self._allowed(event),
-            evidence.terms(wide, shortest),
-            evidence.moments(),
-            np.where(talk, talk_pace_s, other_pace_s),
-            np.where(talk, *_RESTED_MERITS),
+            allowed,
+            terms,
+            evidence.moments(conversation.moments(merit, shortest, longest, job.pace) if conversation else 0),
+            conversation,
+            evidence.voiced,
+            doubtful,
+            job.pace or event.rig.collection.model.description.pace_s,
             sound.vectors(),
             shortest,
             longest,

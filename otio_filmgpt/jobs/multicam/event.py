@@ -33,18 +33,20 @@ class Coverage:
 
 
 class Event:
-    """The timeline runs from the first picture of any camera to the last."""
+    """The timeline runs from the first picture of any camera to the last, less `trim` frames at each end."""
 
-    def __init__(self, rig: Rig, clocks: Mapping[File, Clock], rate: Fraction) -> None:
-        self.rig, self.rate = rig, rate
+    def __init__(
+        self, rig: Rig, clocks: Mapping[File, Clock], rate: Fraction, trim: tuple[int, int] = (0, 0)
+    ) -> None:
+        self.rig, self.rate, self.trim = rig, rate, trim
         self.takes = {take.info: take for take in rig.collection.takes}
-        self.origin_s = min(
+        self.origin_s = float(trim[0] / rate) + min(
             float(clocks[info].event_s(float(rig.collection.marks[take][0][0] / info.rate)))
             for info, take in self.takes.items()
             if rig.collection.marks[take]
         )
         self.clocks = {file: replace(c, start_s=c.start_s - self.origin_s) for file, c in clocks.items()}
-        self.frames = max(span.end for camera in rig.cameras for span in self._spans(camera, True))
+        self.frames = max(span.end for camera in rig.cameras for span in self._spans(camera, True)) - trim[1]
 
     def spans(self, device: Device, marked: bool = False) -> list[Coverage]:
         """In order and without overlap. `marked` keeps a camera to the user's marks."""

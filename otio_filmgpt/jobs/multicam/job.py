@@ -51,7 +51,9 @@ class Multicam(MulticamOptions, Job):
         edit = edit.adding(sound_clips(event, played, sound.loudness_db))
         edit = tightened(edit, dead, event.frames) if self.tighten else edit
         longest = directions.longest if self.max_shot else event.frames
-        warn_of_compromises(event, switches, played, directions.shortest, longest, reporter)
+        warn_of_compromises(
+            event, switches, played, directions.shortest, longest, directions.doubtful, reporter
+        )
         return Cut(to_otio(edit, self.timeline_name), shots)
 
     def _entries(self, reporter: Reporter) -> list[Path]:

@@ -9,6 +9,7 @@ from otio_filmgpt.core.values import AbsolutePath, Pace, Seconds
 from otio_filmgpt.footage.options import verify_option
 from otio_filmgpt.jobs.multicam.sync import Method
 from otio_filmgpt.jobs.multicam.values import Mic, Offset, Pin, SoundFile, Time
+from otio_filmgpt.search.conversation import Reactions
 
 
 class MulticamOptions(Options):
@@ -28,25 +29,29 @@ class MulticamOptions(Options):
         "CAMERA=FILE",
     )
     master: SoundFile | None = option(None, "A finished mix, or a camera, to be the only sound.", "FILE")
+    reactions: Reactions | None = option(
+        None,
+        "How much the listener is shown. By default low, or natural with a model that was tuned on a show.",
+    )
     wide: str = option("auto", "The camera that shows everyone: its name, auto or none.", "CAMERA")
     wide_frequency: Literal["off", "low", "medium", "high"] = option(
         "medium", "How often to go wide for relief."
     )
     wide_on_intro: bool = option(True, "Open and close on the wide camera.")
-    wide_on_silence: bool = option(True, "Go wide when nobody speaks.")
-    wide_on_crosstalk: bool = option(True, "Go wide when people speak at once.")
+    wide_on_silence: bool = option(True, "Go wide when nobody speaks, unless reactions are natural.")
+    wide_on_crosstalk: bool = option(True, "Go wide when people speak at once, unless reactions are natural.")
     min_shot: Seconds = option(1.0, "The shortest shot.", "SECONDS")
     max_shot: Seconds | None = option(
         None, "The longest shot. By default 20 s in talk, and 12 s in music.", "SECONDS"
     )
     change_delay: Time = option(
-        0.0, "Cut this long after a new speaker starts. At 0, cut in the pause before.", "SECONDS", ge=0, le=5
+        0.0, "Cut this long after a new speaker starts. At 0, FilmGPT chooses.", "SECONDS", ge=0, le=5
     )
     pin: list[Pin] = option(
         [], "Show this camera over a range of the cut, as cam2=1:10-1:25.", "CAMERA=RANGE"
     )
     pace: Pace | None = option(
-        None, "The typical shot where nothing calls for a cut: slow, medium, fast or seconds.", "P"
+        None, "The typical shot, as far as the reactions allow: slow, medium, fast or seconds.", "P"
     )
     content: Literal["auto", "speech", "music"] = option(
         "auto", "auto takes any passage with a beat for music."

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from otio_filmgpt.core.arrays import runs
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.jobs.multicam.event import Event
 from otio_filmgpt.jobs.multicam.rig import Device
+from otio_filmgpt.jobs.multicam.soundscape import smoothed
 from otio_filmgpt.jobs.multicam.switching import Switch
 
 _MOST_RANGES = 5
@@ -35,6 +37,11 @@ def sync_report(event: Event, wide: int | None) -> dict[str, object]:
             f"{name}: offset {offset_s:+.3f} s ({clock.method}{drift}), confidence {clock.confidence:.2f}"
         )
     wide_name = None if wide is None else event.rig.cameras[wide].name
+    for frames, end in zip(event.trim, ("starts", "ends"), strict=True):
+        if frames:
+            lines.append(
+                f"the cut {end} with the wide camera, without {float(frames / event.rate):.2f} s of silence"
+            )
     return {"sync": rows, "wide": wide_name, "summary": [*lines, f"wide camera: {wide_name or 'none'}"]}
 
 
@@ -44,6 +51,7 @@ def warn_of_compromises(
     played: Sequence[Device],
     shortest: int,
     longest: int,
+    doubtful: NDArray[np.bool_],
     reporter: Reporter,
 ) -> None:
     """Name each stretch where the footage left no good choice."""
@@ -52,7 +60,11 @@ def warn_of_compromises(
         heard[span.first : span.end] = True
     rolling = event.rolling.sum(axis=0) > 0
     faulty = rolling & (event.usable.sum(axis=0) == 0)
+    # The pauses between doubtful phrases are no reason to name each.
+    doubts = runs(smoothed(smoothed(doubtful, reach := round(2 * event.rate)) > 0, reach) == 1)
     problems = {
+        "neither sound nor movement tells who speaks. Name microphones with --mic, or check the wide or "
+        "guessed shots": [(a, b) for a, b in doubts if b - a > reach],
         "no camera was recording, so the picture has a gap": runs(~rolling),
         "no microphone was recording": [(a, b) for a, b in runs(~heard) if b - a > 1],
         "no camera has a usable picture, so the least bad is shown": runs(faulty),

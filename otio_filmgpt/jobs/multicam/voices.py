@@ -19,6 +19,7 @@ from otio_filmgpt.jobs.multicam.soundscape import Soundscape, smoothed
 _AUDIBLE_DB = 9.0  # above a microphone's own noise
 _QUIETEST_DB = -28.0  # below the peaks of the mix
 _APART_DB = 5.0  # a smaller swing between two microphones is not a second talker
+_ECHO_DB = 12.0  # below the level of a moment ago
 _SAME_MIX_DB = 1.5
 _PHRASE_GAP_S = 0.6
 _SHORTEST_TURN_S = 0.8
@@ -31,8 +32,10 @@ _LEAST_VARIETY = 0.72  # of the usual
 @dataclass(frozen=True)
 class Voices:
     sounding: NDArray[np.bool_]  # [ticks] in which anyone at all is heard
+    audible: NDArray[np.bool_]  # [ticks]: the same without the pauses between words, or their echo
     turns: NDArray[np.bool_]  # [microphones, ticks]
     interjections: NDArray[np.bool_]  # [microphones, ticks]
+    answers: NDArray[np.bool_]  # those interjections that nobody talks through, and that sound like words
 
 
 def find_voices(sound: Soundscape) -> Voices:
@@ -55,7 +58,8 @@ def find_voices(sound: Soundscape) -> Voices:
     lead[np.isinf(lead)] = -1
     sounding = bridged(audible.any(axis=0), _PHRASE_GAP_S) | sound.in_word
     phrases = np.array([_phrases(*rows) for rows in zip(lead, audible, fresh, strict=True)], bool)
-    return Voices(sounding, *_turns(sound, phrases.reshape(lead.shape), audible & (lead > 0)))
+    direct = (audible & (level_db > lately_db - _ECHO_DB)).any(axis=0)
+    return Voices(sounding, direct, *_turns(sound, phrases.reshape(lead.shape), audible & (lead > 0)))
 
 
 def _balance_db(apart_db: NDArray[np.float32], floors_apart_db: float) -> tuple[float, float] | None:
@@ -99,9 +103,9 @@ def _phrases(
 
 def _turns(
     sound: Soundscape, phrases: NDArray[np.bool_], leading: NDArray[np.bool_]
-) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-    """Each microphone's phrases, sorted into turns and interjections."""
-    turns = np.zeros_like(phrases)
+) -> tuple[NDArray[np.bool_], NDArray[np.bool_], NDArray[np.bool_]]:
+    """Each microphone's phrases, sorted into turns and interjections, and which of the latter are answers."""
+    turns, answers = np.zeros_like(phrases), np.zeros_like(phrases)
 
     def variety_db(row: int, start: int, end: int) -> float:
         return sound.variety_db(row, start + np.flatnonzero(leading[row, start:end]))
@@ -117,19 +121,18 @@ def _turns(
             length_s = (end - start) / TICK_HZ
             before, after = others[:, max(0, start - TICK_HZ) : start], others[:, end : end + TICK_HZ]
             in_a_breath = (before.any(axis=1) & after.any(axis=1)).any()
-            turns[row, start:end] = (
-                length_s >= _LONGEST_INTERJECTION_S
-                or (
-                    length_s >= (_SHORTEST_ANSWER_S if in_a_breath else _SHORTEST_TURN_S)
-                    # Whoever has the floor talks on through a remark, and stops for an answer.
-                    and others[:, start:end].any(axis=0).mean() < 0.7
-                    # A laugh or a fit of coughing repeats one sound. Words do not.
-                    and variety_db(row, start, end) > _LEAST_VARIETY * usual_db
-                )
+            answers[row, start:end] = is_said = length_s >= _LONGEST_INTERJECTION_S or (
+                # Whoever has the floor talks on through a remark, and stops for an answer.
+                others[:, start:end].any(axis=0).mean() < 0.7
+                # A laugh or a fit of coughing repeats one sound. Words do not.
+                and variety_db(row, start, end) > _LEAST_VARIETY * usual_db
+            )
+            turns[row, start:end] = is_said and length_s >= (
+                _SHORTEST_ANSWER_S if in_a_breath else _SHORTEST_TURN_S
             )
     # A few words that only a breath parts from their speaker's own turn belong to it.
     for row, own in enumerate(phrases):
         alone = ~np.delete(turns, row, axis=0).any(axis=0)
         for start, end in runs(bridged(own & (alone | turns[row]), 2 * _PHRASE_GAP_S) & (alone | turns[row])):
             turns[row, start:end] |= own[start:end] & turns[row, start:end].any()
-    return turns, phrases & ~turns
+    return turns, phrases & ~turns, answers & ~turns

@@ -25,7 +25,7 @@ class Lookahead:
         `moment` [frames] is the merit of a cut before each frame. All merit is in nats.
         """
         cameras, frames = merit.shape
-        self._shortest, self._longest = shortest, longest
+        self.frames, self._moment, self._shortest, self._longest = frames, moment, shortest, longest
         self._shown = np.pad(np.cumsum(merit, axis=1, dtype=np.float64), ((0, 0), (1, 0)))
         self._changes = np.append(np.flatnonzero(np.diff(allowed, axis=1).any(axis=0)) + 1, frames)
         barred = np.where(allowed, frames, np.arange(frames))
@@ -56,10 +56,22 @@ class Lookahead:
                 totals[end - start] = max(totals[end - start], self._ending[camera, end] - _BROKEN_LIMIT)
         return totals - self._shown[camera, start]
 
-    @staticmethod
-    def staying(moment: float) -> float:
-        """What to add to the totals of the camera that is already on screen. It needs no cut."""
-        return -_BROKEN_LIMIT - moment
+    def choices(self, start: int, on_screen: int | None) -> NDArray[np.float64]:
+        """[cameras, longest + 1]: every camera's totals. Staying on the one on screen breaks a limit."""
+        totals = np.stack([self.totals(start, camera) for camera in range(len(self._shown))])
+        if on_screen is not None:
+            totals[on_screen] -= _BROKEN_LIMIT + self._moment[start]
+        return totals
+
+    def best(self) -> tuple[list[int], list[int]]:
+        """The cut with the most merit: each shot's camera, and each one's first frame followed by the end."""
+        cameras, edges = list[int](), [0]
+        while edges[-1] < self.frames:
+            totals = self.choices(edges[-1], cameras[-1] if cameras else None)
+            camera, frames = divmod(int(totals.argmax()), totals.shape[1])
+            cameras.append(camera)
+            edges.append(edges[-1] + frames)
+        return cameras, edges
 
     def _short_ends(self, start: int, camera: int) -> NDArray[np.int64]:
         """A shot may be short only in order to end where the choice of cameras changes."""
