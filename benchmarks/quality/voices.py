@@ -1,6 +1,7 @@
 """Measure hearing: `python -m benchmarks.quality.voices detectors DATA FOLDER`, or `words DATA FOLDER`.
 
-Thresholds were chosen on the meetings named trn, the music, Piper's John, espeak-ng and `talk_book_intro`.
+Thresholds were chosen on other sentences and voices, the meetings named trn, and the music. One fault was
+found with Piper's LJSpeech voice, on other sentences, and the radio interview's pauses were looked at.
 """
 
 import csv
@@ -31,42 +32,42 @@ DETECTORS: dict[str, Callable[[Contour], NDArray[np.bool_]]] = {
 _Labelled = tuple[NDArray[np.float32], list[Span]]  # a sound, and where it is speech
 FILLERS = ("um", "uh", "er", "hmm")
 _FILLER = re.compile(r"u+[hm]+|e+r+m*|h+m+|m+|a+h+|e+h+")
-LINES = """My father kept bees behind the railway station.
-Nobody told us that the river floods every autumn.
-The first boat we built sank before it left the harbour.
-I learned to weld from a woman who repaired tractors.
-You have to listen to the engine before you open it.
-We sold the van to pay for the new roof.
-There was a year when nothing grew at all.
-The children still call it the haunted house.
-It takes most of a morning to set the nets.
-She wrote everything down in a small green notebook.
-What surprised me was how quiet the factory became.
-The bank manager laughed when he saw our plans.
-I would never go back to working in an office.
-Most visitors walk straight past the best painting.
-The trick is to keep the clay wet and your hands cold.
-Our neighbours brought soup every night that winter.
-He could name every bird in the valley by its song.
-The council wanted to turn the field into a road.
-By the end of the summer we had run out of money.
-That photograph was taken on the day we opened.
-Good bread needs time more than it needs skill.
-They found the missing letters under the stairs.
-I was frightened of the horses for a long while.
-The old bridge shakes whenever a train goes over.
-Every customer seems to have a story about this place.
-We moved the whole library across town by hand.
-My sister thinks that I should have retired already.
-The storm took the fence but it left the apple trees.
-Young people ask better questions than we ever did.
-If the light is wrong we simply wait until tomorrow.
-The hardest part was telling the rest of the family.
-Somebody has to climb the tower and wind the clock.
-I hope that the school will still be here when I am gone.
-The recipe came from a sailor who stayed for a week.
-We argued about the name for almost a month.
-On a clear evening you can see the islands from here.""".splitlines()
+LINES = """My uncle drove the last bus through the village.
+The kitchen is the only warm room in the house.
+We painted the doors blue because it was cheap.
+Nobody expected the concert to sell out so quickly.
+A good carpenter measures everything at least twice.
+She taught herself to swim in the canal.
+The museum closes early during the winter months.
+I spent my first wages on a pair of boots.
+They carried the piano up the hill in the rain.
+Our customers notice when we change the smallest thing.
+The doctor told me to find a quieter job.
+It was dark by the time we reached the border.
+He never spoke about the war to any of us.
+The market used to stretch all the way to the church.
+You can tell a lot about people from their shoes.
+We borrowed a camera and filmed the whole journey.
+The island has more sheep than it has people.
+My daughter wants to study the weather.
+After the fire we had to begin again from nothing.
+The machine is older than anyone who works here.
+I still get nervous before the curtain goes up.
+Somebody left a basket of eggs outside the gate.
+The map showed a lake that was no longer there.
+We listen to the radio while the cheese is cooling.
+Her letters arrived every week without fail.
+The team lost every match in its first season.
+Most of these trees were planted by my grandmother.
+It is easier to mend a sail than to make one.
+The new owners have promised to keep the garden open.
+I remember the smell of paper in the print room.
+When the tide goes out you can walk to the castle.
+The students built the telescope in their spare time.
+We never found out who paid for the repairs.
+A stranger showed me how to hold the brush.
+The night train gets in just before the sun comes up.
+That was the moment when I knew we would stay.""".splitlines()
 ROOMS = (("piper:ljspeech", 25, 0.3), ("piper:cori", 12, 0.5))  # voice, dB above the noise, and echo
 
 
@@ -76,7 +77,7 @@ def made_talks(folder: Path) -> dict[Path, Talk]:
     if not (kept := folder / "talks.pickle").exists():
         made = [
             talk(_script(np.random.default_rng(seed)), voice, snr_db=snr_db, echo=echo, seed=seed)
-            for seed, (voice, snr_db, echo) in enumerate(ROOMS)
+            for seed, (voice, snr_db, echo) in enumerate(ROOMS, 10)
         ]
         kept.write_bytes(pickle.dumps({each.write(folder / f"{n}.wav"): each for n, each in enumerate(made)}))
     return pickle.loads(kept.read_bytes())
@@ -203,7 +204,7 @@ def heard_words(data: Path, folder: Path, model: str, once: bool) -> None:
     with ExitStack() as stack:
         if once:
             stack.enter_context(
-                patch("otio_filmgpt.analysis.speech.recognition._has_gaps", return_value=False)
+                patch("otio_filmgpt.analysis.speech.recognition._letters", return_value=10**6)
             )
             stack.enter_context(patch("otio_filmgpt.footage.transcripts._VERSION", "once"))
         sources = [*(path for talks in groups.values() for path in talks), *tunes, *rooms]

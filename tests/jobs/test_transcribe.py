@@ -55,7 +55,7 @@ def test_a_retake_that_whisper_wrote_once_is_heard_again(tiny, tmp_path, monkeyp
 
     said, hear = talk([LINE, LINE]), Whisper.words
 
-    def stretching(self, states, seconds, language):
+    def stretching(self, states, seconds, language, untidy):
         monkeypatch.setattr(Whisper, "words", hear)
         edges_s = [0.2, 0.5, 0.8, 1.1, 1.4, seconds - 0.8, seconds - 0.3]
         return list(map(Word, LINE.split(), edges_s, edges_s[1:]))

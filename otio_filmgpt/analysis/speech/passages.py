@@ -88,10 +88,23 @@ def shared_out(words: Iterable[Word], window: Sequence[Passage]) -> list[list[Wo
     spans_s = [
         (each.start_s - shift_s, each.end_s - shift_s) for each, shift_s in zip(window, shifts_s, strict=True)
     ]
-    held = in_utterances((_later(word, _EARLY_S) for word in words), spans_s)
+    held = in_utterances(_placed(words), spans_s)
     return [
         [_later(word, shift_s) for word in each.words] for each, shift_s in zip(held, shifts_s, strict=True)
     ]
+
+
+def _placed(words: Iterable[Word]) -> Iterator[Word]:
+    """A word after punctuation starts where that did, so it covers all that Whisper left out."""
+    after_stop = True
+    for word in words:
+        start_s = (
+            max(word.start_s, word.end_s - 0.1 * len(word.text.encode()) - 0.1)
+            if after_stop
+            else word.start_s
+        )
+        yield _later(replace(word, start_s=start_s), _EARLY_S)
+        after_stop = not word.text[-1].isalnum()
 
 
 def _later(word: Word, by_s: float) -> Word:

@@ -19,7 +19,7 @@ from otio_filmgpt.core.runtime import all_threads
 
 _STATE_HZ = 50
 _MOST_TOKENS_HZ = 25  # more than anybody says in a second, in any script: it stops a loop early
-# Whisper tidies speech up, unless the text before was untidy too.
+# Whisper leaves fillers out, unless the text before had some. Such a text also makes it skip whole sentences.
 _UNTIDY = {"en": " Um, so, uh, I was, I was thinking. Hmm, it's, er, well... Sorry. It's fine."}
 _OPENS_WORD = re.compile(rf"\s|(?=\w)[{UNSPACED}]")
 
@@ -53,18 +53,18 @@ class Whisper:
             return {"en": 1.0}
         return {mark.strip("<|>"): chance for mark, chance in self._model.detect_language(states)[0]}
 
-    def words(self, states: Any, seconds: float, language: str, beams: int = 1) -> list[Word]:
+    def words(self, states: Any, seconds: float, language: str, untidy: bool = False) -> list[Word]:
         task = (language, "transcribe") if self._model.is_multilingual else ()
         start = self._marks("startoftranscript", *task)
-        untidy = self._tokenizer.encode(_UNTIDY.get(language, ""), add_special_tokens=False).ids
+        before = self._tokenizer.encode(_UNTIDY.get(language, "") * untidy, add_special_tokens=False).ids
         prompt = [
-            *(self._marks("startofprev") if untidy else ()),
-            *untidy,
+            *(self._marks("startofprev") if before else ()),
+            *before,
             *start,
             *self._marks("notimestamps"),
         ]
         longest = min(448, 2 * round(len(prompt) + 10 + _MOST_TOKENS_HZ * seconds))  # it gives half of this
-        (result,) = self._model.generate(states, [prompt], beam_size=beams, max_length=longest)
+        (result,) = self._model.generate(states, [prompt], beam_size=1, max_length=longest)
         (end,) = self._marks("endoftext")
         if not (tokens := [token for token in result.sequences_ids[0] if token < end]):
             return []
