@@ -13,6 +13,7 @@ _TITLE = re.compile(r"(Mrs?|Ms|Dr|St|Prof)\.")
 # Thai, Lao, Burmese, Chinese and Japanese put no spaces between words.
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"
 _NEEDLESS_SPACE = re.compile(f"(?<=[{UNSPACED}]) (?=[{UNSPACED}])")
+_SHORT_PAUSE_S = 0.35
 _LONG_PAUSE_S = 1.2  # it ends a sentence, whatever the punctuation says
 _LONG_SENTENCE_S = 20.0  # after this, so does any pause
 
@@ -78,9 +79,12 @@ def ends_sentence(word: Word) -> bool:
 
 
 def _goes_on(sentence: Sentence, following: Utterance) -> bool:
+    last, first = sentence.words[-1], following.words[0].text
+    # Whisper may leave out all punctuation for a while, and still write capitals.
+    seems_new = last.text[-1].isalnum() and first[0].isupper() and not re.match(r"I\b", first)
     return (
-        not ends_sentence(sentence.words[-1])
-        and following.start_s - sentence.end_s < _LONG_PAUSE_S
+        not ends_sentence(last)
+        and following.start_s - sentence.end_s < (_SHORT_PAUSE_S if seems_new else _LONG_PAUSE_S)
         and sentence.end_s - sentence.start_s < _LONG_SENTENCE_S
     )
 
