@@ -35,7 +35,12 @@ from tests.support.manual_files import Props
 text_model, serve = text_models.text_model, test_planner.serve
 
 # The takes are 8 s long, and the tiny text model knows few words.
-SMALLER = {"@1:02-1:10": "@0:02-0:04", "hands at work": "harbour", "COMMAND": "assemble"}
+SMALLER = {
+    "@1:02-1:10": "@0:02-0:04",
+    "hands at work": "harbour",
+    "the oven": "harbour",
+    "COMMAND": "assemble",
+}
 KINDS = {
     "source": ("sources", "footage"),
     "interview": ("aroll",),
@@ -44,6 +49,7 @@ KINDS = {
     "recording": ("mic", "master"),
     "song": ("music",),
     "model": ("model",),
+    "script": ("script",),
 }
 ONLY_PARSED = re.compile(r"--(data|scheduler|transnet|profile paper|device (cuda|tensorrt|coreml))\b")
 _done = set()
@@ -109,7 +115,7 @@ class Desk:
                 named = value if isinstance(value, list | tuple) else [value]
                 if job in ("train", "evaluate") and kind == "source":
                     kind = "film"
-                if values.get("spoken"):
+                if kind == "source" and (values.get("spoken") or job == "roughcut"):
                     kind = "interview"
                 for path in named:
                     is_event = kind == "camera" and len(named) == 1
@@ -137,7 +143,7 @@ class Desk:
     def stand_ins(self, job, values):
         """Further options, which win over the example's own."""
         more = ["--steps", 1] if job == "train" else []
-        if job in ("search", "broll") or values.get("query"):
+        if job in ("search", "broll") or (values.get("query") and job != "roughcut"):
             more += ["--text-model", self.fixture("text_model")]
         if values.get("planner"):
             more += ["--planner", self.fixture("serve")(test_planner.plan("harbour")).url]

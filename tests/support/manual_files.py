@@ -58,6 +58,9 @@ class Props:
         if path.suffix != ".mov":
             write_timeline(timeline(track(clip("talk", 0, 144, movie, rate=24))), path.absolute(), Quiet())
 
+    def script(self, path):
+        path.write_text("This is the harbour, as it was.")
+
     def film(self, path):
         self.timeline(path if path.suffix else path / "cut.otio")
 

@@ -21,7 +21,7 @@ _EXACT, _END_LETTERS = 0.93, 10
 _SHORT_LETTERS = 16  # so short a line may be said anywhere, and is known by its neighbours
 _REACH_WORDS = 6  # how far from the line's own length a reading's ends are looked for
 _NO_PAUSE, _MID_SENTENCE = 5, 3  # what such an end costs, in letters that differ
-_BESIDE, _BETWEEN = 0.6, 0.4  # the match that will do next to one neighbouring line, and between both
+_BESIDE, _BETWEEN = 0.62, 0.55  # the match that will do next to one neighbouring line, and between both
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
+from functools import partial
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -145,7 +146,12 @@ def _repeats(speech: Speech, verdicts: Verdicts) -> list[_Repeat]:
         alike = process.extract(heads[number], later, scorer=fuzz.ratio, score_cutoff=70, limit=None)
         # A false start may be too short to have a head of its own, so the next few phrases are always tried.
         for ahead in sorted({*(at for _, _, at in alike), *range(min(4, len(later)))})[:_MOST_TRIED]:
-            again = phrases[number + 1 + ahead].start
+            again, likeness = phrases[number + 1 + ahead].start, partial(fuzz.ratio, heads[number])
+            if (
+                len(phrases[number + 1 + ahead]) < 3
+                and max(later[ahead : ahead + 2], key=likeness) != later[ahead]
+            ):
+                continue  # these are the last words of the first attempt, and not the first of the next
             first = _attempt(speech, phrases[number].start, again, verdicts)
             if repeat := _compared(speech, first, _attempt(speech, again, len(speech), verdicts), verdicts):
                 found.append(repeat)

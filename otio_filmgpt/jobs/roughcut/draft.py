@@ -14,7 +14,7 @@ _LAYER_TRACKS = 1000  # the sound tracks of one layer are numbered within this m
 
 
 @dataclass(frozen=True)
-class Draft:
+class RoughDraft:
     cutter: Cutter
     pieces: Sequence[Piece]  # what is heard
     reasons: Mapping[int, str]  # for each word that is left out
@@ -23,7 +23,7 @@ class Draft:
     shots: Sequence[Piece] | None = None  # what is seen, where that is cut apart from the sound
     notes: Sequence[str] = ()
 
-    def with_rejected(self, in_place: bool) -> "Draft":
+    def with_rejected(self, in_place: bool) -> "RoughDraft":
         """With what was left out, disabled: each part before what was said next, or all at the end."""
         place = {piece.words.start: number for number, piece in enumerate(self.pieces)}
         dropped = [

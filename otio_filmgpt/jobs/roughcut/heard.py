@@ -46,6 +46,9 @@ class Roll:
     def path(self) -> Path:
         return self.recording.file.path
 
+    def of(self, file: MediaInfo | SoundInfo) -> "Roll":
+        return replace(self, recording=replace(self.recording, file=file))
+
 
 def offered(options: FileOptions, rate: Fraction | None, reporter: Reporter) -> list[Source]:
     """A folder's sound files count only if it has no takes, beside which they are music or the same words."""

@@ -23,10 +23,12 @@ from otio_filmgpt.footage.transcripts import SpeechOptions
 from otio_filmgpt.jobs import Cut, Job
 from otio_filmgpt.jobs.roughcut.heard import hear, offered, probed
 from otio_filmgpt.jobs.roughcut.pieces import Cutter
+from otio_filmgpt.jobs.roughcut.scene import scene
 from otio_filmgpt.jobs.roughcut.scripted import Scripted
 from otio_filmgpt.jobs.roughcut.splitting import handles
 from otio_filmgpt.jobs.roughcut.unscripted import unscripted, with_doubts
 from otio_filmgpt.model.folder import Model
+from otio_filmgpt.search.conversation import Reactions
 from otio_filmgpt.timeline.to_otio import to_otio
 from otio_filmgpt.timeline.write import check_not_input, check_parent
 
@@ -44,6 +46,9 @@ class Roughcut(SpeechOptions, FileOptions, Job):
     query: Words | None = option(None, "Keep only the sentences about this, and those they lean on.", "TEXT")
     captions: AbsolutePath | None = option(
         None, "Also write subtitles for the cut, as .srt or .vtt.", "FILE.srt"
+    )
+    reactions: Reactions = option(
+        "natural", "In a scene from several set-ups, how much the listener is shown."
     )
     max_pause: Seconds = option(1.0, "A longer pause is dead air, and is cut down to a breath.", "SECONDS")
     keep_rejected: bool = option(
@@ -71,7 +76,9 @@ class Roughcut(SpeechOptions, FileOptions, Job):
         rate = self.rate or (commonest_rate(rates) if rates else _SOUND_ONLY_RATE)
         cutter, verdicts = Cutter(rolls, speech, rate, self.max_pause), judge(speech)
         if self.script:
-            draft = Scripted.of(lines, speech, verdicts, self.script).from_one_angle(cutter, reporter)
+            script = Scripted.of(lines, speech, verdicts, self.script)
+            staged = scene(script, cutter, model, self.reactions, self.seed, reporter)
+            draft = staged or script.from_one_angle(cutter, reporter)
         else:
             draft = unscripted(cutter, verdicts, self.query, self.duration)
         if self.keep_rejected:

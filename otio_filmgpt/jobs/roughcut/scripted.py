@@ -13,7 +13,7 @@ from otio_filmgpt.core.edit import Marker
 from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.core.time import Range
-from otio_filmgpt.jobs.roughcut.draft import ANOTHER_TAKE, Draft
+from otio_filmgpt.jobs.roughcut.draft import ANOTHER_TAKE, RoughDraft
 from otio_filmgpt.jobs.roughcut.pieces import Cutter, Piece
 
 _MOST_OTHERS = 6  # readings above a line; every take of a long shoot would be a wall of tracks
@@ -48,7 +48,7 @@ class Scripted:
         }
         return [at for at in stretch if at not in spare] or list(stretch)
 
-    def from_one_angle(self, cutter: Cutter, reporter: Reporter) -> Draft:
+    def from_one_angle(self, cutter: Cutter, reporter: Reporter) -> RoughDraft:
         best = best_readings(self.readings, cutter.speech)
         return self.draft(best, [self.words(each) if each else [] for each in best], cutter, reporter)
 
@@ -58,7 +58,7 @@ class Scripted:
         words: Sequence[Sequence[int]],
         cutter: Cutter,
         reporter: Reporter,
-    ) -> Draft:
+    ) -> RoughDraft:
         """From each line's chosen reading, and the words of it that stay."""
         pieces = cutter.in_a_row(kept := [at for own in words for at in own])
         used, others, markers, notes = [each.stretch for each in best if each], list[Piece](), [], []
@@ -83,4 +83,4 @@ class Scripted:
         reasons = {
             at: known.get(at, "not in the script") for at in set(range(len(cutter.speech))).difference(kept)
         }
-        return Draft(cutter, pieces, reasons, markers, others)
+        return RoughDraft(cutter, pieces, reasons, markers, others)

@@ -6,22 +6,22 @@ from otio_filmgpt.analysis.text.retakes import Verdicts, in_spoken_order
 from otio_filmgpt.core.edit import Marker
 from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.core.time import Range
-from otio_filmgpt.jobs.roughcut.draft import Draft
+from otio_filmgpt.jobs.roughcut.draft import RoughDraft
 from otio_filmgpt.jobs.roughcut.pieces import Cutter
 from otio_filmgpt.jobs.roughcut.shortening import shortened
 
 
-def unscripted(cutter: Cutter, verdicts: Verdicts, query: str | None, duration_s: float | None) -> Draft:
+def unscripted(cutter: Cutter, verdicts: Verdicts, query: str | None, duration_s: float | None) -> RoughDraft:
     speech, reasons = cutter.speech, verdicts.reasons
     if not speech.text(kept := in_spoken_order(speech, verdicts)):
         said = speech.text(range(min(len(speech), 20)))
         raise FilmGPTError(f'all that is said is slates and fillers: "{said}"')
     if query or duration_s:
         reasons = reasons | shortened(kept, cutter, query, duration_s)
-    return Draft(cutter, cutter.in_a_row(at for at in kept if at not in reasons), reasons)
+    return RoughDraft(cutter, cutter.in_a_row(at for at in kept if at not in reasons), reasons)
 
 
-def with_doubts(draft: Draft, verdicts: Verdicts) -> Draft:
+def with_doubts(draft: RoughDraft, verdicts: Verdicts) -> RoughDraft:
     """With a marker on what was kept only because it might matter."""
     cutter, speech, markers = draft.cutter, draft.cutter.speech, []
     wordless = [each for each in speech.phrases if not speech.text(each) and speech.seconds(each) > 1]
