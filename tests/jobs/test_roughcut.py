@@ -1,12 +1,14 @@
 """The rough cut, on spoken takes with subtitles beside them in place of Whisper."""
 
 import zipfile
+from dataclasses import replace
 
 import opentimelineio as otio
 import pytest
 
 from otio_filmgpt import Roughcut
 from otio_filmgpt.analysis.speech.subtitles import read_cues
+from otio_filmgpt.analysis.speech.writers import write_sentences
 from tests.support import fake_resolve_desk
 from tests.support.edits import assert_sound_edit, picture_clips, span_s
 from tests.support.footage import make_take
@@ -136,6 +138,19 @@ def test_a_clause_can_be_deleted_from_a_line(tmp_path):
     ]
     (script := tmp_path / "script.txt").write_text("We opened the bakery in the spring of that year.")
     assert cut_of(phrases, tmp_path, script=script) == [0, 2]
+
+
+def test_a_cut_into_running_speech_finds_the_dip_and_says_so(tmp_path):
+    spoken = talk([FLOUR, 0.03, OVEN], echo=0.05)
+    path, (first, second) = spoken.write(tmp_path / "voice.wav"), spoken.utterances
+    # These subtitles change a fifth of a second late, as Whisper's times may.
+    late = [replace(first, end_s=first.end_s + 0.2), replace(second, start_s=first.end_s + 0.2)]
+    write_sentences(late, path.with_suffix(".srt"))
+    (script := tmp_path / "script.txt").write_text(OVEN)
+    result = Roughcut(sources=[path], script=script).run()
+    (clip,) = result.timeline.audio_tracks()[0].find_clips()
+    assert span_s(clip)[0] == pytest.approx(second.start_s, abs=0.07)
+    assert "made no pause" in result.warnings[0]
 
 
 def _word(path, rows):

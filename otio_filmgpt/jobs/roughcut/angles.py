@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from otio_filmgpt.analysis.speech.voice import TICK_HZ
 from otio_filmgpt.analysis.text.lines import Reading, best_readings
 from otio_filmgpt.core.files import folded
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.jobs.roughcut.pieces import Cutter
 from otio_filmgpt.jobs.roughcut.scripted import Scripted
-from otio_filmgpt.media.sound import SAMPLE_RATE_HZ, sound_blocks
 
 Table = NDArray[np.float64]  # [rolls, lines], with NaN where a roll lacks the line
 
@@ -116,14 +116,11 @@ class Takes:
         """The level of each line, and the log of the movement during it."""
         level_db, action = np.full((2, len(self._readings), len(self.people)), np.nan)
         for row, (roll, own) in enumerate(self._readings.items()):
-            tenth, file = SAMPLE_RATE_HZ // 10, self._cutter.rolls[roll].recording.file
-            power = np.concatenate(
-                [np.add.reduceat(b**2, range(0, len(b), tenth)) for b in sound_blocks(file)]
-            )
+            power = self._cutter.rolls[roll].power()
             for line, reading in ((line, each) for line, each in enumerate(own) if each):
                 first, last = (self._cutter.speech.words[reading.stretch[at]] for at in (0, -1))
-                tenths = np.arange(int(10 * first.start_s), int(10 * last.end_s) + 1)
-                level_db[row, line] = 10 * np.log10(np.percentile(power.take(tenths, mode="clip"), 80) + 1e-9)
+                ticks = np.arange(int(TICK_HZ * first.start_s), int(TICK_HZ * last.end_s) + 1)
+                level_db[row, line] = 10 * np.log10(np.percentile(power.take(ticks, mode="clip"), 80) + 1e-9)
                 steps = steps_of(reading, self._cutter, collection)
                 if len(steps := steps[~collection.unread[steps]]):
                     action[row, line] = np.log(np.median(collection.action[steps]) + 0.003)

@@ -8,8 +8,10 @@ from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from otio_filmgpt.analysis.speech.transcript import Transcript, Word, ends_sentence
+from otio_filmgpt.analysis.speech.voice import TICK_HZ
 from otio_filmgpt.analysis.text.speech import Said, Speech
 from otio_filmgpt.analysis.text.spelling import COMMON
 from otio_filmgpt.core.errors import FilmGPTError
@@ -27,7 +29,7 @@ from otio_filmgpt.footage.source import Source
 from otio_filmgpt.footage.transcripts import SpeechOptions, transcripts
 from otio_filmgpt.footage.verified import Verified
 from otio_filmgpt.footage.workers import for_each
-from otio_filmgpt.media.sound import SOUND_SUFFIXES, probe_sound
+from otio_filmgpt.media.sound import SAMPLE_RATE_HZ, SOUND_SUFFIXES, probe_sound, sound_blocks
 from otio_filmgpt.timeline.footage import chosen_sources
 
 Files = dict[Path, MediaInfo | SoundInfo]
@@ -41,10 +43,18 @@ class Roll:
 
     recording: Recording
     marks: Range
+    stretch: float  # how much longer it plays than it was recorded, where an editor has set another rate
 
     @property
     def path(self) -> Path:
         return self.recording.file.path
+
+    def power(self) -> NDArray[np.float32]:
+        """[ticks] of its sound."""
+        hop = SAMPLE_RATE_HZ // TICK_HZ
+        blocks = sound_blocks(self.recording.file)
+        power = np.concatenate([np.add.reduceat(block**2, range(0, len(block), hop)) for block in blocks])
+        return power.take((np.arange(len(power)) / self.stretch).astype(int), mode="clip")
 
     def of(self, file: MediaInfo | SoundInfo) -> "Roll":
         return replace(self, recording=replace(self.recording, file=file))
@@ -92,8 +102,7 @@ def hear(
     for info in (info for info in infos if info.path in heard):
         before = len(rolls)
         for roll in _rolls(info, own[info]):
-            stretch = float(roll.recording.file.duration_s / info.duration_s)
-            said = list(_words(heard[info.path], len(rolls), roll.marks, stretch))
+            said = list(_words(heard[info.path], len(rolls), roll.marks, roll.stretch))
             if any(word.text for word in said):
                 rolls, words = [*rolls, roll], words + said
         if len(rolls) == before:
@@ -116,7 +125,7 @@ def _rolls(info: MediaInfo | SoundInfo, sources: Sequence[Source]) -> Iterator[R
     stretch = played.duration_s / info.duration_s
     for start_s, end_s in merged(source.marks_s or (Fraction(0), info.duration_s) for source in sources):
         marks = Range(max(start_s * stretch, Fraction(0)), min(end_s * stretch, played.duration_s))
-        yield Roll(Recording(played, sources[0].details), marks)
+        yield Roll(Recording(played, sources[0].details), marks, float(stretch))
 
 
 def _words(transcript: Transcript, take: int, marks: Range, stretch: float) -> Iterator[Said]:

@@ -21,6 +21,7 @@ from otio_filmgpt.core.values import AbsolutePath, Seconds, Words
 from otio_filmgpt.footage.options import FileOptions
 from otio_filmgpt.footage.transcripts import SpeechOptions
 from otio_filmgpt.jobs import Cut, Job
+from otio_filmgpt.jobs.roughcut.easing import eased
 from otio_filmgpt.jobs.roughcut.heard import hear, offered, probed
 from otio_filmgpt.jobs.roughcut.pieces import Cutter
 from otio_filmgpt.jobs.roughcut.scene import scene
@@ -77,6 +78,7 @@ class Roughcut(SpeechOptions, FileOptions, Job):
         cutter, verdicts = Cutter(rolls, speech, rate, self.max_pause), judge(speech)
         if self.script:
             script = Scripted.of(lines, speech, verdicts, self.script)
+            cutter = eased(cutter, (each.stretch for own in script.readings for each in own))
             staged = scene(script, cutter, model, self.reactions, self.seed, reporter)
             draft = staged or script.from_one_angle(cutter, reporter)
         else:
