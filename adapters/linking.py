@@ -73,7 +73,7 @@ class Linking:
 
     def _read_offer(self, _without: frozenset[object]) -> tuple[Collection, SlotWords]:
         sources = read_sources(self._footage, None, self._reporter)
-        collection = Collection.load(sources, self._options.open_model(), self._reporter)
+        collection = Collection.load(sources, self._options.open_model(), self._reporter, by_file=True)
         return collection, SlotWords(collection, found_text_model(self._options.text_model), self._reporter)
 
     @property

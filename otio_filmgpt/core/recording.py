@@ -5,14 +5,82 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from fractions import Fraction
 from pathlib import Path
+from typing import ClassVar
 
 from otio_filmgpt.core.errors import MediaError
 from otio_filmgpt.core.rates import is_drop_frame, timecode_frames
-from otio_filmgpt.core.time import Frames, merged, within
+from otio_filmgpt.core.time import Frames, Range, merged, within, without
+
+Place = tuple[int, int]  # of a channel: a stream of the file, and a channel within it
+
+
+@dataclass(frozen=True, order=True)
+class Stamp:
+    """The time of day that a file's timecode gives to its head."""
+
+    DAY_S: ClassVar[int] = 24 * 3600
+    spelled_s: Fraction
+    is_slow: bool  # its seconds last 1.001 s
 
 
 @dataclass(frozen=True)
-class MediaInfo:
+class Ltc:
+    """Timecode that was recorded as sound."""
+
+    channels: tuple[Place, ...]
+    stamp: Stamp
+
+
+@dataclass(frozen=True)
+class Part:
+    """Where a file lies in a recording. Its time t is the recording's `at_s + t * stretch`."""
+
+    file: "MediaInfo | SoundInfo"
+    at_s: Fraction = Fraction(0)
+    stretch: Fraction = Fraction(1)  # a recorder's clock drifts from the camera's
+    details: Mapping[str, object] = field(default_factory=dict, compare=False)  # what the host knows of it
+
+    @property
+    def end_s(self) -> Fraction:
+        return self.at_s + self.file.duration_s * self.stretch
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Stored:
+    """A recording that was split is described as if it were one file, with the path of its first."""
+
+    sound_channels: tuple[int, ...]  # for each sound stream
+    created: datetime | None = None
+    ltc: Ltc | None = None
+    parts: tuple[Part, ...] = ()  # in order, if there are several files
+    separate: tuple[Part, ...] = ()  # the recorders that are heard in place of its own sound
+
+    @property
+    def files(self) -> tuple[Part, ...]:
+        assert isinstance(self, MediaInfo | SoundInfo)
+        return self.parts or (Part(replace(self, separate=()) if self.separate else self),)
+
+    @property
+    def programme(self) -> list[Place]:
+        """Its own channels that are meant to be heard."""
+        places = ((stream, row) for stream, count in enumerate(self.sound_channels) for row in range(count))
+        return [place for place in places if not self.ltc or place not in self.ltc.channels]
+
+    @property
+    def has_sound(self) -> bool:
+        return bool(self.programme or self.separate)
+
+    def file_at(self, time_s: Fraction) -> Part:
+        return next((part for part in reversed(self.parts) if part.at_s <= time_s), self.files[0])
+
+    def uncovered(self, whole: Range) -> list[Range]:
+        """The parts of this range that no recorder covers."""
+        covered = merged(within([(part.at_s, part.end_s) for part in self.separate], [whole]))
+        return [Range(*each) for each in without([whole], covered)]
+
+
+@dataclass(frozen=True)
+class MediaInfo(_Stored):
     """Frame n of a file is the picture on screen n / rate seconds after its first one."""
 
     path: Path
@@ -28,8 +96,6 @@ class MediaInfo:
     interlaced: bool
     codec: str
     timecode: str | None
-    sound_channels: tuple[int, ...]  # for each sound stream
-    created: datetime | None
     location_deg: tuple[float, float] | None  # latitude, longitude
     all_intra: bool  # each picture can be decoded alone
     checksum: int  # of the picture's packets
@@ -67,22 +133,24 @@ class MediaInfo:
 
 
 @dataclass(frozen=True)
-class SoundInfo:
+class SoundInfo(_Stored):
     """A file read for its sound alone. Its length and rate are those of its first stream."""
 
     path: Path
     duration_s: Fraction
     start_s: Fraction  # the first sample's timestamp
     sample_rate_hz: int
-    sound_channels: tuple[int, ...]  # for each stream
     time_reference_s: Fraction | None  # a BWF's first sample, in seconds from midnight
+
+
+File = MediaInfo | SoundInfo
 
 
 @dataclass(frozen=True)
 class Recording:
     """One take, or sound alone. Where an editor has set another rate for the file, `file` has that rate."""
 
-    file: MediaInfo | SoundInfo
+    file: File  # with its `files`, and any `separate` sound
     details: Mapping[str, object] = field(default_factory=dict)  # what the host knows of it, such as its bin
     sound_fits: bool = True  # False where it plays so far from its own rate that its sound is of no use
 

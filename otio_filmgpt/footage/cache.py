@@ -12,6 +12,7 @@ from typing import BinaryIO, NamedTuple
 
 from otio_filmgpt.core import stored
 from otio_filmgpt.core.errors import MediaError
+from otio_filmgpt.core.recording import File
 
 _SAMPLE_BYTES = 1 << 16
 _BLOCK_BYTES = 1 << 20
@@ -53,6 +54,14 @@ def identify(path: Path) -> Identity:
     with _reading():
         rest = _checksum(path, copy) if copy.size_bytes > 2 * _SAMPLE_BYTES else ""
     return Identity(copy.samples + rest, copy.size_bytes, copy.modified_ns // _TICK_NS)
+
+
+def key_of(info: File) -> object:
+    """For the cache: all that a recording is made of."""
+    if not (info.parts or info.separate or info.ltc):
+        return identify(info.path)
+    parts = [(key_of(part.file), part.at_s, part.stretch) for part in (*info.parts, *info.separate)]
+    return identify(info.path), parts, info.programme
 
 
 def check_unchanged(path: Path, identity: Identity) -> None:

@@ -1,7 +1,7 @@
 """The footage that a job may cut from, with every take's steps laid end to end."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
@@ -13,15 +13,18 @@ from numpy.typing import NDArray
 from otio_filmgpt.analysis.speech.voice import TICK_HZ
 from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.core.rates import commonest_rate, exact_rate
+from otio_filmgpt.core.recording import MediaInfo
 from otio_filmgpt.core.reporter import Reporter
-from otio_filmgpt.core.time import merged, within, without
+from otio_filmgpt.core.time import Frames, merged, within, without
 from otio_filmgpt.footage.cache import identify
 from otio_filmgpt.footage.conform import conformed, recorded
 from otio_filmgpt.footage.index import index
+from otio_filmgpt.footage.joining import Joined, whole_takes
+from otio_filmgpt.footage.recordings import with_sound_files
 from otio_filmgpt.footage.source import Source
 from otio_filmgpt.footage.stretches import usable_stretches
 from otio_filmgpt.footage.take import Take
-from otio_filmgpt.media.frames import sample_numbers
+from otio_filmgpt.media.frames import chapters, sample_numbers
 from otio_filmgpt.model.folder import Model
 
 _SLOW_MOTION_RATIO = Fraction(3, 2)  # 30 fps on a timeline at 24 was not shot to be slowed
@@ -31,6 +34,14 @@ class Stretch(NamedTuple):
     take_number: int
     start_frame: int
     end_frame: int  # exclusive
+
+
+class TakeFile(NamedTuple):
+    """One file of a take."""
+
+    take_number: int
+    first_frame: int  # the take's number for it
+    info: MediaInfo
 
 
 class Collection:
@@ -57,8 +68,19 @@ class Collection:
         self.frame_s = np.array([float(1 / take.info.rate) for take in self.takes])[self.take_of]
 
     @classmethod
-    def load(cls, sources: Sequence[Source], model: Model, reporter: Reporter) -> "Collection":
-        return cls.of(index((source.path for source in sources), model, reporter), sources, model)
+    def load(
+        cls, sources: Sequence[Source], model: Model, reporter: Reporter, *, by_file: bool = False
+    ) -> "Collection":
+        """A take for each recording. `by_file` is for what can name only one file, and needs no sound."""
+        takes = index((source.path for source in sources if not source.is_sound), model, reporter)
+        return cls.of(takes, sources, model) if by_file else cls.of_files(takes, sources, model, reporter)
+
+    @classmethod
+    def of_files(
+        cls, takes: Mapping[Path, Take], sources: Sequence[Source], model: Model, reporter: Reporter
+    ) -> "Collection":
+        recordings = with_sound_files((take.info for take in takes.values()), sources, reporter)
+        return cls.of(whole_takes(recordings, takes, model, reporter), sources, model)
 
     @classmethod
     def of(cls, takes: Mapping[Path, Take], sources: Sequence[Source], model: Model) -> "Collection":
@@ -89,12 +111,30 @@ class Collection:
         return len(self.frame)
 
     def number_of(self, path: Path) -> int | None:
-        """Which take this file, or a copy of it, is."""
-        return self._numbers.get(identify(path).content)
+        """Which take this file, or a copy of it, is or is part of."""
+        found = self.file_of(path)
+        return None if found is None else found.take_number
+
+    def file_of(self, path: Path) -> "TakeFile | None":
+        return self._files.get(identify(path).content)
 
     @cached_property
-    def _numbers(self) -> dict[str, int]:
-        return {identify(take.info.path).content: number for number, take in enumerate(self.takes)}
+    def _files(self) -> dict[str, "TakeFile"]:
+        return {
+            identify(info.path).content: TakeFile(number, head, info)
+            for number, take in enumerate(self.takes)
+            for head, info in chapters(recorded(take).info)
+        }
+
+    def by_file(self) -> Iterator[tuple[Take, list[Frames]]]:
+        """The take of each file, with its marks."""
+        for take in self.takes:
+            if not isinstance(whole := recorded(take), Joined):
+                yield take, self.marks[take]
+                continue
+            for (head, info), own in zip(chapters(whole.info), whole.chapters, strict=True):
+                marks = within(self.marks[take], [(head, head + info.frames)])
+                yield own, [(start - head, end - head) for start, end in marks]
 
     def steps_of(self, take_number: int) -> slice:
         return slice(self.first_step[take_number], self.first_step[take_number + 1])

@@ -38,7 +38,7 @@ def conformed(take: Take, rate: Fraction, steps_hz: int, *, by_host: bool) -> Co
     timecode = take.info.timecode
     if timecode and round(rate) % 30:
         timecode = timecode.replace(";", ":")  # there is no drop-frame count at this rate
-    info, speed = replace(take.info, rate=rate, timecode=timecode), rate / take.info.rate
+    info, speed = replace(take.info, rate=rate, timecode=timecode, separate=()), rate / take.info.rate
     steps = np.searchsorted(sample_numbers(take.info, steps_hz), sample_numbers(info, steps_hz), "right") - 1
     picture, usable = take.picture, take.picture.usable
     if speed < 1 - _AUDIBLE_CHANGE:  # the edge of junk is known only to a step of the original

@@ -3,13 +3,14 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from otio_filmgpt.core.reporter import Advance, Reporter
 from otio_filmgpt.footage.proxies import PROXY_SUFFIXES, is_proxy, named_as_proxies
 from otio_filmgpt.footage.workers import for_each
+from otio_filmgpt.media.sound import SOUND_SUFFIXES
 
 _KINDS = (
     "3g2 3gp asf avi divx dv f4v flv m2p m2t m2ts m4v mkv mod mov mp4 mpeg mpg mts mxf ogv qt tod ts vob "
@@ -47,17 +48,9 @@ def video_files(folder: Path, reporter: Reporter) -> list[Path]:
 def every_video_file(folder: Path, reporter: Reporter) -> list[Path]:
     """Proxies too. Hidden files and folders are passed over, and so are the previews of earlier jobs."""
     found: list[Path] = []
-    visited = set(folder.resolve().parents)
-
-    def unreadable(error: OSError) -> None:
-        reporter.warn(f"skipped {error.filename}: {error.strerror}")
-
-    for parent, folders, names in os.walk(folder, onerror=unreadable, followlinks=True):
-        if (real := Path(parent).resolve()) in visited:  # a link back into the tree, or to above it
-            folders.clear()
-            continue
-        visited.add(real)
-        folders[:] = sorted(name for name in folders if name[0] != "." and name.lower() not in _NOT_FOOTAGE)
+    for parent, names in _folders(
+        folder, lambda error: reporter.warn(f"skipped {error.filename}: {error.strerror}")
+    ):
         for path in (Path(parent, name) for name in names if name[0] != "."):
             if path.suffix.lower() in VIDEO_SUFFIXES | RAW_SUFFIXES:
                 found += [path] * (has_text_name(path, reporter) and not is_preview(path))
@@ -71,6 +64,29 @@ def every_video_file(folder: Path, reporter: Reporter) -> list[Path]:
                 "If these are frames, use a movie of them"
             )
     return sorted(found)
+
+
+def sound_files(path: Path) -> list[Path]:
+    """This sound file, or those below this folder in name order."""
+    if not os.path.isdir(path):  # noqa: PTH112 (Path's raises on a long name)
+        return [path] * (path.suffix.lower() in SOUND_SUFFIXES)
+    suffixes = tuple(SOUND_SUFFIXES)
+    found = ((parent, name) for parent, names in _folders(path) for name in names if name[0] != ".")
+    return sorted(Path(parent, name) for parent, name in found if name.lower().endswith(suffixes))
+
+
+def _folders(
+    top: Path, on_error: Callable[[OSError], object] | None = None
+) -> Iterator[tuple[str, list[str]]]:
+    """Each folder that may hold footage, with the names of its files."""
+    visited = set(top.resolve().parents)
+    for parent, folders, names in os.walk(top, onerror=on_error, followlinks=True):
+        if (real := Path(parent).resolve()) in visited:  # a link back into the tree, or to above it
+            folders.clear()
+            continue
+        visited.add(real)
+        folders[:] = sorted(name for name in folders if name[0] != "." and name.lower() not in _NOT_FOOTAGE)
+        yield parent, names
 
 
 def _image_sequences(names: Sequence[str]) -> Iterator[tuple[str, str]]:

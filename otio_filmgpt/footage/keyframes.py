@@ -1,7 +1,7 @@
 """A take's key frames: a vector for each new picture, and for each step the one that stands for it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -10,7 +10,7 @@ from PIL import Image
 
 from otio_filmgpt.analysis.text.encoder import Arrays, Encoder
 from otio_filmgpt.core.reporter import Advance, Reporter
-from otio_filmgpt.footage.cache import identify
+from otio_filmgpt.footage.cache import key_of as recording_key
 from otio_filmgpt.footage.take import Take
 from otio_filmgpt.media.frames import sample_frames
 
@@ -31,7 +31,10 @@ class Keyframes:
 
 def keyframes(takes: Sequence[Take], rate_hz: int, encoder: Encoder, reporter: Reporter) -> list[Keyframes]:
     """The key frames of each take. Those that are not cached are decoded and embedded."""
-    keys = {take: (_VERSION, identify(take.info.path), rate_hz, *take.info.damaged) for take in takes}
+    keys = {
+        take: (_VERSION, recording_key(replace(take.info, separate=())), rate_hz, *take.info.damaged)
+        for take in takes
+    }
     found = {take: arrays for take in takes if (arrays := encoder.stored(keys[take]))}
     if missing := [take for take in takes if take not in found]:
         label = f"Looking through {len(missing)} file{'s' * (len(missing) != 1)}"

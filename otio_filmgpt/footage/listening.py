@@ -5,26 +5,23 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from otio_filmgpt.analysis.music.beats import beat_times_s
-from otio_filmgpt.analysis.speech.voice import TICK_HZ, measure, words
-from otio_filmgpt.analysis.sync.matching import BANDS, WAVE_HZ, SoundAnalysis
+from otio_filmgpt.analysis.speech.voice import measure, words
+from otio_filmgpt.analysis.sync.matching import Fingerprint, SoundAnalysis
+from otio_filmgpt.analysis.sync.trace import Trace, Tracer
 from otio_filmgpt.core import stored
 from otio_filmgpt.core.errors import FilmGPTError, MediaError
 from otio_filmgpt.core.recording import MediaInfo, SoundInfo
 from otio_filmgpt.core.reporter import Advance, Reporter
-from otio_filmgpt.footage.cache import identify
+from otio_filmgpt.footage.cache import key_of
+from otio_filmgpt.footage.discover import sound_files
 from otio_filmgpt.footage.workers import outcomes
-from otio_filmgpt.media.sound import SAMPLE_RATE_HZ, SOUND_SUFFIXES, probe_sound, sound_blocks
+from otio_filmgpt.media.sound import SAMPLE_RATE_HZ, probe_sound, sound_blocks
 from otio_filmgpt.model.folder import Model
 
-_VERSION = 4  # raise it when anything here, or the finding of words or beats, changes its results
-_HOP, _FRAME = SAMPLE_RATE_HZ // TICK_HZ, 512
-_WINDOW = np.hanning(_FRAME).astype(np.float32)
-# 125 Hz to 5 kHz: what a phone, a lapel microphone and a mixing desk all pass.
-_EDGES = np.rint(np.geomspace(16, 172, BANDS + 1) - 12).astype(int)
+_VERSION = 5  # raise it when anything here, or the finding of words or beats, changes its results
 _HELD_CHANNELS = 8
 
 Channel = tuple[MediaInfo | SoundInfo, int | None]  # a file, and one of its channels or None for their mix
@@ -33,7 +30,7 @@ Channel = tuple[MediaInfo | SoundInfo, int | None]  # a file, and one of its cha
 def listen(channels: Iterable[Channel], model: Model, reporter: Reporter) -> dict[Channel, SoundAnalysis]:
     def work(channel: Channel, advance: Advance) -> SoundAnalysis:
         info, number = channel
-        key = (_VERSION, identify(info.path), info.start_s, info.duration_s, number, model.sound.key)
+        key = (_VERSION, key_of(info), info.start_s, info.duration_s, number, model.sound.key)
         if kept := stored.fetch_arrays(entry := stored.entry_path("heard", key)):
             return SoundAnalysis(**kept)
         advance(0)
@@ -61,40 +58,31 @@ def index_sound(infos: Sequence[MediaInfo], paths: Sequence[Path], model: Model,
         listen(channels[first : first + _HELD_CHANNELS], model, reporter)
 
 
-def sound_files(path: Path) -> list[Path]:
-    """This sound file, or those below this folder in name order. Hidden ones are passed over."""
-    found = sorted(path.rglob("*")) if path.is_dir() else [path]
-    return [
-        file
-        for file in found
-        if file.suffix.lower() in SOUND_SUFFIXES
-        and not any(part.startswith(".") for part in file.relative_to(path).parts)
-    ]
+def fingerprint(info: MediaInfo | SoundInfo) -> Fingerprint:
+    """Only what matching needs, which costs a fraction of `listen` and takes no model."""
+    if not (
+        kept := stored.fetch_arrays(entry := stored.entry_path("heard", ("trace", _VERSION, key_of(info))))
+    ):
+        tracer = Tracer()
+        for block in sound_blocks(info):
+            tracer.add(block)
+        stored.store_arrays(entry, kept := vars(tracer.trace()))
+    return Fingerprint(Trace(**kept))
 
 
 def _hear(channel: Channel, model: Model, advance: Advance) -> SoundAnalysis:
-    spectra, waves = [np.zeros((0, BANDS), np.float16)], []
+    tracer = Tracer()
 
     def blocks() -> Iterator[NDArray[np.float32]]:
-        """Takes the spectrum and the wave as the sound goes by, so that it is decoded only once."""
-        pending = np.zeros((_FRAME - _HOP) // 2, np.float32)  # centres each frame on its tick
+        """Takes the trace as the sound goes by, so that it is decoded only once."""
         for block in sound_blocks(*channel):
-            pending = np.concatenate([pending, block])
-            if len(pending) >= _FRAME:
-                power = np.abs(np.fft.rfft(sliding_window_view(pending, _FRAME)[::_HOP] * _WINDOW)) ** 2
-                bands = np.add.reduceat(power, _EDGES, axis=1)[:, :BANDS]
-                spectra.append((10 * np.log10(bands + 1e-7)).astype(np.float16))
-                pending = pending[len(power) * _HOP :]
-            whole = np.fft.rfft(block, SAMPLE_RATE_HZ)
-            waves.append(
-                np.fft.irfft(whole, WAVE_HZ)[: len(block) * WAVE_HZ // SAMPLE_RATE_HZ].astype(np.float16)
-            )
+            tracer.add(block)
             advance(len(block) / SAMPLE_RATE_HZ / max(1.0, float(channel[0].duration_s)))
             yield block
 
     contour = measure(blocks())
-    vectors = model.sound.encode(sound_blocks(*channel), contour)
-    spectrum_db = np.concatenate(spectra)[: len(contour.voicing)]
+    vectors, trace = model.sound.encode(sound_blocks(*channel), contour), tracer.trace()
+    spectrum_db = trace.spectrum_db[: len(contour.voicing)]
     return SoundAnalysis(
-        spectrum_db, np.concatenate(waves), contour.level_db, words(contour), beat_times_s(contour), vectors
+        spectrum_db, trace.wave, contour.level_db, words(contour), beat_times_s(contour), vectors
     )

@@ -31,12 +31,9 @@ def found_text_model(name: str) -> str:
     return str(Path(folder).absolute()) if os.path.isdir(folder) else name  # noqa: PTH112 (and on a long name)
 
 
-class FileOptions(Options):
-    """Which files to use."""
+class FilterOptions(Options):
+    """Which of the files to use."""
 
-    sources: list[AbsolutePath] = option(
-        ..., "Files, folders, or OTIO collections or timelines.", "SOURCE", min_length=1
-    )
     include: list[str] = option(
         [],
         "Use only the files that pass: name:A001*, folder:day2, date:2025-06-01..2025-06-03, "
@@ -55,6 +52,16 @@ class FileOptions(Options):
                 each = values if isinstance(values, list) else [values]
                 typed += (f"{kind}:{one}" if kind else str(one) for one in each)
         return [str(Filter.parse(text)) for text in typed]
+
+
+class _Sources(Options):
+    sources: list[AbsolutePath] = option(
+        ..., "Files, folders, or OTIO collections or timelines.", "SOURCE", min_length=1
+    )
+
+
+class FileOptions(FilterOptions, _Sources):
+    """Which files to use."""
 
 
 class SourceOptions(FileOptions):

@@ -10,12 +10,13 @@ from pydantic import TypeAdapter
 
 from otio_filmgpt.core import stored
 from otio_filmgpt.core.errors import MediaError
-from otio_filmgpt.core.recording import MediaInfo
+from otio_filmgpt.core.recording import MediaInfo, SoundInfo
 from otio_filmgpt.footage.cache import copy_at, identify
 from otio_filmgpt.media.probe import probe
+from otio_filmgpt.media.sound import probe_sound
 
-_INFO = TypeAdapter(MediaInfo)
-_VERSION = 4  # raise it when probing changes its results
+_INFO, _SOUND = TypeAdapter(MediaInfo), TypeAdapter(SoundInfo)
+_VERSION = 5  # raise it when probing changes its results
 
 
 def media_info(path: Path, on_miss: Callable[[], object] = lambda: None) -> MediaInfo:
@@ -29,6 +30,15 @@ def media_info(path: Path, on_miss: Callable[[], object] = lambda: None) -> Medi
     info = probe(path)
     identifying.join()
     stored.store(entry, _INFO.dump_json(replace(info, path=Path())))
+    return info
+
+
+def sound_info(path: Path, on_miss: Callable[[], object] = lambda: None) -> SoundInfo:
+    entry = stored.entry_path("media", ("sound", _VERSION, copy_at(path)))
+    if data := stored.fetch(entry):
+        return replace(_SOUND.validate_json(data), path=path)
+    on_miss()
+    stored.store(entry, _SOUND.dump_json(replace(info := probe_sound(path), path=Path())))
     return info
 
 

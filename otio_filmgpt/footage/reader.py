@@ -36,7 +36,7 @@ T = TypeVar("T")
 
 GLANCE_S = 4
 _DAMAGED_LOG_ODDS = -20.0
-_VERSION = 3  # raise it when glances or word finding change their results
+TAKES_VERSION = 4  # raise it when glances or word finding change their results
 _SPARSE_KEYFRAMES_S = 15  # further apart than this, glances would miss too much
 # Seconds of one core for a second of footage: the tokenizer's, and those of decoding 1080p at 25 fps.
 _TOKENIZING_COST, _DECODING_COST, _PIXELS_HZ = 0.03, 0.3, 1920 * 1080 * 25
@@ -46,6 +46,12 @@ def readable_info(path: Path, advance: Advance) -> MediaInfo:
     if path.suffix.lower() in RAW_SUFFIXES:
         raise MediaError("camera raw cannot be decoded. Use its proxy")
     return media_info(path, lambda: advance(0))
+
+
+def heard_in(info: MediaInfo, model: Model, advance: Advance) -> Arrays:
+    advance(0)
+    contour = measure(sound_blocks(info))
+    return {"sound": model.sound.encode(sound_blocks(info), contour), "in_word": words(contour)}
 
 
 class Reader:
@@ -152,15 +158,9 @@ class Reader:
         return vars(tokenizer.glance(lone)) | arrays
 
     def _sound(self, advance: Advance) -> Arrays:
-        def hear() -> Arrays:
-            advance(0)
-            contour = measure(sound_blocks(self.info))
-            return {
-                "sound": self._model.sound.encode(sound_blocks(self.info), contour),
-                "in_word": words(contour),
-            }
-
-        return self._cached("sound", hear) if self.info.sound_channels else self._silence()
+        if not self.info.programme:
+            return self._silence()
+        return self._cached("sound", lambda: heard_in(self.info, self._model, advance))
 
     def _silence(self) -> Arrays:
         return {
@@ -170,7 +170,9 @@ class Reader:
 
     def _entry(self, name: str) -> Path:
         held = () if name == "sound" else self._readings.pictures.damaged
-        return stored.entry_path("takes", (_VERSION, self._readings.key, self._model.sound.key, name, *held))
+        return stored.entry_path(
+            "takes", (TAKES_VERSION, self._readings.key, self._model.sound.key, name, *held)
+        )
 
     def _cached(self, name: str, make: Callable[[], Arrays]) -> Arrays:
         if (arrays := stored.fetch_arrays(entry := self._entry(name))) is None:

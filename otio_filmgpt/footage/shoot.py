@@ -8,11 +8,15 @@ from numpy.typing import NDArray
 
 from otio_filmgpt.core.arrays import runs
 from otio_filmgpt.core.reporter import Reporter
+from otio_filmgpt.core.time import within
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.index import is_small, open_readers, read_in_part, read_whole, steps_within
+from otio_filmgpt.footage.joining import whole_takes
 from otio_filmgpt.footage.reader import Reader
+from otio_filmgpt.footage.recordings import with_sound_files
 from otio_filmgpt.footage.source import Source
 from otio_filmgpt.footage.take import Take
+from otio_filmgpt.media.frames import chapters
 from otio_filmgpt.model.folder import Model
 
 Chooser = Callable[[Collection], NDArray[np.bool_]]  # gives the [steps] that it needs decoded
@@ -32,23 +36,24 @@ def load_as_needed(
     Footage that is small, or no longer than `whole_s`, is read whole. A file that turns out to be damaged is
     left out, and the choice starts again.
     """
-    readers = open_readers((source.path for source in sources), model, reporter)
+    readers = open_readers((source.path for source in sources if not source.is_sound), model, reporter)
     while (
         not is_small(readers.values(), model) and sum(r.info.duration_s for r in readers.values()) > whole_s
     ):
         wanted = {path: np.zeros(len(reader.step_frames), bool) for path, reader in readers.items()}
         takes: dict[Path, Take] = {}
+        recordings = with_sound_files((reader.info for reader in readers.values()), sources, reporter)
         while True:
             fresh = read_in_part(readers, wanted, reporter, with_sound=with_sound)
             if failed := wanted.keys() - fresh.keys():
                 break
             takes |= fresh
-            collection = Collection.of(takes, sources, model)
+            collection = Collection.of(whole_takes(recordings, takes, model, reporter), sources, model)
             wanted = _steps_by_file(collection, choose(collection) & collection.unread, readers, takes)
             if not wanted:
                 return collection
         readers = {path: reader for path, reader in readers.items() if path not in failed}
-    return Collection.of(read_whole(readers, reporter), sources, model)
+    return Collection.of_files(read_whole(readers, reporter), sources, model, reporter)
 
 
 def _steps_by_file(
@@ -57,9 +62,13 @@ def _steps_by_file(
     """For each file with some of the collection's `more` [steps], those and the steps already decoded."""
     wanted = {}
     for number in np.unique(collection.take_of[more]).tolist():
-        path, steps = collection.takes[number].info.path, collection.steps_of(number)
+        steps = collection.steps_of(number)
         # By frames, since a take that plays at another rate has other steps than its file.
         starts, ends = collection.frame[steps], collection.end_frame[steps]
-        ranges = ((starts[first], ends[end - 1]) for first, end in runs(more[steps]))
-        wanted[path] = ~takes[path].unread | steps_within(readers[path], ranges)
+        ranges = [(int(starts[first]), int(ends[end - 1])) for first, end in runs(more[steps])]
+        for head, file in chapters(collection.takes[number].info):
+            if own := [
+                (start - head, end - head) for start, end in within(ranges, [(head, head + file.frames)])
+            ]:
+                wanted[file.path] = ~takes[file.path].unread | steps_within(readers[file.path], own)
     return wanted

@@ -5,6 +5,7 @@ from fractions import Fraction
 from pathlib import Path
 
 from otio_filmgpt.core.recording import MediaInfo
+from otio_filmgpt.media.sound import SOUND_SUFFIXES
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,11 @@ class Source:
     # What the host knows of it (bin, keywords, its own id). Each clip cut from the file carries this.
     # Jobs read `bin`, `flags`, `markers` and `played_fps`, the rate at which the host plays its frames.
     details: dict[str, object] = field(default_factory=dict)
+    found: bool = False  # a sound file in a folder of takes, which may be music or anything else
+
+    @property
+    def is_sound(self) -> bool:
+        return self.path.suffix.lower() in SOUND_SUFFIXES
 
     def marked_frames(self, info: MediaInfo) -> tuple[int, int]:
         if self.marks_s is None:

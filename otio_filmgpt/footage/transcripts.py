@@ -11,7 +11,7 @@ from pydantic import AfterValidator, StringConstraints, TypeAdapter
 
 from otio_filmgpt.analysis.speech.model import model_key, prepared
 from otio_filmgpt.analysis.speech.passages import cut_out, passages_s
-from otio_filmgpt.analysis.speech.subtitles import FORMATS, from_cues, misfit, read_cues
+from otio_filmgpt.analysis.speech.subtitles import FORMATS, Cue, from_cues, misfit, read_cues
 from otio_filmgpt.analysis.speech.transcript import Span, Transcript, in_utterances
 from otio_filmgpt.analysis.speech.voice import measure, utterances_s, words
 from otio_filmgpt.core import stored
@@ -19,7 +19,7 @@ from otio_filmgpt.core.errors import FilmGPTError, MediaError
 from otio_filmgpt.core.options import Options, option
 from otio_filmgpt.core.recording import MediaInfo, SoundInfo
 from otio_filmgpt.core.reporter import Advance, Reporter
-from otio_filmgpt.footage.cache import identify
+from otio_filmgpt.footage.cache import key_of
 from otio_filmgpt.footage.options import found_text_model
 from otio_filmgpt.footage.workers import outcomes
 from otio_filmgpt.media.sound import SAMPLE_RATE_HZ, sound_blocks
@@ -77,9 +77,7 @@ def subtitles_beside(path: Path) -> Path | None:
 
 
 def _entry(info: File, *settings: object) -> Path:
-    return stored.entry_path(
-        "words", (_VERSION, identify(info.path), info.start_s, info.duration_s, settings)
-    )
+    return stored.entry_path("words", (_VERSION, key_of(info), info.start_s, info.duration_s, settings))
 
 
 def _voices_of(files: Sequence[File], reporter: Reporter) -> dict[File, _Voices]:
@@ -89,7 +87,7 @@ def _voices_of(files: Sequence[File], reporter: Reporter) -> dict[File, _Voices]
                 advance(len(block) / SAMPLE_RATE_HZ / max(1.0, float(info.duration_s)))
                 yield block
 
-        if not info.sound_channels:
+        if not info.has_sound:
             return _Voices([], [])
         if kept := stored.fetch(entry := _entry(info)):
             return _VOICES.validate_json(kept)
@@ -108,12 +106,37 @@ def _voices_of(files: Sequence[File], reporter: Reporter) -> dict[File, _Voices]
     return {info: found[info] for info in files}
 
 
+def _cues(info: File) -> tuple[list[Path], list[Cue]]:
+    """The subtitles beside its own files, or else those of a recorder that covers all of it, on its clock."""
+    beside = [(part, path) for part in info.files if (path := subtitles_beside(part.file.path))]
+    whole_s = float(info.duration_s)
+    cues = [
+        ((start_s + float(part.at_s), end_s + float(part.at_s)), text)
+        for part, path in beside
+        for (start_s, end_s), text in read_cues(path, whole_s)
+    ]
+    # Those beside the first file may be the whole recording's. Otherwise every file needs its own.
+    if len(beside) == len(info.files) or (
+        cues and max(cues)[0][1] > info.files[-1].at_s > beside[0][0].at_s == 0
+    ):
+        return [path for _, path in beside], cues
+    for part in (part for part in info.separate if part.at_s < 1 and part.end_s > whole_s - 1):
+        paths, own = _cues(part.file)
+        at_s, stretch = float(part.at_s), float(part.stretch)
+        placed = (
+            ((at_s + stretch * start_s, at_s + stretch * end_s), text) for (start_s, end_s), text in own
+        )
+        if cues := [(span, text) for span, text in placed if 0 <= sum(span) / 2 <= whole_s]:
+            return paths, [((max(a, 0.0), min(b, whole_s)), text) for (a, b), text in cues]
+    return [], []
+
+
 def _from_subtitles(info: File, voices: _Voices, reporter: Reporter) -> Transcript | None:
-    if not (path := subtitles_beside(info.path)):
+    paths, cues = _cues(info)
+    if not paths:
         return None
-    cues = read_cues(path, float(info.duration_s))
     if reason := misfit(cues, voices.utterances_s):
-        reporter.warn(f"did without {path}: {reason}")
+        reporter.warn(f"did without {', '.join(map(str, paths))}: {reason}")
         return None
     return from_cues(cues, voices.utterances_s)
 

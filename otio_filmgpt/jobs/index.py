@@ -8,8 +8,9 @@ from otio_filmgpt.core.options import option
 from otio_filmgpt.core.recording import MediaInfo
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.core.values import AbsolutePath
+from otio_filmgpt.footage.discover import sound_files
 from otio_filmgpt.footage.index import index, index_file
-from otio_filmgpt.footage.listening import index_sound, sound_files
+from otio_filmgpt.footage.listening import index_sound
 from otio_filmgpt.model.folder import Model
 from otio_filmgpt.model.options import ModelOptions
 from otio_filmgpt.timeline.sources import read_sources

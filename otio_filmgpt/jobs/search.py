@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from fractions import Fraction
 from typing import NotRequired, TypedDict
 
 from otio_filmgpt.analysis.text.highlights import mentions
@@ -12,7 +13,7 @@ from otio_filmgpt.core.values import Words
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.options import SourceOptions
 from otio_filmgpt.footage.transcripts import SpeechOptions
-from otio_filmgpt.jobs.roughcut.heard import hear, offered, probed
+from otio_filmgpt.jobs.roughcut.heard import hear, probed
 from otio_filmgpt.model.options import ModelOptions
 from otio_filmgpt.timeline.footage import chosen_sources
 
@@ -44,7 +45,7 @@ with warnings.catch_warnings(action="ignore", category=UserWarning):
             return self._said(reporter) if self.spoken else self._shown(reporter)
 
         def _said(self, reporter: Reporter) -> list[Found]:
-            sources, found = offered(self, None, reporter), []
+            sources, found = chosen_sources(self, None, reporter), []
             rolls, speech = hear(sources, files := probed(sources, False, reporter), self, reporter)
             texts = [spelled(speech.text(sentence), speech.language) for sentence in speech.sentences]
             wanted = spelled(self.text, speech.language)
@@ -58,11 +59,12 @@ with warnings.catch_warnings(action="ignore", category=UserWarning):
                     scale = float(
                         files[file.path].duration_s / file.duration_s
                     )  # a host may set another rate
+                    part = file.file_at(Fraction(first.start_s))
                     found.append(
                         Found(
-                            path=str(file.path),
-                            start=round(scale * first.start_s, 3),
-                            end=round(scale * last.end_s, 3),
+                            path=str(part.file.path),
+                            start=round(scale * first.start_s - float(part.at_s), 3),
+                            end=round(scale * last.end_s - float(part.at_s), 3),
                             score=round(float(score), 2),
                             said=speech.text(sentence),
                         )
@@ -75,7 +77,7 @@ with warnings.catch_warnings(action="ignore", category=UserWarning):
             from otio_filmgpt.footage.matching import Matcher, no_match
 
             model = self.open_model()
-            collection = Collection.load(chosen_sources(self, None, reporter), model, reporter)
+            collection = Collection.load(chosen_sources(self, None, reporter), model, reporter, by_file=True)
             matches = Matcher(collection, self.text_model, reporter).search(self.text)
             if not matches:
                 reporter.warn(no_match(self.text))

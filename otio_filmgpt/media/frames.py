@@ -62,8 +62,16 @@ def sample_frames(info: MediaInfo, rate_hz: int, short_side_px: int) -> Iterator
     return read_frames(info, sample_numbers(info, rate_hz).tolist(), short_side_px)
 
 
+def chapters(info: MediaInfo) -> list[tuple[int, MediaInfo]]:
+    """Each file of a recording, after the recording's number for its first frame."""
+    files = [(part.at_s, part.file) for part in info.files if isinstance(part.file, MediaInfo)]
+    return [(int(at_s * file.rate), file) for at_s, file in files]
+
+
 def keyframe_numbers(info: MediaInfo) -> list[int] | None:
     """The frames that decoding can start from. None if it has to start from the first."""
+    if info.parts:
+        return [head + key for head, file in chapters(info) for key in keyframe_numbers(file) or [0]]
     with open_media(info.path) as container:
         stream = picture_stream(container)
         if stream.codec.intra_only:
@@ -96,6 +104,11 @@ def read_frames(
     """
     if info.damaged:
         numbers, among = _held_frames(info, numbers), among and _held_frames(info, among)
+    for head, file in chapters(info) if info.parts else ():
+        if own := [number - head for number in numbers if head <= number < head + file.frames]:
+            yield from read_frames(file, own, short_side_px, rough=rough, device=device)
+    if info.parts:
+        return
     convert, among, done = converter(info, short_side_px), numbers if among is None else among, 0
     device = device if len(numbers) >= _HARDWARE_FRAMES else "cpu"
     for frame, last in _with_retries(info, among, _DecodingMode(skip_unused, device, rough)):

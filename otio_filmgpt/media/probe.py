@@ -18,6 +18,7 @@ from otio_filmgpt.core.rates import MAX_RATE, NTSC, is_drop_frame, nearest_stand
 from otio_filmgpt.core.recording import MediaInfo
 from otio_filmgpt.media.container import demuxed, open_media, picture_stream, ratio
 from otio_filmgpt.media.damage import DamageCheck, check_length, lost_frames, without_holes
+from otio_filmgpt.media.ltc import find_ltc
 
 MAX_DURATION_S = 24 * 3600
 _SLACK_S = Fraction(1, 1000)  # Matroska rounds timestamps to the millisecond
@@ -78,6 +79,7 @@ def probe(path: Path) -> MediaInfo:
             location_deg=_location(container.metadata),
             all_intra=all_intra,
             checksum=checksum,
+            ltc=find_ltc(container, start_s, duration_s),
         )
         number = numbering(info, stream)
         return info.with_damage(lost_frames(stream, *each, number, info.frames) for each in damaged)

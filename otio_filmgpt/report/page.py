@@ -159,8 +159,8 @@ def _strips(
     used: list[Path], offered: Collection | None, model: Model, reporter: Reporter
 ) -> dict[Path, _Filmstrip]:
     """A filmstrip for each take, with those that the cut uses first."""
-    known = {take.info.path: take for take in offered.takes} if offered else {}
-    marks = {path: offered.marks[take] for path, take in known.items()} if offered else {}
+    files = list(offered.by_file()) if offered else []
+    known, marks = {take.info.path: take for take, _ in files}, {take.info.path: own for take, own in files}
     known |= index_where((path for path in used if path not in known), lambda _: (), model, reporter)
     takes = {path: known[path] for path in (*used, *marks) if path in known}
     names = Counter(path.name for path in takes)

@@ -117,8 +117,8 @@ def _narrowed(state: State, slot: Slot, constraints: Sequence[Constraint]) -> It
 def _with_runners_up(shot: Shot, ranked: Sequence[Shot]) -> Shot:
     others = [
         {
-            "path": str(other.take.info.path),
-            "start_s": float(other.start_frame / other.take.info.rate),
+            "path": str(other.first_file[0]),
+            "start_s": float(other.first_file[1] / other.take.info.rate),
             "duration_s": float(other.frames / other.rate),
             "score": round(other.score, 2),
         }

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from pathlib import Path
 from typing import Any
 
 from otio_filmgpt.core.edit import CLIPPED_WORD, JUMP_CUT, Clip, Edit, Marker, Why
@@ -13,6 +14,7 @@ from otio_filmgpt.core.time import Range
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.conform import as_written, keeps_sound
 from otio_filmgpt.footage.take import Take
+from otio_filmgpt.media.frames import chapters
 
 RELAXED = "no other shot was legal, so the rule was relaxed: a {fault} at {where}"
 
@@ -40,6 +42,14 @@ class Shot:
     def until_frame(self) -> int:
         """The timeline's frame on which the next shot would start."""
         return self.at_frame + self.frames
+
+    @property
+    def first_file(self) -> tuple[Path, int]:
+        """The file that it starts in, and its first frame within that."""
+        head, file = next(
+            each for each in chapters(self.take.info)[::-1] if each[0] <= max(self.start_frame, 0)
+        )
+        return file.path, self.start_frame - head
 
     def noting(self, **reasons: Any) -> "Shot":
         return replace(self, why=replace(self.why, **reasons))

@@ -123,9 +123,13 @@ class State:
             return np.full((2, len(collection)), UNKNOWN, np.int8), own, own
         place, setup = compare_shot(collection.model.picture, collection.look, looks)
         jumps = setup.copy()
-        if (number := collection.number_of(shot.take.info.path)) is not None:
-            steps = collection.steps_of(number)
+        if file := collection.file_of(shot.take.info.path):
+            steps = collection.steps_of(file.take_number)
+            # A timeline's shot counts its steps from the head of its own file.
+            head = (
+                0 if shot.take.info.parts else round(file.first_frame * collection.rate_hz / file.info.rate)
+            )
             own[steps] = True
-            apart = np.abs(np.arange(steps.stop - steps.start) - shot.steps[-1])
+            apart = np.abs(np.arange(steps.stop - steps.start) - head - shot.steps[-1])
             jumps[steps] |= place[steps] | (apart < SAME_SETUP_S * collection.rate_hz)
         return np.stack([place, setup]).astype(np.int8), jumps, own

@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from otio_filmgpt.core.errors import MediaError
 from otio_filmgpt.core.recording import MediaInfo
 from otio_filmgpt.core.reporter import Advance, Reporter
+from otio_filmgpt.core.time import within
 from otio_filmgpt.footage.conform import recorded
 from otio_filmgpt.footage.findings import Findings, findings, keeping
 from otio_filmgpt.footage.verified import Verified
 from otio_filmgpt.footage.workers import outcomes
-from otio_filmgpt.media.frames import DamageError
+from otio_filmgpt.media.frames import DamageError, chapters
 from otio_filmgpt.search.shot import Shot
 
 T = TypeVar("T")
@@ -34,10 +35,11 @@ def _all_decode(shots: Iterable[Shot], reporter: Reporter) -> bool:
     infos: dict[Path, MediaInfo] = {}
     shown: dict[Path, NDArray[np.bool_]] = {}  # [frames]
     for shot in shots:
-        info = recorded(shot.take).info
-        if info.path not in infos:
-            infos[info.path], shown[info.path] = info, np.zeros(info.frames, bool)
-        shown[info.path][shot.start_frame : shot.end_frame] = True
+        for head, info in chapters(recorded(shot.take).info):
+            for start, end in within([(shot.start_frame - head, shot.end_frame - head)], [(0, info.frames)]):
+                if info.path not in infos:
+                    infos[info.path], shown[info.path] = info, np.zeros(info.frames, bool)
+                shown[info.path][start:end] = True
 
     def work(path: Path, advance: Advance) -> MediaInfo:
         for start, end in infos[path].damaged:

@@ -14,7 +14,6 @@ from otio_filmgpt.core.errors import MediaError
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.cache import identify
 from otio_filmgpt.footage.collection import Collection, Stretch
-from otio_filmgpt.footage.conform import recorded
 from otio_filmgpt.footage.probing import media_info
 from otio_filmgpt.model.sequence import RHYTHM_SHOTS
 from otio_filmgpt.search.context import ContextShot
@@ -56,15 +55,15 @@ class Existing:
     def stretch(self, segment: Segment) -> Stretch | None:
         """The frames that a part of it plays, if they are of the footage."""
         try:
-            number = self._collection.number_of(segment.path) if segment.path else None
+            file = self._collection.file_of(segment.path) if segment.path else None
         except MediaError:
             return None
-        if number is None:
+        if file is None:
             return None
-        info = recorded(self._collection.takes[number]).info
+        number, head, info = file
         if (origin := origin_s(segment.clip, info)) is None:
             return None
-        first, last = ((time_s - origin) * info.rate for time_s in segment.source)
+        first, last = (head + (time_s - origin) * info.rate for time_s in segment.source)
         if segment.speed < 0:  # editors differ on which end of a reversed range they write, so both count
             last += last - first
         # A freeze or a reverse shows the frame that begins at its latest time.

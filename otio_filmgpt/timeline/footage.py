@@ -1,6 +1,6 @@
 """The footage that a job's options name. It is here because a source may be a timeline."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cache
 from pathlib import Path
@@ -9,18 +9,24 @@ from otio_filmgpt.core.errors import FilmGPTError, MediaError
 from otio_filmgpt.core.recording import MediaInfo
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.collection import Collection
-from otio_filmgpt.footage.filters import filtered
-from otio_filmgpt.footage.options import FileOptions, FootageOptions, SourceOptions
+from otio_filmgpt.footage.filters import Filter, filtered
+from otio_filmgpt.footage.options import FileOptions, FilterOptions, FootageOptions, SourceOptions
 from otio_filmgpt.footage.probing import media_info
 from otio_filmgpt.footage.shoot import Chooser, load_as_needed
 from otio_filmgpt.footage.source import Source
 from otio_filmgpt.model.folder import Model
 from otio_filmgpt.search.shortlist import needs_all_s
-from otio_filmgpt.timeline.sources import every_source, read_sources
+from otio_filmgpt.timeline.sources import every_source, read_sources, with_folders_sound
 
 
 def chosen_sources(options: FileOptions, rate: Fraction | None, reporter: Reporter) -> list[Source]:
-    """Those that pass the filters. `rate` is for an EDL that states none."""
+    """The takes that pass the filters, and the sound files. `rate` is for an EDL that states none."""
+    sources = with_folders_sound(read_sources(options.sources, rate, reporter), options.sources, reporter)
+    return passing(sources, options, reporter)
+
+
+def passing(sources: Sequence[Source], options: FilterOptions, reporter: Reporter) -> list[Source]:
+    """Beside takes, a sound file may be the recorder of any, so only its name or folder can exclude it."""
 
     @cache
     def info_of(path: Path) -> MediaInfo | None:
@@ -30,7 +36,18 @@ def chosen_sources(options: FileOptions, rate: Fraction | None, reporter: Report
             reporter.warn(f"skipped {path}: {error}")
             return None
 
-    return filtered(read_sources(options.sources, rate, reporter), options.include, options.exclude, info_of)
+    takes = [source for source in sources if not source.is_sound]
+    passed = filtered(takes or sources, options.include, options.exclude, info_of)
+    if not takes:
+        return passed
+    unwanted = [each for each in map(Filter.parse, options.exclude) if each.kind in ("name", "folder")]
+    kept = set(map(id, passed))
+    return [
+        source
+        for source in sources
+        if id(source) in kept
+        or (source.is_sound and not any(each.holds(source, info_of) for each in unwanted))
+    ]
 
 
 def all_files(options: SourceOptions, rate: Fraction | None, reporter: Reporter) -> Iterator[Path]:

@@ -18,6 +18,7 @@ from otio_filmgpt.footage.discover import (
     dead_link,
     every_video_file,
     has_text_name,
+    sound_files,
     without_proxies,
 )
 from otio_filmgpt.footage.probing import media_info
@@ -33,9 +34,20 @@ def read_sources(paths: Sequence[Path], rate: Fraction | None, reporter: Reporte
     """The footage to cut from, less the proxies of originals in it. `rate` is for an EDL that states none."""
     sources = every_source(paths, rate, reporter)
     # Marks or a host's details on a proxy show that the user chose that very file.
-    plain = [source.path for source in sources if source == Source(source.path)]
+    plain = [source.path for source in sources if source == Source(source.path) and not source.is_sound]
     proxies = set(plain).difference(without_proxies(plain, reporter))
     return [source for source in sources if source.path not in proxies or source != Source(source.path)]
+
+
+def with_folders_sound(sources: Sequence[Source], paths: Sequence[Path], reporter: Reporter) -> list[Source]:
+    """And the sound files below any of `paths` that is a folder."""
+    sounds: list[Source] = []
+    for folder in (path.absolute() for path in paths if path.is_dir()):
+        has_takes = any(not source.is_sound and source.path.is_relative_to(folder) for source in sources)
+        sounds += (
+            Source(file, found=has_takes) for file in sound_files(folder) if has_text_name(file, reporter)
+        )
+    return [*sources, *sounds]
 
 
 def every_source(paths: Sequence[Path], rate: Fraction | None, reporter: Reporter) -> list[Source]:
@@ -49,7 +61,7 @@ def every_source(paths: Sequence[Path], rate: Fraction | None, reporter: Reporte
                 sources += _clips_as_sources(timeline, path.parent, reporter)
         elif path.is_dir():
             files = every_video_file(path, reporter)
-            if not files:
+            if not files and not sound_files(path):
                 reporter.warn(f"there are no video files in {path}")
             sources += map(Source, files)
         elif has_text_name(path, reporter):

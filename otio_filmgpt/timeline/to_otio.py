@@ -25,7 +25,7 @@ def to_otio(edit: Edit, name: str) -> otio.schema.Timeline:
         global_start_time=RationalTime(start, float(edit.rate)),
         metadata=resolve_keys.for_timeline() | {"filmgpt": ours},
     )
-    in_order = sorted(edit.clips, key=lambda clip: (clip.track, clip.at_s))
+    in_order = sorted(edit.by_file().clips, key=lambda clip: (clip.track, clip.at_s))
     tracks = {PICTURE: list[Clip]()} | {
         track: list(own) for track, own in groupby(in_order, lambda c: c.track)
     }

@@ -91,7 +91,10 @@ def test_unrelated_sound_is_refused_by_name_until_its_offset_is_given(tmp_path, 
     film(tmp_path / "b.mp4", 1, 6, hear(1), place=1)
     film(tmp_path / "stray.mp4", 2, 9, room(9, 8)(), place=2)
     with pytest.raises(FilmGPTError, match=r"^cannot sync stray with (a, b|b, a): .*\nGive --offset stray="):
-        cut(tmp_path)
+        cut(*sorted(tmp_path.iterdir()))
+    result = cut(tmp_path)  # which does not name it
+    assert list(reported(result.timeline, "offset_s")) == ["a", "b"]
+    assert any(warning.startswith("cannot sync stray with") for warning in result.warnings)
     assert_in_sync(cut(tmp_path, offset=["stray=2"]).timeline)
     assert_in_sync(
         cut(tmp_path / "stray.mp4", tmp_path / "a.mp4", tmp_path / "b.mp4", offset=["a=-2", "b=-1"]).timeline

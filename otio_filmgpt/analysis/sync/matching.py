@@ -15,9 +15,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from otio_filmgpt.analysis.speech.voice import TICK_HZ
+from otio_filmgpt.analysis.sync.trace import BANDS, WAVE_HZ, Trace
 
-BANDS = 24
-WAVE_HZ = 2000
 _PIECE = 300 * TICK_HZ  # so short that drift cannot smear its peak
 _LEAST_OVERLAP = 2 * TICK_HZ
 _PEAK_REACH = TICK_HZ // 5  # nearer than this, two peaks are one
@@ -29,12 +28,11 @@ _MOST_DRIFT = 3e-4  # far beyond any working quartz clock
 _SURE = 0.999
 _COHERENT = 7.0  # standard deviations
 _LEAST_AGREEMENT = 0.3
+_EVENTFUL_DB = 6.0  # between the loud and the quiet moments. A room's tone has less, and talk in it far more
 
 
 @dataclass(frozen=True)
-class SoundAnalysis:
-    spectrum_db: NDArray[np.float16]  # [ticks, BANDS]
-    wave: NDArray[np.float16]  # [samples] at WAVE_HZ
+class SoundAnalysis(Trace):
     level_db: NDArray[np.float32]  # [ticks]
     in_word: NDArray[np.bool_]  # [ticks]
     beats_s: NDArray[np.float64]  # [beats]
@@ -58,8 +56,23 @@ class Clock:
 
 
 class Fingerprint:
-    def __init__(self, heard: SoundAnalysis) -> None:
+    def __init__(self, heard: Trace) -> None:
         self._spectrum_db, self.wave = heard.spectrum_db, heard.wave
+
+    def level(self, span_s: NDArray[np.float64]) -> float:
+        first, end = np.rint(span_s * WAVE_HZ).clip(0).astype(int)
+        return float(np.std(part, dtype=np.float64)) if len(part := self.wave[first:end]) else 0.0
+
+    @property
+    def is_eventful(self) -> bool:
+        """Whether anything happens in it that another microphone would have heard."""
+        bands_db = self._spectrum_db[TICK_HZ // 4 : -TICK_HZ // 4].astype(np.float32)
+        if len(bands_db) < _LEAST_OVERLAP:
+            return False
+        # Each band against its own floor, since hiss or rumble would hide the rest.
+        powers = (10 ** ((bands_db - np.median(bands_db, axis=0)) / 10)).mean(axis=1)
+        quiet, loud = np.percentile(np.convolve(powers, np.ones(TICK_HZ // 10), "valid"), [10, 98])
+        return bool(loud > quiet * 10 ** (_EVENTFUL_DB / 10))
 
     @cached_property
     def rises(self) -> NDArray[np.float32]:
@@ -90,6 +103,7 @@ class SyncedSound:
             total[:, inside] += own.rises.take(ticks[inside], axis=1)
             count[inside] += 1
         self._rises = total / np.sqrt(np.maximum(count, 1))
+        self._spectra: NDArray = np.zeros((BANDS, 0))  # of the rises, at the size that was last needed
 
     def locate(self, new: Fingerprint) -> Clock | None:
         """The clock of `new`, or None if in doubt. A lag is where `new` starts, from our first tick."""
@@ -99,16 +113,27 @@ class SyncedSound:
         start_s, drift = _line(times_s, lags_s)
         if np.abs(lags_s - start_s - drift * times_s).max() > 0.1:
             return None  # its parts belong in different places: the recording was paused, or has lost sound
-        times_s, lags_s, clear = self._windows(new, start_s, drift)
-        if not clear.any():
+        return self._checked(new, start_s, drift, float(sureness.max()))
+
+    def confirm(self, new: Fingerprint, start_s: float) -> Clock | None:
+        """The clock of `new` if it starts within a few frames of here, where its timecode puts it."""
+        return self._checked(new, start_s - self._origin / TICK_HZ, 0.0, 1.0)
+
+    def _checked(self, new: Fingerprint, start_s: float, drift: float, sureness: float) -> Clock | None:
+        times_s, lags_s, clear, coherent, own_levels, our_levels = self._windows(new, start_s, drift)
+        if not (clear := clear > 0).any():
             return None
-        start_s, drift = _line(times_s[clear], lags_s[clear])
+        # An echo delays the rises, but the waveforms agree at the moment that the direct sound arrives.
+        best = coherent > 0 if 3 * coherent.sum() >= clear.sum() else clear
+        start_s, drift = _line(times_s[best], lags_s[best])
         agreeing = clear & (np.abs(lags_s - start_s - drift * times_s) < _AGREEING_S)
-        # One jingle or one stock phrase in common proves nothing.
-        needed = max(_LEAST_AGREEMENT * len(clear), min(3, 0.6 * len(clear)))
+        # One jingle or one stock phrase in common proves nothing, unless both heard little else.
+        own_level, our_level = (levels[agreeing].max(initial=0) for levels in (own_levels, our_levels))
+        hushed = ~clear & (own_levels < own_level) & (our_levels < our_level / 2)
+        needed = max(_LEAST_AGREEMENT * len(clear), min(3, 0.6 * (~hushed).sum()))
         if agreeing.sum() < needed or agreeing.sum() < 0.75 * clear.sum():
             return None
-        confidence = float(sureness.max() * agreeing.mean())
+        confidence = sureness * float(agreeing.mean())
         return Clock(start_s + self._origin / TICK_HZ, 1 + drift, confidence=confidence)
 
     def _pieces(self, new: Fingerprint) -> list[tuple[float, float, float]]:
@@ -116,13 +141,14 @@ class SyncedSound:
         pieces = np.array_split(new.rises, math.ceil(new.rises.shape[1] / _PIECE), axis=1)
         ticks = self._rises.shape[1]
         size = 1 << (ticks + pieces[0].shape[1]).bit_length()
-        spectra = np.fft.rfft(self._rises, size)
+        if self._spectra.shape[1] != size // 2 + 1:
+            self._spectra = np.fft.rfft(self._rises, size)
         energy = np.append(0, np.cumsum(np.mean(self._rises**2, axis=0), dtype=np.float64))
         found, first = [], 0
         for piece in pieces:
             lags = np.arange(_LEAST_OVERLAP - piece.shape[1], ticks - _LEAST_OVERLAP + 1)
             product = sum(
-                own * np.fft.rfft(band, size).conj() for own, band in zip(spectra, piece, strict=True)
+                own * np.fft.rfft(band, size).conj() for own, band in zip(self._spectra, piece, strict=True)
             )
             low, high = np.maximum(lags, 0), np.minimum(lags + piece.shape[1], ticks)
             # Chance agreement grows with the root of how much sound overlaps.
@@ -143,15 +169,17 @@ class SyncedSound:
             first += piece.shape[1]
         return found
 
-    def _windows(
-        self, new: Fingerprint, start_s: float, drift: float
-    ) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.bool_]]:
-        """For windows along the overlap: the middle and best lag in seconds, and whether that is clear."""
+    def _windows(self, new: Fingerprint, start_s: float, drift: float) -> NDArray[np.float64]:
+        """[6, windows] along the overlap.
+
+        The middle and the best lag in seconds, whether that is clear, whether the waveforms show it, and the
+        levels of `new` and of our own sound.
+        """
         first = max(0, math.ceil(-start_s * TICK_HZ))
         end = min(new.rises.shape[1], math.floor(self._rises.shape[1] - start_s * TICK_HZ))
         rows = []
         if end - first < min(_WINDOW, new.rises.shape[1] / 3, self._rises.shape[1] / 3):
-            return np.zeros(0), np.zeros(0), np.zeros(0, bool)  # two ends that happen to be alike
+            return np.zeros((6, 0))  # two ends that happen to be alike
         for low, high in _spread(first, end, _MOST_WINDOWS):
             lag = round(start_s * TICK_HZ + drift * (low + high) / 2)
             ticks = np.arange(low + lag - _WINDOW_REACH, high + lag + _WINDOW_REACH)
@@ -162,19 +190,27 @@ class SyncedSound:
             best = int(score[1:-1].argmax()) + 1
             before, peak, after = score[best - 1 : best + 2]
             between = np.clip((after - before) / (2 * (2 * peak - before - after) + 1e-9), -0.5, 0.5)
-            lag += best - _WINDOW_REACH
+            due, lag = lag, lag + best - _WINDOW_REACH
             clear = peak > 5 * np.sqrt(np.mean(score[np.abs(np.arange(len(score)) - best) > 4] ** 2))
-            clear = clear or self._coherence(new, low, high, lag) > _COHERENT
-            rows.append(((low + high) / 2 / TICK_HZ, (lag + between) / TICK_HZ, clear))
-        times_s, lags_s, clears = np.array(rows).reshape(-1, 3).T
-        return times_s, lags_s, clears > 0
+            height, lag_s = self._coherence(new, low, high, lag)
+            if height <= _COHERENT and lag != due:  # in a quiet window the rises point anywhere
+                height, lag_s = self._coherence(new, low, high, due)
+            coherent = height > _COHERENT
+            lag_s = lag_s if coherent else (lag + between) / TICK_HZ
+            level = max(
+                own.level(clock.file_s(np.add([low, high], self._origin + due) / TICK_HZ))
+                for own, clock in self._placed
+            )
+            levels = new.level(np.array([low, high]) / TICK_HZ), level
+            rows.append(((low + high) / 2 / TICK_HZ, lag_s, clear or coherent, coherent, *levels))
+        return np.array(rows).reshape(-1, 6).T
 
     def _overlap_coherence(self, new: Fingerprint, first: int, end: int, lag: int) -> float:
-        return float(np.mean([self._coherence(new, *window, lag) for window in _spread(first, end, 3)]))
+        return float(np.mean([self._coherence(new, *window, lag)[0] for window in _spread(first, end, 3)]))
 
-    def _coherence(self, new: Fingerprint, low: int, high: int, lag: int) -> float:
-        """How far, in standard deviations, the waveforms of these ticks correlate at about this lag."""
-        ours, best = new.wave[low * WAVE_HZ // TICK_HZ : high * WAVE_HZ // TICK_HZ], 0.0
+    def _coherence(self, new: Fingerprint, low: int, high: int, lag: int) -> tuple[float, float]:
+        """How many standard deviations the waveforms correlate near this lag, and the lag in seconds."""
+        ours, best = new.wave[low * WAVE_HZ // TICK_HZ : high * WAVE_HZ // TICK_HZ], (0.0, 0.0)
         for other, clock in self._placed:
             at = round(float(clock.file_s((self._origin + low + lag) / TICK_HZ)) * WAVE_HZ)
             both = np.arange(max(0, -at), min(len(ours), len(other.wave) - at))
@@ -187,7 +223,10 @@ class SyncedSound:
             # By phase alone, so that no loud note or hum outweighs the rest.
             correlation = np.fft.irfft(cross / (np.abs(cross) + 1e-12))
             near, around = (correlation[np.arange(-n, n)] for n in (int(_AGREEING_S * WAVE_HZ), WAVE_HZ // 2))
-            best = max(best, float(np.abs(near).max() / (1.48 * np.median(np.abs(around)) + 1e-4)))
+            height = float(np.abs(near).max() / (1.48 * np.median(np.abs(around)) + 1e-4))
+            best = max(
+                best, (height, lag / TICK_HZ + float(len(near) // 2 - np.abs(near).argmax()) / WAVE_HZ)
+            )
         return best
 
 

@@ -14,8 +14,7 @@ from otio_filmgpt.core.errors import FilmGPTError, MediaError
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.core.stored import entry_path, fetch, store
 from otio_filmgpt.footage.cache import Identity, identify
-from otio_filmgpt.footage.discover import video_files
-from otio_filmgpt.footage.listening import sound_files
+from otio_filmgpt.footage.discover import sound_files, video_files
 from otio_filmgpt.footage.transcripts import SpeechOptions, subtitles_beside
 from otio_filmgpt.jobs import Job
 from otio_filmgpt.model.folder import BUNDLED, CONVERSATION

@@ -110,9 +110,11 @@ def picks(collection: Collection, musts: Sequence[Must], colour: str, reporter: 
     """Those typed come first. `colour` is that of the flags and markers that count, or any, or none."""
     found = []
     for must in musts:
-        if (number := collection.number_of(must.path)) is None:
+        if (file := collection.file_of(must.path)) is None:
             raise FilmGPTError(f"must: {must.path} cannot be read")
-        found.append(Pick(number, _span(must, recorded(collection.takes[number]).info), len(must.times) == 2))
+        if span := _span(must, file.info):
+            span = (file.first_frame + span[0], file.first_frame + span[1])
+        found.append(Pick(file.take_number, span, len(must.times) == 2))
     return [*found, *_from_host(collection, colour, reporter)]
 
 

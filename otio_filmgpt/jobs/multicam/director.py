@@ -83,12 +83,12 @@ class Director:
         job = self._job
         self._rig = rig = gather(self._entries, collection, job.mic, job.master)
         given_s = {rig.file(offset.name, "offset"): offset.start_s for offset in job.offset}
-        named = job.wide.lower() not in ("auto", "none")
-        self._wide = rig.cameras.index(rig.camera(job.wide, "wide")) if named else None
         channels = [(file, None) for file in rig.files if file.sound_channels]
         own = (channel for device in rig.devices for channel in device.channels)
         self._heard = listen([*channels, *own], collection.model, self._reporter)
         self._clocks = synchronise(rig, job.sync, given_s, self._heard, self._reporter)
+        named = job.wide.lower() not in ("auto", "none")
+        self._wide = rig.cameras.index(rig.camera(job.wide, "wide")) if named else None
 
     def _directions(
         self, event: Event, sound: Soundscape, evidence: Evidence, wide: int | None

@@ -43,7 +43,7 @@ class Event:
         self.origin_s = float(trim[0] / rate) + min(
             float(clocks[info].event_s(float(rig.collection.marks[take][0][0] / info.rate)))
             for info, take in self.takes.items()
-            if rig.collection.marks[take]
+            if rig.collection.marks[take] and info in clocks
         )
         self.clocks = {file: replace(c, start_s=c.start_s - self.origin_s) for file, c in clocks.items()}
         self.frames = max(span.end for camera in rig.cameras for span in self._spans(camera, True)) - trim[1]

@@ -5,8 +5,7 @@ from pathlib import Path
 
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.collection import Collection
-from otio_filmgpt.footage.discover import video_files
-from otio_filmgpt.footage.listening import sound_files
+from otio_filmgpt.footage.discover import sound_files, video_files
 from otio_filmgpt.footage.shoot import load_as_needed
 from otio_filmgpt.jobs import Cut, Job
 from otio_filmgpt.jobs.multicam.director import Director
@@ -33,7 +32,7 @@ class Multicam(MulticamOptions, Job):
 
     def cut(self, model: Model, reporter: Reporter) -> Cut:
         paths = self._entries(reporter)
-        entries = sort_out(paths, paths is not self.cameras, self.rate, reporter)
+        entries = sort_out(paths, paths is not self.cameras, self.rate, self, reporter)
         director = Director(self, self.rate, self.seed, entries, reporter)
         if self.thorough:
             collection = Collection.load(entries.sources, model, reporter)

@@ -4,15 +4,15 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
-from otio_filmgpt.core.options import Options, option
+from otio_filmgpt.core.options import option
 from otio_filmgpt.core.values import AbsolutePath, Pace, Seconds
-from otio_filmgpt.footage.options import verify_option
+from otio_filmgpt.footage.options import FilterOptions, verify_option
 from otio_filmgpt.jobs.multicam.sync import Method
 from otio_filmgpt.jobs.multicam.values import Mic, Offset, Pin, SoundFile, Time
 from otio_filmgpt.search.conversation import Reactions
 
 
-class MulticamOptions(Options):
+class MulticamOptions(FilterOptions):
     cameras: list[AbsolutePath] = option(
         ...,
         "A file or a folder of files for each camera, or one folder that holds them all.",

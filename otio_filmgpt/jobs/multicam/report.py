@@ -56,7 +56,7 @@ def warn_of_compromises(
 ) -> None:
     """Name each stretch where the footage left no good choice."""
     heard = np.full(event.frames, not played)
-    for span in (span for mic in played for span in event.spans(mic) if span.file.sound_channels):
+    for span in (span for mic in played for span in event.spans(mic) if span.file.programme):
         heard[span.first : span.end] = True
     rolling = event.rolling.sum(axis=0) > 0
     faulty = rolling & (event.usable.sum(axis=0) == 0)

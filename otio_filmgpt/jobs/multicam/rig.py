@@ -11,13 +11,17 @@ from pathlib import Path
 from otio_filmgpt.core.errors import FilmGPTError, MediaError
 from otio_filmgpt.core.recording import MediaInfo, SoundInfo
 from otio_filmgpt.core.reporter import Reporter
+from otio_filmgpt.footage.chapters import joined
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.conform import Conformed
-from otio_filmgpt.footage.discover import video_files
-from otio_filmgpt.footage.listening import Channel, sound_files
+from otio_filmgpt.footage.discover import sound_files, video_files
+from otio_filmgpt.footage.listening import Channel
+from otio_filmgpt.footage.options import FilterOptions
+from otio_filmgpt.footage.probing import sound_info
 from otio_filmgpt.footage.source import Source
 from otio_filmgpt.jobs.multicam.values import Mic, SoundFile
-from otio_filmgpt.media.sound import SOUND_SUFFIXES, probe_sound
+from otio_filmgpt.media.sound import SOUND_SUFFIXES
+from otio_filmgpt.timeline.footage import passing
 from otio_filmgpt.timeline.sources import read_sources
 
 File = MediaInfo | SoundInfo
@@ -36,7 +40,7 @@ class Device:
 
     @property
     def channels(self) -> list[Channel]:
-        return [(file, self.channel) for file in self.files if file.sound_channels]
+        return [(file, self.channel) for file in self.files if file.programme]
 
     def answers_to(self, typed: str) -> bool:
         return typed.casefold() == self.name.casefold() or _is_named(self.path, typed)
@@ -48,6 +52,22 @@ class Rig:
     cameras: list[Device]
     mics: list[Device]
     master: Device | None = None
+    found: list[Device] = field(default_factory=list)  # in an event's folder, and named by no option
+
+    def set_aside(self, strays: Sequence[File]) -> bool:
+        """Take these files out, unless that would leave no event, or lose a device that the user named."""
+        emptied = [device for device in self.devices if set(device.files) <= set(strays)]
+        named = [camera for mic in self.mics for camera in mic.cameras]
+        if any(device not in self.found or device in named for device in emptied):
+            return False
+        cameras = [camera for camera in self.cameras if camera not in emptied]
+        lost_s = sum(file.duration_s for file in strays)
+        if len(cameras) < 2 or 2 * lost_s >= sum(file.duration_s for file in self.files):
+            return False
+        for device in self.devices:
+            device.files = [file for file in device.files if file not in strays]
+        self.cameras, self.mics = cameras, [mic for mic in self.mics if mic not in emptied]
+        return True
 
     @property
     def devices(self) -> list[Device]:
@@ -89,22 +109,34 @@ class Entries:
     offers: list[tuple[str, Path, list[Source]]]  # each camera's name, path and files
     recorders: list[Path]
     found: bool  # in an event's folder, rather than named one by one
+    excluded: frozenset[Path] = frozenset()  # of the recorders' files
 
     @property
     def sources(self) -> list[Source]:
         return [source for *_, sources in self.offers for source in sources]
 
 
-def sort_out(paths: Sequence[Path], found: bool, rate: Fraction | None, reporter: Reporter) -> Entries:
-    """Each path is a camera, a recorder, or a collection of cameras."""
+def sort_out(
+    paths: Sequence[Path], found: bool, rate: Fraction | None, filters: FilterOptions, reporter: Reporter
+) -> Entries:
+    """Each path is a camera, a recorder, or a collection of cameras. Filters may take a whole one away."""
     recorders = [
         path
         for path in paths
         if sound_files(path) and not (path.is_dir() and video_files(path, reporter))  # not a camera's card
     ]
     offers = [offer for path in paths if path not in recorders for offer in _offers(path, rate, reporter)]
+    sounds = [Source(file) for path in recorders for file in sound_files(path)]
+    takes = [source for *_, sources in offers for source in sources]
+    passed = {source.path for source in passing([*takes, *sounds], filters, reporter)} if takes else set()
+    offers = [
+        (name, path, [source for source in sources if source.path in passed])
+        for name, path, sources in offers
+        if not sources or any(source.path in passed for source in sources)
+    ]
+    recorders = [path for path in recorders if not passed.isdisjoint(sound_files(path))]
     _need_two(offers)
-    return Entries(offers, recorders, found)
+    return Entries(offers, recorders, found, frozenset({source.path for source in sounds} - passed))
 
 
 def _need_two(cameras: Sequence[object]) -> None:
@@ -115,17 +147,19 @@ def _need_two(cameras: Sequence[object]) -> None:
 def gather(entries: Entries, collection: Collection, mics: Sequence[Mic], master: SoundFile | None) -> Rig:
     rig = Rig(collection, _cameras(entries, collection), [])
     _need_two(rig.cameras)
-    recording = _Recordings(rig)
+    rig.found = rig.cameras * entries.found
+    recording = _Recordings(rig, entries.excluded)
     for mic in mics:
         device = recording.device(mic, "mic")
         rig.mics += [device] * (device not in rig.mics)
         device.cameras += [rig.camera(mic.camera, "mic")] if mic.camera else []
     if master:
         rig.master = recording.device(master, "master")
-    known = {file.path for file in rig.files}
+    known = {part.file.path for file in rig.files for part in file.files}
     for path in entries.recorders:
         if known.isdisjoint(sound_files(path)):
             rig.mics.append(recording.device(SoundFile(path=path), "cameras"))
+            rig.found += rig.mics[-1:] * entries.found
     return rig
 
 
@@ -172,8 +206,8 @@ def _cameras(entries: Entries, collection: Collection) -> list[Device]:
 class _Recordings:
     """Makes one device for each path and channel, however often they are named."""
 
-    def __init__(self, rig: Rig) -> None:
-        self._rig, self._probe = rig, cache(probe_sound)
+    def __init__(self, rig: Rig, excluded: frozenset[Path]) -> None:
+        self._rig, self._excluded, self._probe = rig, excluded, cache(sound_info)
         self._devices: dict[tuple[Path, int | None], Device] = {}
 
     def device(self, named: SoundFile, option: str) -> Device:
@@ -195,13 +229,15 @@ class _Recordings:
             raise FilmGPTError(f"{option}: {path} does not exist")
         files: list[File] = []
         for file in sound_files(path) if path.is_dir() else [path]:
+            if file in self._excluded:
+                continue
             try:
                 files.append(own.get(file) or self._probe(file))
             except MediaError as error:
                 raise FilmGPTError(f"{option}: {file} {error}") from error
         if not files:
             raise FilmGPTError(f"{option}: {path} holds no file ending in {' '.join(sorted(SOUND_SUFFIXES))}")
-        return files
+        return joined(files)
 
 
 def _is_named(path: Path, typed: str) -> bool:

@@ -30,7 +30,10 @@ def synchronise(
     heard: Mapping[Channel, SoundAnalysis],
     reporter: Reporter,
 ) -> Group:
-    """Every file's clock. Time 0 is the start of the first camera, unless that is given an offset too."""
+    """Every file's clock. Time 0 is the start of the first camera, unless that is given an offset too.
+
+    A stray file is taken out of the rig.
+    """
     first = rig.cameras[0].files[0]
     given = {file: Clock(start_s, method="given") for file, start_s in given_s.items()}
     groups = [{first: Clock(0.0, method="reference")} | given] if given else []
@@ -46,7 +49,13 @@ def synchronise(
     clocks = max(linked, key=lambda whole: (given.keys() <= whole.keys(), len(whole), first in whole))
     clocks = _with_sessions(rig, clocks, linked, reporter)
     if lost := [file for file in rig.files if file not in clocks]:
-        raise FilmGPTError(_failure_message(rig, method, lost, clocks))
+        reasons = [_why_lost(rig, method, file, clocks) for file in lost]
+        advice = f"Give --offset {rig.label(lost[0])}=SECONDS, or --sync start if all began together"
+        if not rig.set_aside(lost):
+            raise FilmGPTError("\n".join([*reasons, advice]))
+        for reason in reasons:
+            reporter.warn(f"{reason}. It is left out, unless you give its --offset")
+        first = rig.cameras[0].files[0]
     zero_s = clocks[first].start_s - given_s.get(first, 0.0)
     clocks = {file: replace(clocks[file], start_s=clocks[file].start_s - zero_s) for file in rig.files}
     for device in rig.devices:
@@ -130,7 +139,9 @@ def _carried(clock: Clock, old: Clock, new: Clock) -> Clock:
 
 def _by_sound(rig: Rig, heard: Mapping[Channel, SoundAnalysis]) -> list[Group]:
     """A file that is not found is tried again once others are, since it may overlap only those."""
-    prints = {file: Fingerprint(heard[file, None]) for file in rig.files if (file, None) in heard}
+    prints = {
+        file: Fingerprint(heard[file, None]) for file in rig.files if (file, None) in heard and file.programme
+    }
     # Files are tried in about the order of time, so that most are found at the first attempt.
     order_s = {f: clock.start_s for device in rig.devices for f, clock in _end_to_end(device.files).items()}
     # The first file's clock becomes the event's. Sound that is played should need no correction.
@@ -191,12 +202,8 @@ def _listed(rig: Rig, files: Iterable[File]) -> str:
     return ", ".join(map(rig.label, files))
 
 
-def _failure_message(rig: Rig, method: Method, lost: list[File], placed: Group) -> str:
-    lines = []
-    for file in lost:
-        no_stamp = "its timecode is missing, a default, or far from the others'"
-        no_sound = "its sound matches theirs at no one place" if file.sound_channels else "it has no sound"
-        reason = {"timecode": no_stamp, "audio": no_sound}.get(method, f"{no_stamp}, and {no_sound}")
-        lines.append(f"cannot sync {rig.label(file)} with {_listed(rig, placed)}: {reason}")
-    advice = f"Give --offset {rig.label(lost[0])}=SECONDS, or --sync start if all began together"
-    return "\n".join([*lines, advice])
+def _why_lost(rig: Rig, method: Method, file: File, placed: Group) -> str:
+    no_stamp = "its timecode is missing, a default, or far from the others'"
+    no_sound = "its sound matches theirs at no one place" if file.programme else "it has no sound"
+    reason = {"timecode": no_stamp, "audio": no_sound}.get(method, f"{no_stamp}, and {no_sound}")
+    return f"cannot sync {rig.label(file)} with {_listed(rig, placed)}: {reason}"

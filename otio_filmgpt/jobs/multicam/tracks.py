@@ -56,7 +56,9 @@ def sound_clips(event: Event, mics: Sequence[Device], loudness_db: NDArray[np.fl
             for span in event.spans(mic):
                 file, places = span.file, channel_places(span.file)
                 places = (
-                    [p for p in places if p[0] == stream] if mic.channel is None else [places[mic.channel]]
+                    [p for p in file.programme if p[0] == stream]
+                    if mic.channel is None
+                    else [places[mic.channel]]
                 )
                 details = (
                     event.rig.collection.details[event.takes[file]] if isinstance(file, MediaInfo) else {}

@@ -106,9 +106,7 @@ class RoughDraft:
 
     def _sounds(self, piece: Piece, layer: int, link: int) -> Iterator[Clip]:
         whole = self._clip(piece, layer, link)
-        for stream, channels in enumerate(whole.recording.file.sound_channels):
-            # On a stereo track a mono clip would play on one side, so each kind has a track of its own.
-            sound = whole.sound(stream, Track(True, _LAYER_TRACKS * layer + 1 + 2 * stream + (channels == 1)))
+        for sound in whole.sounds(self.cutter.rate, _LAYER_TRACKS * layer):
             yield sound if whole.recording.picture else replace(sound, why=whole.why, markers=whole.markers)
 
     def _left_out(self) -> Iterator[tuple[str, range]]:

@@ -1,7 +1,6 @@
 """From a job's sources to the words in them. No picture is decoded."""
 
 import math
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -21,16 +20,13 @@ from otio_filmgpt.core.reporter import Advance, Reporter
 from otio_filmgpt.core.time import Range, merged
 from otio_filmgpt.footage.cache import identify
 from otio_filmgpt.footage.capture import has_date
-from otio_filmgpt.footage.discover import every_video_file
-from otio_filmgpt.footage.listening import sound_files
-from otio_filmgpt.footage.options import FileOptions
 from otio_filmgpt.footage.reader import readable_info
+from otio_filmgpt.footage.recordings import as_recordings
 from otio_filmgpt.footage.source import Source
 from otio_filmgpt.footage.transcripts import SpeechOptions, transcripts
 from otio_filmgpt.footage.verified import Verified
 from otio_filmgpt.footage.workers import for_each
 from otio_filmgpt.media.sound import SAMPLE_RATE_HZ, SOUND_SUFFIXES, probe_sound, sound_blocks
-from otio_filmgpt.timeline.footage import chosen_sources
 
 Files = dict[Path, MediaInfo | SoundInfo]
 _LONG_PAUSE_S = 2.0  # it ends a sentence, whatever the punctuation says
@@ -60,22 +56,8 @@ class Roll:
         return replace(self, recording=replace(self.recording, file=file))
 
 
-def offered(options: FileOptions, rate: Fraction | None, reporter: Reporter) -> list[Source]:
-    """A folder's sound files count only if it has no takes, beside which they are music or the same words."""
-    paths = []
-    for path in options.sources:
-        sounds = sound_files(path) if os.path.isdir(path) else []  # noqa: PTH112 (Path's raises on a long name)
-        if sounds and every_video_file(path, reporter):
-            reporter.warn(
-                f"the sound files in {path} are not used, as it holds takes. Name any that should be cut"
-            )
-            sounds = []
-        paths += sounds or [path]
-    return chosen_sources(options.model_copy(update={"sources": paths}), rate, reporter)
-
-
 def probed(sources: Sequence[Source], thorough: bool, reporter: Reporter) -> Files:
-    """With the damage that their packets show, or if `thorough` all that decoding every frame finds."""
+    """The recordings, with the damage that their packets show, or if `thorough` all that decoding finds."""
 
     def work(path: Path, advance: Advance) -> MediaInfo | SoundInfo:
         if path.suffix.lower() in SOUND_SUFFIXES:
@@ -83,7 +65,8 @@ def probed(sources: Sequence[Source], thorough: bool, reporter: Reporter) -> Fil
         info = readable_info(path, advance)
         return Verified(info, reporter).check(np.ones(info.frames, bool), advance) if thorough else info
 
-    return for_each("Checking", {source.path: 1.0 for source in sources}, work, reporter)
+    files = for_each("Checking", {source.path: 1.0 for source in sources}, work, reporter)
+    return as_recordings(files.values(), sources, reporter, cuts_sound=True)
 
 
 def hear(
@@ -106,7 +89,7 @@ def hear(
             if any(word.text for word in said):
                 rolls, words = [*rolls, roll], words + said
         if len(rolls) == before:
-            silent.append(f"{info.path} {'holds no speech' if info.sound_channels else 'has no sound'}")
+            silent.append(f"{info.path} {'holds no speech' if info.has_sound else 'has no sound'}")
     if not rolls:
         more = f", and so on for {len(silent) - 3} more" * (len(silent) > 3)
         raise FilmGPTError(

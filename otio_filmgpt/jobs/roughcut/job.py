@@ -22,7 +22,7 @@ from otio_filmgpt.footage.options import FileOptions
 from otio_filmgpt.footage.transcripts import SpeechOptions
 from otio_filmgpt.jobs import Cut, Job
 from otio_filmgpt.jobs.roughcut.easing import eased
-from otio_filmgpt.jobs.roughcut.heard import hear, offered, probed
+from otio_filmgpt.jobs.roughcut.heard import hear, probed
 from otio_filmgpt.jobs.roughcut.pieces import Cutter
 from otio_filmgpt.jobs.roughcut.scene import scene
 from otio_filmgpt.jobs.roughcut.scripted import Scripted
@@ -30,6 +30,7 @@ from otio_filmgpt.jobs.roughcut.splitting import handles
 from otio_filmgpt.jobs.roughcut.unscripted import unscripted, with_doubts
 from otio_filmgpt.model.folder import Model
 from otio_filmgpt.search.conversation import Reactions
+from otio_filmgpt.timeline.footage import chosen_sources
 from otio_filmgpt.timeline.to_otio import to_otio
 from otio_filmgpt.timeline.write import check_not_input, check_parent
 
@@ -70,7 +71,7 @@ class Roughcut(SpeechOptions, FileOptions, Job):
 
     def cut(self, model: Model, reporter: Reporter) -> Cut:
         lines = read_script(self.script) if self.script else []
-        sources = offered(self, self.rate, reporter)
+        sources = chosen_sources(self, self.rate, reporter)
         self._check_captions([source.path for source in sources])
         rolls, speech = hear(sources, probed(sources, self.thorough, reporter), self, reporter)
         rates = [roll.recording.picture.rate for roll in rolls if roll.recording.picture]

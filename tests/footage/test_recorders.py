@@ -1,0 +1,153 @@
+"""A separate recorder's sound, and timecode that was recorded as sound."""
+
+import av
+import numpy as np
+import pytest
+
+from otio_filmgpt import Assemble, Multicam, Roughcut, Transcribe, Trim
+from otio_filmgpt.footage.probing import media_info
+from otio_filmgpt.media.sound import probe_sound, sound_blocks
+from otio_filmgpt.timeline import resolve_keys
+from tests.support.crews import ltc
+from tests.support.footage import NTSC, NTSC_FILM, make_take
+from tests.support.multicam_events import RATE_HZ, film, items, recorded, staged, write_wave
+from tests.support.voices import needs_voices, talk
+
+TEN_S = 36_000
+
+
+def room(seconds, seed):
+    """A near microphone, and a camera's far one."""
+    stage, rng = staged(seconds, [(0, 0.2, seconds - 0.2)], seed), np.random.default_rng(seed)
+    return stage.microphone(rng, 0), stage.microphone(rng, None, noise_db=-48)
+
+
+@pytest.fixture(scope="module")
+def scene():
+    return room(24, 3)
+
+
+def heard(timeline, enabled=True):
+    return [
+        item for track in timeline.audio_tracks() for item in items(track) if item.clip.enabled == enabled
+    ]
+
+
+def lead_s(timeline, sound):
+    """How far into the recorder's file the take begins, as this sound clip has it."""
+    picture = next(i for i in items(timeline.tracks[0]) if i.start_s <= sound.start_s < i.end_s)
+    return sound.source_s - picture.source_s - (sound.start_s - picture.start_s)
+
+
+@pytest.mark.parametrize("job", [Trim, lambda **options: Assemble(shots=3, **options)])
+def test_the_recorder_is_heard_and_the_cameras_sound_is_disabled_beside_it(tmp_path, scene, job):
+    film(tmp_path / "a.mp4", 3.37, 9.37, scene[1])
+    film(tmp_path / "b.mp4", 14.5, 20.5, scene[1], place=1)
+    film(tmp_path / "wild.mp4", 0, 5, room(5, 4)[1], place=2)
+    write_wave(tmp_path / "sound/T01.WAV", [recorded(scene[0], 1, 24)])
+    write_wave(tmp_path / "sound/T02.WAV", [room(12, 5)[0]])
+    result = job(sources=[tmp_path]).run()
+    timeline, starts_s = result.timeline, {"a": 2.37, "b": 13.5}
+    for picture in items(timeline.tracks[0]):
+        (sound,) = (item for item in heard(timeline) if item.start_s == picture.start_s)
+        muted = [item.path for item in heard(timeline, False) if item.start_s == picture.start_s]
+        assert sound.end_s == picture.end_s
+        if picture.path.stem == "wild":
+            assert (sound.path, muted) == (picture.path, [])
+        else:
+            assert (sound.path.name, muted) == ("T01.WAV", [picture.path])
+            assert lead_s(timeline, sound) == pytest.approx(starts_s[picture.path.stem], abs=0.04)
+    assert "no recorder's sound was matched to wild.mp4" in result.warnings
+    assert "no take was matched to T02.WAV, so that sound is not used" in result.warnings
+    assert not heard(job(sources=[tmp_path], exclude=["folder:sound"]).run().timeline, False)
+
+
+def test_the_camera_is_heard_until_a_late_recorder_rolls(tmp_path, scene):
+    film(tmp_path / "a.mp4", 0, 9, scene[1])
+    late = write_wave(tmp_path / "late.wav", [recorded(scene[0], 2, 20)] * 3)
+    timeline = Trim(sources=[tmp_path / "a.mp4", late]).run().timeline
+    spans = sorted((item.start_s, item.end_s, item.path.name) for item in heard(timeline))
+    assert spans == [(0, 2, "a.mp4"), *[(2, 9, "late.wav")] * 3]
+    assert [resolve_keys.channels(item.clip) for item in heard(timeline)[:3]] == [[(0, n)] for n in range(3)]
+
+
+def test_timecode_places_a_silent_take_and_is_doubted_where_the_sound_differs(tmp_path, scene):
+    film(tmp_path / "mute.mov", 2, 5, timecode="10:00:02:00")
+    film(tmp_path / "elsewhere.mov", 0, 5, room(5, 4)[1], place=1, timecode="10:00:08:00")
+    film(tmp_path / "unjammed.mov", 15, 20, scene[1], place=2, timecode="10:00:13:00")
+    write_wave(tmp_path / "T01.WAV", [scene[0]], TEN_S)
+    result = Trim(sources=[tmp_path]).run()
+    recorders = [item for item in heard(result.timeline) if item.path.suffix == ".WAV"]
+    assert [lead_s(result.timeline, item) for item in recorders] == pytest.approx([2, 15], abs=0.04)
+    assert any("T01.WAV is not used for" in w and "elsewhere.mov" in w for w in result.warnings)
+    assert any("contradicts the timecode of" in w and "unjammed.mov" in w for w in result.warnings)
+
+
+def test_a_take_that_two_unrelated_files_claim_gets_neither(tmp_path, scene):
+    film(tmp_path / "a.mp4", 8, 13, scene[1])
+    write_wave(tmp_path / "one.wav", [scene[0]])
+    write_wave(
+        tmp_path / "two.wav", [np.concatenate([room(9, 6)[0], recorded(scene[0], 8, 13), room(9, 7)[0]])]
+    )
+    result = Trim(sources=[tmp_path]).run()
+    assert [item.path.name for item in heard(result.timeline)] == ["a.mp4"]
+    assert any("one.wav and" in warning and "neither is used" in warning for warning in result.warnings)
+
+
+@needs_voices
+def test_the_recorder_is_what_is_transcribed_and_cut(tmp_path):
+    lines = ["We opened the bakery in the spring.", "The oven came from an old mill."]
+    said = talk([3.0, lines[0], 2.5, lines[1], 1.0])
+    said.write(tmp_path / "boom.wav", subtitles=True)
+    hiss = np.random.default_rng(0).normal(0, 0.002, len(said.sound)).astype(np.float32)
+    film(tmp_path / "a.mp4", 2, said.seconds, 0.3 * said.sound + hiss)
+    ((path, transcript),) = Transcribe(sources=[tmp_path]).run().items()
+    assert path.name == "a.mp4" and transcript.words[0].start_s == pytest.approx(1, abs=0.15)
+    timeline = Roughcut(sources=[tmp_path]).run().timeline
+    assert [item.path.name for item in heard(timeline)] == ["boom.wav"] * 2
+    assert [lead_s(timeline, item) for item in heard(timeline)] == pytest.approx([2, 2], abs=0.04)
+    assert [item.path.name for item in heard(timeline, False)] == ["a.mp4"] * 2
+
+
+@pytest.mark.parametrize(
+    ("start", "rate", "spelled_s"),
+    [
+        ("10:00:07:12", 24, TEN_S + 7.5),
+        ("23:59:59:20", 25, 86_399.8),
+        ("10:00:07:12", NTSC_FILM, TEN_S + 7.5),
+        ("10:00:07:15", NTSC, TEN_S + 7.5),
+        ("10:00:07;15", NTSC, TEN_S + 7.4715),
+    ],
+)
+def test_timecode_is_read_from_a_channel_at_every_rate(tmp_path, scene, start, rate, spelled_s):
+    buzz = ltc(start, 3, rate, late_s=0.013)
+    info = probe_sound(write_wave(tmp_path / "a.wav", [0.01 * buzz, -buzz, scene[0][: len(buzz)]]))
+    assert info.programme == [(0, 0), (0, 2)]  # the first has only caught some of it
+    assert float(info.ltc.stamp.spelled_s) == pytest.approx(spelled_s + 0.013, abs=0.002)
+    assert info.ltc.stamp.is_slow == (rate != round(rate) and ";" not in start)
+
+
+def test_cameras_are_synced_by_timecode_in_their_sound_and_its_buzz_is_left_out(tmp_path, scene):
+    event, quiet = tmp_path / "event", np.zeros(5 * RATE_HZ, np.float32)
+    make_take(event / "a.mp4", 5, sound=np.stack([recorded(scene[1], 1, 6), ltc("10:00:01:00", 5)]))
+    make_take(
+        event / "b.mp4", 5, place=1, sound=np.stack([quiet, ltc("10:00:02:10", 5)]), timecode="00:00:00:00"
+    )
+    write_wave(event / "boom.wav", [recorded(scene[0], 0, 9)], TEN_S)
+    switched = Multicam(cameras=[event]).run().timeline
+    offsets_s = {row["name"]: row["offset_s"] for row in switched.metadata["filmgpt"]["sync"]}
+    assert offsets_s == pytest.approx({"a": 0, "b": 1.4, "boom.wav": -1}, abs=0.005)
+    trimmed = Trim(sources=[event]).run().timeline
+    assert [lead_s(trimmed, item) for item in heard(trimmed)] == pytest.approx([1, 2.4], abs=0.02)
+    for timeline in (switched, trimmed):
+        clips = (item.clip for enabled in (True, False) for item in heard(timeline, enabled))
+        assert {place for clip in clips for place in resolve_keys.channels(clip)} == {(0, 0)}
+    Trim(sources=[event / "b.mp4"], preview=tmp_path / "cut.mp4").run()
+    with av.open(tmp_path / "cut.mp4") as preview:
+        assert max(np.abs(frame.to_ndarray()).max() for frame in preview.decode(audio=0)) < 0.02
+
+
+def test_channels_in_opposite_phase_do_not_cancel(tmp_path, scene):
+    near = scene[0][: 3 * RATE_HZ]
+    info = media_info(make_take(tmp_path / "a.mp4", 3, sound=np.stack([near, -near])))
+    assert np.concatenate(list(sound_blocks(info))).std() == pytest.approx(near.std(), rel=0.1)
