@@ -37,6 +37,10 @@ class Host:
     def project_rate(self) -> str:
         return _rate(self._project)
 
+    def has_inspector(self) -> bool:
+        """Whether a script can set an item's speed, channels, volume, fades and transitions."""
+        return tuple(self._resolve.GetVersion()[:2]) >= (21, 1)
+
     def clips(self) -> List[Record]:
         """Every clip in the pool. Those selected, else those in or below the current bin, are `chosen`."""
         timelines = set(timeline_names(self._project))

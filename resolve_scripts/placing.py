@@ -9,10 +9,12 @@ from contextlib import contextmanager
 from typing import Any, Dict, Iterator, List, Optional, Tuple
 
 from .api import BIN, Failure, Record, bins, contents, must, offers, own_bin, timeline_names, tracks
+from .inspector import add_transitions, adjust
 
 _MEDIA_TYPES = {"video": 1, "audio": 2}
 _SIZE_SETTINGS = ("timelineResolutionWidth", "timelineResolutionHeight")
 _UNCONFIRMED = " (unconfirmed)"
+_IMPORTED = "The timeline was imported from the .otio, as adding its clips one by one failed."
 
 
 class _Attempt:
@@ -32,10 +34,19 @@ def place(project: Any, clips: Dict[str, Any], plan: Record, original: Any, incl
     """`inclusive` is a guess at whether this Resolve counts `endFrame` in: reports differ by version."""
     pool, previous = project.GetMediaPool(), project.GetCurrentTimeline()
     name, attempts = _free_name(project, plan["name"]), []
-    for reading in (inclusive, not inclusive, None):
-        attempt = (
-            _Attempt(plan["file_items"], []) if reading is None else _Attempt(plan["items"], plan["markers"])
-        )
+    readings: List[Optional[bool]] = [inclusive, not inclusive]
+    # An import would cost the editor's own clips their grades, so a copy gets one only as the last resort.
+    imports_first = bool(plan["lost_by_append"] and plan["file"] and not original)
+    readings.insert(0 if imports_first else 2, None)
+    for reading in readings:
+        if reading is None:
+            attempt = _Attempt(plan["file_items"], plan["file_markers"])
+            attempt.notes += [] if imports_first else [_IMPORTED]
+        else:
+            attempt = _Attempt(plan["items"], plan["markers"])
+            attempt.notes += (
+                [plan["lost_by_append"] + " The saved edit has all levels."] if plan["lost_by_append"] else []
+            )
         attempts.append(attempt)
         try:
             if reading is None:
@@ -115,7 +126,6 @@ def _import(project: Any, attempt: _Attempt, plan: Record) -> None:
     ]
     attempt.timeline = must(made, "import the .otio by script")
     attempt.has_new_items = True
-    attempt.notes.append("The timeline was imported from the .otio, as adding its clips one by one failed.")
     if plan["on_copy"]:
         attempt.notes.append(
             "Your own clips came through the .otio too, so without their grades and colours."
@@ -210,8 +220,9 @@ def _append(project: Any, timeline: Any, clips: Dict[str, Any], items: List[Reco
 
 
 def _finish(attempt: _Attempt) -> None:
-    """Check each item, then disable and link."""
-    found = {span[:3]: part for span, part in contents(attempt.timeline).items()}
+    """Check each item, then adjust, disable and link. Transitions are items too, but of no clip."""
+    found = {span[:3]: part for span, part in contents(attempt.timeline).items() if part.GetMediaPoolItem()}
+    adjusted = []
     links: Dict[int, List[Any]] = {}
     for item in attempt.items:
         # One append of sound fills a track for each of the file's streams.
@@ -223,6 +234,10 @@ def _finish(attempt: _Attempt) -> None:
             faults = list(_faults(parts[0], item))
             if not all(parts):
                 attempt.notes.append(f"Resolve placed only some of the sound streams of {item['name']}.")
+            for number, part, settings in zip(numbers, parts, item.get("settings", [])):
+                if part:
+                    faults += adjust(part, settings, attempt.notes)
+                    adjusted.append(((item["kind"], number), part, settings))
             for part, enabled in zip(parts, item["enabled"]):
                 if part:
                     links.setdefault(item["link"], []).append(part)
@@ -230,6 +245,7 @@ def _finish(attempt: _Attempt) -> None:
                         faults.append("should be disabled")
         where = "{name} ({kind} track {track}, from frame {at_frame})".format(**item)
         attempt.doubts += [(item["at_frame"], f"{where} {fault}.") for fault in faults]
+    attempt.doubts += add_transitions(attempt.timeline, adjusted)
     for group in links.values():
         if len(group) > 1 and not attempt.timeline.SetClipsLinked(group, True):
             attempt.notes.append("Resolve could not link picture and sound.")

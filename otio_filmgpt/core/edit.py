@@ -62,6 +62,16 @@ class Marker(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Level:
+    """How loud a sound clip plays. Times count from its head, on the edit's clock."""
+
+    gain_db: float = 0.0
+    fade_in_s: Fraction = Fraction(0)
+    fade_out_s: Fraction = Fraction(0)
+    keys: tuple[tuple[Fraction, float], ...] = ()  # times and gains, which stand in for `gain_db`
+
+
+@dataclass(frozen=True)
 class Clip:
     recording: Recording
     source: Range  # from the head of the recording
@@ -73,6 +83,7 @@ class Clip:
     enabled: bool = True
     markers: tuple[Marker, ...] = ()
     why: Why | None = None
+    level: Level = Level()
 
     @property
     def end_s(self) -> Fraction:

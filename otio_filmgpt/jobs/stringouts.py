@@ -24,6 +24,7 @@ from otio_filmgpt.search.slot import Slot, Term
 from otio_filmgpt.search.state import State
 from otio_filmgpt.search.terms import footage_terms, scene, variety
 from otio_filmgpt.timeline.footage import load_footage
+from otio_filmgpt.timeline.levels import LevelOptions
 from otio_filmgpt.timeline.to_otio import to_otio
 
 _SIZES = (2, 3, 4)
@@ -34,7 +35,7 @@ _PARTNER_S = 1.5
 _SHOT_WORTH = 1.35
 
 
-class Stringouts(PaceOptions, FootageOptions, Job):
+class Stringouts(LevelOptions, PaceOptions, FootageOptions, Job):
     """Make varied groups of two to four shots that play well together, a second apart on one timeline."""
 
     arguments = ("sources",)
@@ -54,7 +55,7 @@ class Stringouts(PaceOptions, FootageOptions, Job):
             reporter.warn(f"the footage ran out after {len(groups)} of {self.count} stringouts")
         report_faults(shots, reporter)
         edit = with_camera_sound(picture_edit(shots, collection))
-        return Cut(to_otio(edit, self.timeline_name), shots, collection)
+        return Cut(to_otio(self.with_levels(edit, reporter), self.timeline_name), shots, collection)
 
 
 def _groups(state: State, section: Section, count: int) -> list[Sequence[Shot]]:

@@ -37,7 +37,7 @@ _OPPOSED = -0.5  # two channels that correlate less would take from each other
 def probe_sound(path: Path) -> SoundInfo:
     """The length is measured from the packets: the header of an MP3 or an AAC stream only estimates it."""
     with open_media(path) as container:
-        if not (streams := _sound_streams(container)):
+        if not (streams := sound_streams(container)):
             raise MediaError("has no sound")
         stream, tick_s = streams[0], ratio(streams[0].time_base)
         first: list[av.AudioFrame] = []
@@ -133,7 +133,7 @@ def _channel_blocks(part: Part, places: list[Place], first: int, end: int) -> It
             done += 1
 
     with open_media(part.file.path) as container:
-        every = _sound_streams(container)
+        every = sound_streams(container)
         streams = [every[number] for number in dict.fromkeys(number for number, _ in places)]
         rows = {
             s.index: [(n, row) for n, (own, row) in enumerate(places) if every[own] is s] for s in streams
@@ -159,7 +159,7 @@ def channel_places(info: File) -> list[Place]:
     return [(stream, row) for stream, count in enumerate(info.sound_channels) for row in range(count)]
 
 
-def _sound_streams(container: InputContainer) -> list[av.AudioStream]:
+def sound_streams(container: InputContainer) -> list[av.AudioStream]:
     return [stream for stream in container.streams.audio if stream.codec_context]
 
 
@@ -205,7 +205,7 @@ def _form(frame: av.AudioFrame) -> tuple[object, ...]:
     return frame.sample_rate, frame.format.name, frame.layout
 
 
-def _joined_frames(packets: Iterator[av.Packet]) -> Iterator[tuple[int, av.AudioFrame]]:
+def joined_frames(packets: Iterator[av.Packet]) -> Iterator[tuple[int, av.AudioFrame]]:
     """Frames joined up to a second long, each with its stream's index, since many small ones are slow."""
     runs: dict[int, _Run] = {}
     for packet in packets:
@@ -233,7 +233,7 @@ def _placed_samples(
     start_s, at_s, stretch = float(part.file.start_s), float(part.at_s), float(part.stretch)
     slack = _GAP_SAMPLES if stretch == 1 else _DRIFT_SAMPLES
     ends: dict[int, int] = {}
-    for index, joined in _joined_frames(packets):
+    for index, joined in joined_frames(packets):
         try:
             frames = resamplers[index].resample(joined)
         except ValueError:

@@ -21,7 +21,7 @@ from otio_filmgpt.media.frames import read_frames
 from otio_filmgpt.media.sound import SAMPLE_RATE_HZ
 from otio_filmgpt.report.side_files import check_side_file, writing
 from otio_filmgpt.timeline.from_otio import Segment, view
-from otio_filmgpt.timeline.played import file_frames, mixed_sound
+from otio_filmgpt.timeline.played import file_frames, stereo_mix
 from otio_filmgpt.timeline.rate import timeline_rate
 from otio_filmgpt.timeline.read import checked_length_s
 
@@ -44,7 +44,7 @@ def write_preview(timeline: otio.schema.Timeline, path: Path, reporter: Reporter
         raise FilmGPTError(f"cannot write {path}: the timeline uses it. Choose another name")
     infos = _readable(parts, reporter)
     size_px = _size_px(parts, infos)
-    sound = mixed_sound(timeline, folder, reporter).clip(-1, 1)[None]
+    sound = stereo_mix(timeline, folder, reporter).clip(-1, 1)
 
     def frames(advance: Advance) -> Iterator[Pixels]:
         black, done = np.zeros((size_px[1], size_px[0], 3), np.uint8), 0

@@ -9,6 +9,7 @@ import math
 import re
 import time
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import count
@@ -17,6 +18,7 @@ from typing import Any
 
 import opentimelineio as otio
 
+from otio_filmgpt.core.edit import Level
 from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.core.rates import exact_rate
 from otio_filmgpt.core.reporter import Reporter
@@ -27,7 +29,7 @@ from otio_filmgpt.resolve.pool import Pool, PoolClip
 from otio_filmgpt.timeline.clock import clock_rate, counts_drop_frame, seconds, time_at
 from otio_filmgpt.timeline.from_otio import placed, range_s, speed_of
 from otio_filmgpt.timeline.rate import timeline_rate
-from otio_filmgpt.timeline.resolve_keys import LINK, channels, said_of, track_type
+from otio_filmgpt.timeline.resolve_keys import LINK, channels, level, said_of, track_type
 from otio_filmgpt.timeline.urls import url_of
 from otio_filmgpt.timeline.write import write_timeline
 
@@ -40,6 +42,7 @@ class _TrackClip:
     kind: str
     track: int
     clip: otio.schema.Clip
+    transitions: list[dict[str, object]]
 
 
 @dataclass(frozen=True, order=True)
@@ -50,6 +53,7 @@ class _LinkedClips:
     frames: int
     url: str
     start_s: Fraction  # from the file's first frame
+    speed: Fraction
 
 
 @dataclass(frozen=True)
@@ -112,14 +116,16 @@ def deliver(
 ) -> Delivered:
     """Make the timeline in Resolve. Of an `original`, a copy gets what is new.
 
-    `file` is the saved timeline, which is imported if appending fails.
+    `file` is the saved timeline. It is imported if appending fails, or first if it holds levels that a script
+    cannot set.
     """
     project_rate = exact_rate(call("project_rate"))
     rate = timeline_rate(timeline) or project_rate
-    uses = _linked_clips(timeline, rate)
+    has_inspector = call("has_inspector")
+    uses = _linked_clips(timeline, rate, has_inspector)
     if not uses:
         raise FilmGPTError("The job added no clip to the timeline.")
-    layout = _Layout(rate, original, whole_ranges, reporter)
+    layout = _Layout(rate, original, whole_ranges, has_inspector, reporter)
     for number, track in enumerate(timeline.audio_tracks(), 1):
         if kind := track_type(track):
             layout.sound[number] = kind.lower()
@@ -141,6 +147,8 @@ def deliver(
         "markers": layout.markers,
         "file": file and str(file),
         "file_items": layout.file_items,
+        "file_markers": layout.file_markers,
+        "lost_by_append": layout.lost,
     }
     made = call("place", plan=plan)
     for note in made["notes"] + made["doubts"]:
@@ -148,32 +156,64 @@ def deliver(
     return Delivered(made["name"], made["doubts"])
 
 
-def _linked_clips(timeline: otio.schema.Timeline, rate: Fraction) -> dict[_LinkedClips, list[_TrackClip]]:
+def _linked_clips(
+    timeline: otio.schema.Timeline, rate: Fraction, has_inspector: bool
+) -> dict[_LinkedClips, list[_TrackClip]]:
     """The clips that Resolve lacks, grouped as it appends them: picture first, then lowest track first."""
     uses = defaultdict(list)
     for kind, tracks in (("video", timeline.video_tracks()), ("audio", timeline.audio_tracks())):
         for number, track in enumerate(tracks, 1):
-            for item, (at_s, end_s) in placed(track):
+            around = [None, *track, None]
+            for before, (item, (at_s, end_s)), after in zip(around, placed(track), around[2:], strict=False):
                 if isinstance(item, otio.schema.Gap) or IN_RESOLVE in item.metadata:
                     continue
-                if not isinstance(item, otio.schema.Clip) or not url_of(item) or speed_of(item) != 1:
+                if has_inspector and isinstance(item, otio.schema.Transition):
+                    continue
+                is_file = isinstance(item, otio.schema.Clip) and url_of(item)
+                if not is_file or speed_of(item) <= 0 or (speed_of(item) != 1 and not has_inspector):
                     raise FilmGPTError(
                         f"A script cannot place {item.name or item.schema_name()}: Resolve lets it add only "
-                        "files, at their own speed. Import the saved edit instead. "
-                        "For slow motion, set the clip's frame rate in Clip Attributes."
+                        f"files, {'played forwards' if has_inspector else 'at their own speed before 21.1'}. "
+                        "Import the saved edit instead."
                     )
                 available = item.media_reference.available_range
                 start_s = range_s(item)[0] - (seconds(available.start_time) if available else 0)
                 at_frame = round(at_s * rate)
-                use = _LinkedClips(at_frame, round(end_s * rate) - at_frame, url_of(item), start_s)
-                uses[use].append(_TrackClip(kind, number, item))
+                use = _LinkedClips(
+                    at_frame, round(end_s * rate) - at_frame, url_of(item), start_s, speed_of(item)
+                )
+                transitions = [
+                    _transition(each, kind, position, at_frame + use.frames * (position == "end"), rate)
+                    for each, position in ((before, "start"), (after, "end"))
+                    if isinstance(each, otio.schema.Transition) and IN_RESOLVE not in each.metadata
+                ]
+                uses[use].append(_TrackClip(kind, number, item, transitions))
     return uses
+
+
+def _transition(
+    transition: otio.schema.Transition, kind: str, position: str, cut_frame: int, rate: Fraction
+) -> dict[str, object]:
+    """The options of `AddTransition`, and the `cut` that it lies on, which both its clips share."""
+    early, late = (round(seconds(offset) * rate) for offset in (transition.in_offset, transition.out_offset))
+    name, category = ("Cross Dissolve", "simple") if kind == "video" else ("Cross Fade +3 dB", "audio")
+    alignment = "center" if early and late else "left" if early else "right"
+    options = {"type": name, "category": category, "position": position, "alignment": alignment}
+    return {"options": options | {"duration": early + late}, "cut": cut_frame, "early": early}
 
 
 class _Layout:
     """Chooses each append's track and frames. Clips must be added in the order that they start."""
 
-    def __init__(self, rate: Fraction, original: Exported | None, whole_ranges: bool, reporter: Reporter):
+    def __init__(
+        self,
+        rate: Fraction,
+        original: Exported | None,
+        whole_ranges: bool,
+        has_inspector: bool,
+        reporter: Reporter,
+    ):
+        self._has_inspector = has_inspector
         self._rate, self._whole_ranges, self._reporter = rate, whole_ranges, reporter
         self._existing = original.spans if original else []
         self.shift_frames = 0  # clips that Resolve plays at another speed move all later ones by this
@@ -183,6 +223,8 @@ class _Layout:
         self.items: list[dict[str, object]] = []
         self.file_items: list[dict[str, object]] = []  # an import keeps the job's own tracks and lengths
         self.markers: list[dict[str, object]] = []
+        self.file_markers: list[dict[str, object]] = []  # those that the file itself lacks
+        self.lost: str | None = None  # what only an import can bring
 
     def add(self, use: _LinkedClips, parts: list[_TrackClip], clip: PoolClip) -> None:
         lead, per_s = parts[0], self._frames_per_s(parts[0].clip, clip)
@@ -194,9 +236,13 @@ class _Layout:
             | {"at_frame": use.at_frame, "frames": use.frames}
             for part in parts
         ]
+        self.file_markers += [
+            each for part in parts if part.kind == "video" for each in _reasons(part.clip, use.at_frame)
+        ]
         # Take no more of the clip than the job chose, so that the editor's in and out marks are respected.
         source_frames = math.ceil(use.frames * per_s / self._rate)
-        if clip.frames:
+        # A change of speed keeps an item's length, so slow motion is first placed with too many frames.
+        if clip.frames and use.speed == 1:
             source_frames = min(source_frames, clip.frames - first)
         at_frame = max(use.at_frame + self.shift_frames, self._job_ends.get((lead.kind, lead.track), 0))
         wanted = use.at_frame + use.frames + self.shift_frames - at_frame
@@ -212,7 +258,11 @@ class _Layout:
         for part in parts:
             self._job_ends[part.kind, part.track] = at_frame + frames
             if part.kind == "video":
-                picture = {"kind": "video", "enabled": [part.clip.enabled]}
+                picture = {
+                    "kind": "video",
+                    "enabled": [part.clip.enabled],
+                    "settings": [self._settings(part)],
+                }
                 self._put(common | picture, part.track, [])
                 self._mark(part.clip, at_frame, frames)
         streams = list(lead.clip.media_reference.metadata.get("filmgpt", {}).get("sound_channels", []))
@@ -221,10 +271,22 @@ class _Layout:
             self._reporter.warn(f"Resolve finds no sound in {clip.name}")
         elif sounds or (clip.channels and not streams and lead.track == 1):  # its proxy may be silent
             streams = streams or [clip.channels]
-            enabled = self._playing(sounds, streams) if sounds else [lead.clip.enabled]
-            sound = {"kind": "audio", "enabled": enabled}
-            layouts = ["mono" if width == 1 else "stereo" for width in streams]
-            self._put(common | sound, sounds[0].track if sounds else 1, layouts)
+            for chosen in self._appends(sounds, streams):
+                settings = [
+                    self._settings(chosen[n], streams, n) if n in chosen else {} for n in range(len(streams))
+                ]
+                playing = [n in chosen and chosen[n].clip.enabled for n in range(len(streams))]
+                sound = {
+                    "kind": "audio",
+                    "enabled": playing if sounds else [lead.clip.enabled],
+                    "settings": settings,
+                }
+                widths = [
+                    len(each.get("channels", [])) or width
+                    for each, width in zip(settings, streams, strict=True)
+                ]
+                layouts = ["mono" if width == 1 else "stereo" for width in widths]
+                self._put(common | sound, min((part.track for part in chosen.values()), default=1), layouts)
 
     def _source(self, clip: PoolClip, first: int) -> dict[str, Any]:
         """An item's clip and in point, in each way that Resolve may give them back."""
@@ -251,19 +313,48 @@ class _Layout:
             )
         return per_s
 
-    def _playing(self, sounds: list[_TrackClip], streams: list[int]) -> list[bool]:
-        """An append brings all of a file's streams, so those that the job left out are disabled."""
-        playing = set()
-        for number, part in enumerate(sounds):
+    def _appends(self, sounds: list[_TrackClip], streams: list[int]) -> list[dict[int, _TrackClip]]:
+        """The job's clip for each stream of each append.
+
+        An append brings all of a file's streams, so those that the job left out are disabled. Two channels of
+        one stream take an append each, where a script can then pick them.
+        """
+        appends: list[dict[int, _TrackClip]] = [{}]
+        for number, part in sorted(enumerate(sounds), key=lambda pair: not pair[1].clip.enabled):
             routing = channels(part.clip)
             stream = routing[0][0] if routing else number
-            if part.clip.enabled:
-                playing.add(stream)
-            if routing and stream < len(streams) and len(routing) < streams[stream]:
+            if (free := next((each for each in appends if stream not in each), None)) is not None:
+                free[stream] = part
+            elif self._has_inspector:
+                appends.append({stream: part})
+        return appends
+
+    def _settings(self, part: _TrackClip, streams: Sequence[int] = (), stream: int = 0) -> dict[str, Any]:
+        """What to set on the item once it is placed, which a script can do from Resolve 21.1."""
+        wanted, routing = level(part.clip), channels(part.clip)
+        is_picked = bool(routing and streams) and len(routing) < streams[stream]
+        if not self._has_inspector:
+            if is_picked:
                 self._reporter.warn(
                     f"a script cannot pick a channel of {part.clip.name}: use Clip Attributes"
                 )
-        return [stream in playing for stream in range(len(streams))]
+            if wanted != Level():
+                self.lost = "The sound has no gains or fades, which a script can set only from Resolve 21.1."
+            return {}
+        if wanted.keys:
+            self.lost = "The music stays low throughout, since a script cannot make it rise between words."
+        fades = {
+            "FadeIn": round(wanted.fade_in_s * self._rate),
+            "FadeOut": round(wanted.fade_out_s * self._rate),
+        }
+        settings = {
+            "speed": speed_of(part.clip) != 1 and float(100 * speed_of(part.clip)),
+            "channels": is_picked and [sum(streams[:own]) + row + 1 for own, row in routing],
+            "volume": min((db for _, db in wanted.keys), default=wanted.gain_db),
+            "fades": any(fades.values()) and fades,
+            "transitions": part.transitions,
+        }
+        return {name: value for name, value in settings.items() if value}
 
     def _put(self, item: dict[str, Any], lowest: int, layouts: list[str]) -> None:
         """Put the item on the first free tracks from `lowest` up that match its mono or stereo `layouts`.
@@ -286,16 +377,21 @@ class _Layout:
         self.items.append(item | {"track": track})
 
     def _mark(self, planned: otio.schema.Clip, at_frame: int, frames: int) -> None:
-        if why := explain(planned.metadata):
-            color = "Blue" if planned.enabled else "Red"
-            name = ": ".join(filter(None, (scene_name(planned.metadata), planned.name)))
-            self.markers.append({"at_frame": at_frame, "color": color, "name": name, "note": why})
+        self.markers += _reasons(planned, at_frame)
         for marker in planned.markers:
             into = round((seconds(marker.marked_range.start_time) - range_s(planned)[0]) * self._rate)
             position = at_frame + min(max(into, 0), frames - 1)
             self.markers.append(
                 {"at_frame": position, "color": "Yellow", "name": marker.name, "note": marker.comment}
             )
+
+
+def _reasons(planned: otio.schema.Clip, at_frame: int) -> list[dict[str, object]]:
+    """The marker that says why a shot was chosen or rejected, if it has a reason."""
+    if not (why := explain(planned.metadata)):
+        return []
+    name = ": ".join(filter(None, (scene_name(planned.metadata), planned.name)))
+    return [{"at_frame": at_frame, "color": "Blue" if planned.enabled else "Red", "name": name, "note": why}]
 
 
 def _spelled(rate: Fraction) -> str:

@@ -9,17 +9,22 @@ import numpy as np
 import opentimelineio as otio
 from numpy.typing import NDArray
 
+from otio_filmgpt.core.edit import Level
 from otio_filmgpt.core.errors import MediaError
 from otio_filmgpt.core.recording import MediaInfo, SoundInfo
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.core.time import Frames, Range
 from otio_filmgpt.footage.probing import media_info
-from otio_filmgpt.media.sound import SAMPLE_RATE_HZ, probe_sound, sound_blocks
+from otio_filmgpt.media.excerpts import Stereo, excerpts
+from otio_filmgpt.media.sound import SAMPLE_RATE_HZ, channel_places, probe_sound, sound_blocks
 from otio_filmgpt.timeline import resolve_keys
 from otio_filmgpt.timeline.clock import origin_s, seconds
 from otio_filmgpt.timeline.from_otio import Segment, range_s, speed_of, uses
 from otio_filmgpt.timeline.read import checked_length_s
 from otio_filmgpt.timeline.relink import count_at_file_rate
+
+_PIECE_S = 60  # of a long clip, decoded at a time
+_FASTEST = 20  # sound that plays faster is only noise
 
 
 def in_file(part: Segment, info: MediaInfo) -> tuple[Fraction, Fraction] | None:
@@ -72,6 +77,65 @@ def mixed_sound(timeline: otio.schema.Timeline, folder: Path, reporter: Reporter
         except MediaError as error:
             reporter.warn(f"the sound of {path} is left out: {error}")
     return mix
+
+
+def stereo_mix(timeline: otio.schema.Timeline, folder: Path, reporter: Reporter) -> Stereo:
+    """What a viewer hears, with each clip's gain and fades."""
+    mix = np.zeros((2, math.ceil(checked_length_s(timeline) * SAMPLE_RATE_HZ)), np.float32)
+    heard = {clip for track in timeline.audio_tracks() for clip in track.find_clips()}
+    by_source: dict[tuple[Path, tuple[tuple[int, int], ...]], dict[object, Segment]] = {}
+    for use in uses(timeline.tracks, folder):
+        if use.clip and use.clip in heard and use.path and use.speed:
+            # Clips that name no channels may be one for each stream of a file, which is then played once.
+            source = use.path, tuple(resolve_keys.channels(use.clip))
+            by_source.setdefault(source, {})[use.record_s, use.duration_s, use.source_s] = use
+    for (path, channels), parts in by_source.items():
+        try:
+            _add_levelled(mix, sound_info(path), channels, parts.values())
+        except MediaError as error:
+            reporter.warn(f"the sound of {path} is left out: {error}")
+    return mix
+
+
+def amplitudes(level: Level, length_s: Fraction, times_s: NDArray[np.float64]) -> NDArray[np.float64]:
+    """What a clip's sound is multiplied by at these times, which count from its head."""
+    keys = level.keys or ((Fraction(0), level.gain_db),)
+    gains = np.interp(times_s, [float(at_s) for at_s, _ in keys], [10 ** (db / 20) for _, db in keys])
+    for fade_s, inside_s in ((level.fade_in_s, times_s), (level.fade_out_s, float(length_s) - times_s)):
+        gains *= (inside_s / float(fade_s)).clip(0, 1) if fade_s else 1
+    return gains
+
+
+def _add_levelled(
+    mix: Stereo, info: MediaInfo | SoundInfo, channels: Sequence[tuple[int, int]], parts: Iterable[Segment]
+) -> None:
+    plays = []  # each with the range of the file that it plays, and its speed
+    for whole in parts:
+        for at_s in range(math.floor(whole.record_s), math.ceil(whole.end_s), _PIECE_S):
+            part = whole.between(
+                max(whole.record_s, Fraction(at_s)), min(whole.end_s, Fraction(at_s + _PIECE_S))
+            )
+            if clock := sound_clock(part, info):
+                ends_s = (clock[0], clock[0] + part.duration_s * clock[1])
+                if abs(clock[1]) <= _FASTEST:
+                    plays.append((part, Range(*sorted(ends_s)), clock[1]))
+    every = channel_places(info)
+    # An EDL counts channels on through a file's streams.
+    named = [
+        every[row] if (stream, row) not in every and row < len(every) else (stream, row)
+        for stream, row in channels
+    ]
+    sounds = excerpts(info, [named or info.programme], [source for _, source, _ in plays])
+    for (part, _, speed), sound in zip(plays, sounds, strict=True):
+        assert part.clip is not None
+        first, end = (round(time_s * SAMPLE_RATE_HZ) for time_s in (part.record_s, part.end_s))
+        if not (samples := np.arange(max(first, 0), min(end, mix.shape[1])) - first).size or not sound.size:
+            continue
+        start_s, length_s = range_s(part.clip)
+        into_s = float((part.source_s - start_s) / speed_of(part.clip)) + samples / SAMPLE_RATE_HZ
+        gains = amplitudes(resolve_keys.level(part.clip), length_s, into_s)
+        for side, own in zip(mix, sound if speed > 0 else sound[:, ::-1], strict=True):
+            side[samples + first] += gains * np.interp(samples * float(abs(speed)), np.arange(len(own)), own)
 
 
 def _lone_channel(use: Segment) -> int | None:

@@ -110,6 +110,7 @@ def _clip(clip: Clip, rate: Fraction) -> otio.schema.Clip:
         made.metadata["filmgpt"] = ours
     made.enabled = clip.enabled
     made.markers.extend(_marker(marker, origin_s, file_rate) for marker in clip.markers)
+    made.effects.extend(resolve_keys.for_level(clip.level, rate))
     if clip.speed != 1:
         made.effects.append(otio.schema.LinearTimeWarp("Slow motion", float(clip.speed)))
     return made

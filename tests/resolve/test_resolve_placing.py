@@ -212,7 +212,7 @@ def test_a_second_run_shares_the_bin_and_takes_a_new_name(shoot, takes):
 
 
 def test_what_a_script_cannot_place_is_refused(shoot, takes):
-    edit, (app, _) = cut(takes, ("pal", 0, 30)), project_with(shoot.values())
+    edit, (app, _) = cut(takes, ("pal", 0, 30)), project_with(shoot.values(), "free 19")
     edit.video_tracks()[0][0].effects.append(otio.schema.LinearTimeWarp(time_scalar=0.5))
     with pytest.raises(FilmGPTError, match="own speed"):
         placed(app, edit)

@@ -22,10 +22,11 @@ from otio_filmgpt.jobs.multicam.tracks import (
 )
 from otio_filmgpt.model.folder import Model
 from otio_filmgpt.search.shot import picture_edit
+from otio_filmgpt.timeline.levels import LevelOptions
 from otio_filmgpt.timeline.to_otio import to_otio
 
 
-class Multicam(MulticamOptions, Job):
+class Multicam(LevelOptions, MulticamOptions, Job):
     """Sync cameras that recorded one event, and switch between them over continuous sound."""
 
     arguments = ("cameras",)
@@ -53,7 +54,7 @@ class Multicam(MulticamOptions, Job):
         warn_of_compromises(
             event, switches, played, directions.shortest, longest, directions.doubtful, reporter
         )
-        return Cut(to_otio(edit, self.timeline_name), shots)
+        return Cut(to_otio(self.with_levels(edit, reporter), self.timeline_name), shots)
 
     def _entries(self, reporter: Reporter) -> list[Path]:
         """A single folder is the whole event."""

@@ -31,13 +31,14 @@ from otio_filmgpt.jobs.roughcut.unscripted import unscripted, with_doubts
 from otio_filmgpt.model.folder import Model
 from otio_filmgpt.search.conversation import Reactions
 from otio_filmgpt.timeline.footage import chosen_sources
+from otio_filmgpt.timeline.levels import LevelOptions
 from otio_filmgpt.timeline.to_otio import to_otio
 from otio_filmgpt.timeline.write import check_not_input, check_parent
 
 _SOUND_ONLY_RATE = Fraction(25)
 
 
-class Roughcut(SpeechOptions, FileOptions, Job):
+class Roughcut(LevelOptions, SpeechOptions, FileOptions, Job):
     """Cut by what is said: drop dead air, fillers and retakes, or follow a script."""
 
     arguments = ("sources",)
@@ -91,7 +92,7 @@ class Roughcut(SpeechOptions, FileOptions, Job):
             reporter.warn(fault)
         write = partial(write_sentences, cutter.captions(draft.pieces))
         edit = split_edits(draft.edit(), handles(cutter), self.seed) if self.split_edits else draft.edit()
-        timeline = to_otio(edit, self.timeline_name)
+        timeline = to_otio(self.with_levels(edit, reporter), self.timeline_name)
         return Cut(timeline, side_files={self.captions: write} if self.captions else {})
 
     def _check_captions(self, recordings: Sequence[Path]) -> None:

@@ -66,6 +66,7 @@ def draft(timeline: otio.schema.Timeline, reporter: Reporter) -> Draft:
     flat.drop(later_channels, lambda event: event.channels and 1 not in event.channels)
     flat.lose(later_channels, (len(event.channels) > 1 for event in flat.events))
     flat.lose("speed changes (those clips play at normal speed)", (event.speed != 1 for event in flat.events))
+    flat.lose_levels()
     flat.lose("effects", (has_effects(event.clip) for event in flat.events))
     flat.lose("markers", [flat.source.tracks.markers, *(event.clip.markers for event in flat.events)])
     moved = (

@@ -52,6 +52,7 @@ def draft(timeline: otio.schema.Timeline, reporter: Reporter) -> Draft:
     lane = next((lane for lane in flat.of_kind(VIDEO) if lane.events), None)
     if lane is None:
         raise FilmGPTError("an EDL needs at least one enabled picture clip")
+    flat.lose_levels()
     flat.lose("effects", (has_effects(event.clip) for event in flat.events))
     markers = [*flat.source.tracks.markers, *(each for event in flat.events for each in event.clip.markers)]
     flat.lose("the lengths of markers", (each.marked_range.duration.value > 1 for each in markers))

@@ -10,6 +10,7 @@ from pathlib import Path
 import opentimelineio as otio
 from opentimelineio.opentime import RationalTime, TimeRange
 
+from otio_filmgpt.core.edit import Level
 from otio_filmgpt.core.errors import FilmGPTError, MediaError
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.probing import media_info
@@ -52,6 +53,10 @@ class FlatClip:
     @property
     def end(self) -> int:
         return self.record + self.frames
+
+    @property
+    def level(self) -> Level:
+        return resolve_keys.level(self.clip) if self.channels else Level()
 
     @property
     def is_generator(self) -> bool:
@@ -102,6 +107,9 @@ class FlatTimeline:
         for lane in self.lanes:
             self.lose(what, map(unfit, lane.events))
             lane.events = [event for event in lane.events if not unfit(event)]
+
+    def lose_levels(self) -> None:
+        self.lose("the gains and fades of sound", (event.level != Level() for event in self.events))
 
     def report(self, format_name: str, reporter: Reporter) -> None:
         if self.losses:
@@ -181,11 +189,11 @@ def conform(timeline: otio.schema.Timeline, one_picture_track: bool = False) -> 
 
 
 def has_effects(clip: otio.schema.Clip) -> bool:
-    """Whether it uses an effect other than speed. Resolve's idle effects have no parameters."""
+    """Whether it uses an effect other than speed and volume. Resolve's idle effects have no parameters."""
     resolve = (
         effect.metadata.get(resolve_keys.KEY, {"Parameters": True})
         for effect in clip.effects
-        if not isinstance(effect, otio.schema.LinearTimeWarp)
+        if not isinstance(effect, otio.schema.LinearTimeWarp) and not resolve_keys.is_volume(effect)
     )
     return any(details.get("Parameters") and details.get("Enabled", True) for details in resolve)
 

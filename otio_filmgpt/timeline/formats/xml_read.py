@@ -1,6 +1,8 @@
 """Final Cut Pro 7 XML, through OTIO's adapter, with the nesting, speeds and disabled items that it misses."""
 
+import math
 from collections.abc import Mapping
+from copy import deepcopy
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -10,14 +12,17 @@ from xml.etree.ElementTree import Element
 import opentimelineio as otio
 from opentimelineio.opentime import RationalTime, TimeRange
 
+from otio_filmgpt.core.edit import Level
 from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.core.rates import fraction
-from otio_filmgpt.timeline import limits
+from otio_filmgpt.timeline import limits, resolve_keys
 from otio_filmgpt.timeline.clock import clock_rate, seconds
 from otio_filmgpt.timeline.from_otio import is_track, range_s
 
 NOT_FINAL_CUT_X = "Final Cut Pro X XML is not supported. Export OTIO, Final Cut Pro 7 XML, AAF or an EDL"
 TICKS_HZ = 254_016_000_000  # Premiere's clock, on which every frame of every rate is a whole number
+LEVEL_ID, MOST_LEVEL_DB = "audiolevels", 12
+GAIN_ID = "{61756678, 4761696e, 4b657947}"  # Premiere's Audio Gain, which goes beyond that
 _ITEMS = ("clipitem", "generatoritem", "transitionitem", "track")
 
 
@@ -103,6 +108,7 @@ def _mend(item: otio.core.Item) -> None:
     origin_s = seconds(available.start_time) if available else Fraction(0)
     start, duration = item.source_range.start_time, item.source_range.duration
     offset_s, speed = seconds(start) - origin_s, _speed(item)
+    _read_level(item, offset_s, clock_rate(start.rate))
     if speed != 1:  # `in` counts frames of the media as it plays at that speed
         item.effects.append(otio.schema.LinearTimeWarp(time_scalar=float(speed)))
         whole_s = seconds(available.duration) if available else range_s(item)[1] * abs(speed)
@@ -112,6 +118,30 @@ def _mend(item: otio.core.Item) -> None:
         offset_s = exact_s if abs(exact_s - offset_s) * clock_rate(start.rate) < 1 else offset_s
     rate = clock_rate((available.start_time if available else start).rate)
     item.source_range = TimeRange(RationalTime(float((origin_s + offset_s) * rate), float(rate)), duration)
+
+
+def _read_level(item: otio.core.Item, in_s: Fraction, rate: Fraction) -> None:
+    """Turn the sound filters into the one effect that every format's levels are read into."""
+    extra_db, volume = 0.0, None
+    for effect in list(item.effects):
+        details = effect.metadata.get("fcp_xml", {})
+        if details.get("effectid") in (LEVEL_ID, GAIN_ID) and (
+            parameters := listed(details.get("parameter"))
+        ):
+            if details["effectid"] == GAIN_ID:
+                extra_db += float(parameters[0].get("value") or 0)
+            else:
+                volume = deepcopy(parameters[0])
+            item.effects.remove(effect)
+
+    def db(holder: Mapping[str, Any]) -> float:
+        return round(20 * math.log10(max(float(holder.get("value") or 1), 1e-5)) + extra_db, 2)
+
+    volume = volume or {}
+    keys = tuple((fraction(key["when"]) / rate - in_s, db(key)) for key in listed(volume.get("keyframe")))
+    item.effects.extend(
+        resolve_keys.for_level(Level(db(volume), keys=keys), clock_rate(item.duration().rate))
+    )
 
 
 def listed(value: Any) -> list[Any]:

@@ -11,8 +11,10 @@ from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
+import numpy as np
 import opentimelineio as otio
 
+from otio_filmgpt.core.edit import Level
 from otio_filmgpt.core.rates import NTSC
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.timeline.clock import seconds, timecode
@@ -26,7 +28,16 @@ from otio_filmgpt.timeline.formats.flat import (
     has_effects,
 )
 from otio_filmgpt.timeline.formats.media import Media
-from otio_filmgpt.timeline.formats.xml_read import TICKS_HZ, is_time_remap, listed
+from otio_filmgpt.timeline.formats.xml_read import (
+    GAIN_ID,
+    LEVEL_ID,
+    MOST_LEVEL_DB,
+    TICKS_HZ,
+    is_time_remap,
+    listed,
+)
+from otio_filmgpt.timeline.from_otio import range_s, speed_of
+from otio_filmgpt.timeline.played import amplitudes
 
 _DEFAULT_SIZE_PX = (1920, 1080)
 _SOUND_FORMAT = {"depth": 16, "samplerate": 48_000}  # editors read the true one from the file
@@ -46,6 +57,9 @@ def draft(timeline: otio.schema.Timeline, reporter: Reporter, for_premiere: bool
     flat.drop("titles and generators from other formats", _is_foreign_generator)
     flat.lose("freeze frames (they play on)", (event.speed == 0 for event in flat.events))
     flat.lose("effects", (has_effects(e.clip) and "fcp_xml" not in e.clip.metadata for e in flat.events))
+    volumes = {event: _volume(event, flat.rate) for event in flat.events}
+    boosted = (len(filters) > 1 and not for_premiere for filters in volumes.values())
+    flat.lose(f"gain beyond {MOST_LEVEL_DB} dB, in editors other than Premiere", boosted)
     flat.report("Final Cut Pro 7 XML", reporter)
     flat.lanes = flat.of_kind(VIDEO) + flat.of_kind(AUDIO)
     numbers = {event: number for number, event in enumerate(flat.events, 1)}
@@ -56,9 +70,9 @@ def draft(timeline: otio.schema.Timeline, reporter: Reporter, for_premiere: bool
             f"Premiere will not scale or turn {unfit[0]} to fit the frame, as Resolve will. "
             f"For Premiere, end the file's name in {FOR_PREMIERE}"
         )
-    filters = motions if for_premiere else {}
+    filters = volumes | (motions if for_premiere else {})
     tracks = [
-        flat.track(lane, lambda event: _clip(flat, event, numbers[event], filters.get(event, [])))
+        flat.track(lane, lambda event: _clip(flat, event, numbers[event], filters[event]))
         for lane in flat.lanes
     ]
     result = otio.schema.Timeline(_plain(timeline.name), tracks, flat.span(flat.start, 0).start_time)
@@ -87,6 +101,38 @@ def _filter(
     return {"effect": effect | {"mediatype": medium, "parameter": parameters}}
 
 
+def _volume(event: FlatClip, rate: Fraction) -> list[dict[str, object]]:
+    """The gain as Audio Levels, with keyframes for fades. A clip from XML keeps its own filters."""
+    if (level := event.level) == Level() or "fcp_xml" in event.clip.metadata:
+        return []
+    start_s, length_s = range_s(event.clip)
+    extra_db = max(0.0, max((db for _, db in level.keys), default=level.gain_db) - MOST_LEVEL_DB)
+    corners_s = {at_s for at_s, _ in level.keys}
+    corners_s |= {Fraction(0), level.fade_in_s} if level.fade_in_s else set()
+    corners_s |= {length_s - level.fade_out_s, length_s} if level.fade_out_s else set()
+    times_s = sorted(corners_s)
+    values = amplitudes(level, length_s, np.array(times_s, float)) / 10 ** (extra_db / 20)
+    # Keyframes count as `in` does. The event may be only the later part of a nested clip.
+    cut_s = (event.media.start_s + event.offset_s - start_s) / (speed_of(event.clip) or 1)
+    head = _in_frame(event, rate) - round(cut_s * rate)
+    keys = [
+        {"when": head + round(at_s * rate), "value": f"{value:.5f}"}
+        for at_s, value in zip(times_s, values, strict=True)
+    ]
+    steady = {"valuemin": 0, "valuemax": 3.98109, "value": f"{10 ** ((level.gain_db - extra_db) / 20):.5f}"}
+    filters = [_filter("Audio Levels", LEVEL_ID, LEVEL_ID, "audio", {"level": steady | {"keyframe": keys}})]
+    gain = {"Gain(dB)": {"valuemin": -96, "valuemax": 96, "value": f"{extra_db:g}"}}
+    return filters + [_filter("Gain", GAIN_ID, "filter", "audio", gain)] * bool(extra_db)
+
+
+def _in_frame(event: FlatClip, rate: Fraction) -> int:
+    """It counts frames of the media as that plays at the clip's speed."""
+    if event.speed in (0, 1):
+        return event.offset(rate)
+    from_s = event.offset_s - (event.media.duration_s - 1 / rate if event.speed < 0 else 0)
+    return round(from_s / event.speed * rate)
+
+
 def _motion(event: FlatClip, frame: Element) -> list[dict[str, object]]:
     """What Premiere needs to show the clip upright and fitted. A clip from XML stays as its editor left it.
 
@@ -113,10 +159,7 @@ def _clip(
     filters = [each for each in listed(old.get("filter")) if not is_time_remap(each["effect"])] + added
     details = {key: old[key] for key in ("labels", "logginginfo", "comments", "compositemode") if key in old}
     details |= {"@id": f"clipitem-{number}", "enabled": _flag(event.enabled), "filter": filters}
-    start = event.offset(flat.rate)
     if speed != 1:
-        from_s = event.offset_s - (media.duration_s - 1 / flat.rate if speed < 0 else 0)
-        start = round(from_s / speed * flat.rate)
         values = {"variablespeed": 0, "speed": f"{float(abs(speed)) * 100:g}", "reverse": _flag(speed < 0)}
         filters.append(_filter("Time Remap", "timeremap", "motion", "video", values))
     if event.is_generator:
@@ -130,7 +173,7 @@ def _clip(
             own["media"] = {"audio" if event.channels else "video": {}}
     else:
         reference = otio.schema.ExternalReference(_plain(media.name), flat.span(0, 1))
-    used = flat.span(start, event.frames)
+    used = flat.span(_in_frame(event, flat.rate), event.frames)
     clip = otio.schema.Clip(_plain(event.clip.name), reference, used, {"fcp_xml": details})
     clip.markers.extend(_marker(flat, marker, media.start_s) for marker in event.clip.markers)
     return clip

@@ -157,7 +157,7 @@ class MediaPool(Remote):
             kind, at = node["kind"].lower(), timeline.origin
             track = Track(node["metadata"].get("Resolve_OTIO", {}).get("Audio Type", "").lower() or None)
             timeline.tracks[kind].append(track)
-            for child in node["children"]:
+            for child in (each for each in node["children"] if each["OTIO_SCHEMA"] != "Transition.1"):
                 frames = round(_seconds(child["source_range"]["duration"]) * timeline.rate)
                 if child["OTIO_SCHEMA"] == "Clip.2":
                     clip = self._source(child["media_references"]["DEFAULT_MEDIA"]["target_url"])
@@ -170,6 +170,7 @@ class MediaPool(Remote):
                     item = Item(timeline, kind, clip, first, at, frames)
                     track.items.append(item)
                     item.enabled = child["enabled"]
+                    _import_effects(item, child["effects"])
                     item.offline = self.app.imports_offline or not options.get("importSourceClips", True)
                 at += frames
         return self.register(timeline, self.current)
@@ -211,6 +212,19 @@ class MediaPool(Remote):
             ):
                 return None
         return [item for entry in batch for item in timeline.append(entry, inclusive)]
+
+
+def _import_effects(item, effects):
+    for effect in effects:
+        item.speed *= effect.get("time_scalar", 1)
+        said = effect["metadata"].get("Resolve_OTIO", {})
+        if (effect["effect_name"], said.get("Type"), said.get("Enabled")) == ("Resolve Effect", 62, True):
+            own = {each["Parameter ID"]: each for each in said["Parameters"]}
+            item.volume, *fades = (
+                own.get(name, {}).get("Parameter Value", 0) for name in ("volume", "faderIn", "faderOut")
+            )
+            item.keys = {int(frame): key["Value"] for frame, key in own["volume"]["Key Frames"].items()}
+            item.fades = tuple(fades)
 
 
 def _seconds(time):

@@ -13,6 +13,7 @@ class Item(Remote):
         self.timeline, self.kind, self.clip, self.stream = timeline, kind, clip, stream
         self.first, self.start, self.frames = first, start, frames
         self.enabled, self.link, self.offline = True, None, False
+        self.speed, self.channels, self.volume, self.keys, self.fades = 100, None, 0, {}, (0, 0)
 
     @property
     def offset(self):
@@ -47,10 +48,47 @@ class Item(Remote):
         self.enabled = enabled
         return True
 
+    def SetSpeed(self, options):
+        """Without a ripple, the item keeps its length and plays more or less of its clip."""
+        self.speed = options["Percentage"]
+        if options.get("RippleTimeline"):
+            self.frames = int(self.frames * 100 / self.speed)
+        return True
+
+    def SetProperties(self, properties):
+        if self.kind != "audio" or not -100 <= properties["AudioVolume"] <= 30:
+            return False
+        self.volume = properties["AudioVolume"]
+        return True
+
+    def SetFades(self, fades):
+        if not all(isinstance(frames, int) and 0 <= frames <= self.frames for frames in fades.values()):
+            return False
+        self.fades = fades.get("FadeIn", 0), fades.get("FadeOut", 0)
+        return True
+
+    def SetSourceAudioChannelMapping(self, text):
+        (route,) = json.loads(text)["track_mapping"].values()
+        rows = route["channel_idx"]
+        if len(rows) != {"mono": 1, "stereo": 2}.get(route["type"]) or max(rows) > sum(self.clip.streams):
+            return False
+        self.channels = rows
+        return True
+
+    def AddTransition(self, options):
+        """It is then listed among the track's items, with no clip."""
+        if (options["category"] == "audio") != (self.kind == "audio"):
+            return None
+        frames, cut = options["duration"], self.start + self.frames * (options["position"] == "end")
+        early = {"left": frames, "center": frames // 2, "right": 0}[options["alignment"]]
+        (track,) = [each for each in self.timeline.tracks[self.kind] if self in each.items]
+        track.transitions.append(Item(self.timeline, self.kind, None, 0, cut - early, frames))
+        return track.transitions[-1]
+
 
 class Track:
     def __init__(self, layout=None):
-        self.layout, self.items, self.locked = layout, [], False
+        self.layout, self.items, self.transitions, self.locked = layout, [], [], False
 
 
 class Timeline(Markable):
@@ -165,7 +203,8 @@ class Timeline(Markable):
         return True
 
     def GetItemListInTrack(self, kind, number):
-        return list(self.tracks[kind][number - 1].items) or None
+        track = self.tracks[kind][number - 1]
+        return sorted(track.items + track.transitions, key=lambda item: item.start) or None
 
     def SetClipsLinked(self, items, linked):
         for item in items:
