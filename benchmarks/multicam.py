@@ -21,8 +21,8 @@ from numpy.typing import NDArray
 
 from benchmarks.multicam_staging import conversation, looped_camera, voice
 from otio_filmgpt.analysis.speech.voice import TICK_HZ, measure
-from otio_filmgpt.cli.run.record import QuietReporter
 from otio_filmgpt.core.errors import FilmGPTError
+from otio_filmgpt.core.reporter import QuietReporter
 from otio_filmgpt.footage.listening import index_sound
 from otio_filmgpt.jobs.multicam.job import Multicam
 from otio_filmgpt.media.probe import probe

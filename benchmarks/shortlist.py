@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from benchmarks.multicam_faults import SPOILERS
 from benchmarks.speed_runs import built
-from otio_filmgpt.cli.run.record import QuietReporter
+from otio_filmgpt.core.reporter import QuietReporter
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.jobs.assemble.job import Assemble
 from otio_filmgpt.media.frames import read_frames

@@ -34,6 +34,14 @@ weights:
   setup_repeat: 0.6
   jump_ahead: 8.0
   due: 2.5
+  fault: 8.0
+  shortfall: 3.0
+  people: 2.0
+  orientation: 5.0
+  whole_action: 3.0
+  wide: 3.0
+  another: 3.5
+  taste: 1.5
   energy: 3.0
   off_beat: 8.0
   mid_bar: 3.0

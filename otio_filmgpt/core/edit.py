@@ -10,7 +10,7 @@ from typing import NamedTuple
 from otio_filmgpt.core.recording import File, MediaInfo, Part, Place, Recording
 from otio_filmgpt.core.time import Range, merged, within, without
 
-JUMP_CUT, CLIPPED_WORD = "jump cut", "cut inside a word"
+JUMP_CUT, CLIPPED_WORD, BROKEN_PHRASE = "jump cut", "cut inside a word", "cut inside a phrase"
 _CAMERA_TRACK = 500  # a recorder's tracks come first, since some formats keep only the first few
 _MOST_DRIFT_FRAMES = Fraction(1, 2)  # from one end of a recorder's clip to the other
 
@@ -210,14 +210,16 @@ class Edit:
 def with_camera_sound(edit: Edit, heard: bool = True) -> Edit:
     """With each picture's sound linked below it, from the camera and from any recorder.
 
-    Sound that should not be `heard` is there but disabled, so that an editor can bring it back.
+    Sound that should not be `heard`, or that would start or stop in mid-phrase, is there but disabled, so
+    that an editor can bring it back.
     """
 
     def linked(link: int, picture: Clip) -> Iterator[Clip]:
         has_sound = not picture.track.is_sound and picture.recording.file.has_sound
         yield (picture := replace(picture, link=link) if has_sound else picture)
         if has_sound:
-            enabled = picture.enabled and heard and picture.recording.sound_fits
+            is_whole = not picture.why or BROKEN_PHRASE not in picture.why.faults
+            enabled = picture.enabled and heard and is_whole and picture.recording.sound_fits
             yield from replace(picture, enabled=enabled).sounds(edit.rate)
 
     return replace(

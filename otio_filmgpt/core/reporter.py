@@ -33,3 +33,10 @@ class Reporter:
         interval_s = 0.1 if sys.stderr.isatty() else 10  # keeps logs short
         with tqdm(desc=label, total=total, bar_format=shape, mininterval=interval_s) as bar:
             yield lambda amount: bar.update(min(amount, total - bar.n))
+
+
+class QuietReporter(Reporter):
+    """Keeps its warnings to itself."""
+
+    def show(self, warning: str) -> None:
+        pass

@@ -90,8 +90,10 @@ class Captured:
         return events
 
 
-def capture_times(collection: Collection, clocks: list[ClockCorrection], reporter: Reporter) -> Captured:
-    """When each take began. The user is warned of each time that had to be inferred."""
+def capture_times(
+    collection: Collection, clocks: list[ClockCorrection], reporter: Reporter, expects_dates: bool = True
+) -> Captured:
+    """Whatever is inferred rather than read is reported, unless no take has a date and none was expected."""
     infos = [recorded(take).info for take in collection.takes]
     paths, length_s = [info.path for info in infos], np.array([float(info.duration_s) for info in infos])
     named_s = np.array([_seconds(_date_in(path.stem)) for path in paths])
@@ -116,7 +118,8 @@ def capture_times(collection: Collection, clocks: list[ClockCorrection], reporte
     captured = Captured(start_s, length_s, ~np.isnan(start_s))
     _find_zones(collection, captured, zone_s, settled | local, bool(clocks), reporter)
     _place_by_name(paths, captured)
-    if undated := [info.path.name for info in infos if not has_date(info)]:
+    undated = [paths[number].name for number in np.flatnonzero(np.isnan(stamp_s) & np.isnan(named_s))]
+    if undated and (expects_dates or captured.dated.any()):
         more = f" and {len(undated) - _NAMES_SHOWN} more" * (len(undated) > _NAMES_SHOWN)
         reporter.warn(f"undated, so put in order by name: {', '.join(undated[:_NAMES_SHOWN])}{more}")
     return captured
@@ -140,7 +143,7 @@ def _date_in(name: str) -> datetime | None:
         return None
 
 
-def _pattern(path: Path) -> str:
+def name_pattern(path: Path) -> str:
     """What one camera's file names have in common."""
     return re.sub(r"\d+", "*", path.stem) + path.suffix
 
@@ -160,7 +163,7 @@ def _find_zones(
     cameras = defaultdict(list)
     for number in np.flatnonzero(~settled):
         info = collection.takes[number].info
-        cameras[_pattern(info.path), sorted(info.display_size_px)[0], _is_phone(info.path)].append(number)
+        cameras[name_pattern(info.path), sorted(info.display_size_px)[0], _is_phone(info.path)].append(number)
     zoned, trusted = np.flatnonzero(zone_s), settled & captured.dated
     # The largest camera sets the clock for the others, and phones come last.
     for (pattern, _, phone), own in sorted(cameras.items(), key=lambda each: (each[0][2], -len(each[1]))):
@@ -228,7 +231,7 @@ def _place_by_name(paths: list[Path], captured: Captured) -> None:
     cameras = defaultdict(list)
     by_name = sorted(range(len(paths)), key=lambda number: _natural(paths[number]))
     for number in by_name:
-        cameras[paths[number].parent, _pattern(paths[number])].append(number)
+        cameras[paths[number].parent, name_pattern(paths[number])].append(number)
     for own in cameras.values():
         stamps_s = start_s.copy()
         for before, number in pairwise(own):

@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from otio_filmgpt.analysis.speech.voice import TICK_HZ
 from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.core.rates import commonest_rate, exact_rate
 from otio_filmgpt.core.recording import MediaInfo
@@ -21,12 +20,14 @@ from otio_filmgpt.footage.conform import conformed, recorded
 from otio_filmgpt.footage.index import index
 from otio_filmgpt.footage.joining import Joined, whole_takes
 from otio_filmgpt.footage.recordings import with_sound_files
+from otio_filmgpt.footage.pauses import Pauses
 from otio_filmgpt.footage.source import Source
 from otio_filmgpt.footage.stretches import usable_stretches
 from otio_filmgpt.footage.take import Take
 from otio_filmgpt.media.frames import chapters, sample_numbers
 from otio_filmgpt.model.folder import Model
 
+_LOOKS = 5  # that stand for a take
 _SLOW_MOTION_RATIO = Fraction(3, 2)  # 30 fps on a timeline at 24 was not shot to be slowed
 
 
@@ -50,7 +51,7 @@ class Collection:
     def __init__(self, offers: Sequence[tuple[Take, Sequence[Source]]], model: Model) -> None:
         self.model = model
         self.rate_hz = model.profile.picture.rate_hz
-        self.offers = list(offers)
+        self.offers, self._pauses = list(offers), dict[float, Pauses]()
         self.takes = [take for take, _ in offers]
         self.details = {take: sources[0].details for take, sources in offers}
         self.marks = {
@@ -169,6 +170,42 @@ class Collection:
         """[takes, look width]"""
         return self.looks_at((self.first_step[:-1] + self.first_step[1:]) // 2)
 
+    def retakes_of(self, take_number: int) -> NDArray[np.bool_]:
+        """[takes] that go over the same ground as this one, as two takes of one walk do.
+
+        A moving camera's first frame need not be like the other's last, so looks from all along both count.
+        """
+        place, setup = self.model.picture.compare(
+            self._sampled_looks, self._sampled_looks[take_number * _LOOKS :][:_LOOKS]
+        )
+        place, setup = (same.reshape(_LOOKS, -1, _LOOKS) for same in (place, setup))  # [own, takes, theirs]
+        both_ways = np.minimum(setup.any(axis=0).mean(axis=1), setup.any(axis=2).mean(axis=0))
+        return (both_ways > 0.5) | (self._walks & self._walks[take_number] & (place.mean(axis=(0, 2)) > 0.5))
+
+    @cached_property
+    def _sampled_looks(self) -> NDArray[np.float32]:
+        shares = (np.arange(_LOOKS) + 0.5) / _LOOKS
+        return self.looks_at(
+            (self.first_step[:-1, None] + np.diff(self.first_step)[:, None] * shares).astype(int).ravel()
+        )
+
+    @cached_property
+    def _walks(self) -> NDArray[np.bool_]:
+        """[takes] whose camera mostly travels forwards."""
+        return (
+            np.add.reduceat(self.named("camera", {"push in": 1}), self.first_step[:-1])
+            > np.diff(self.first_step) / 2
+        )
+
+    def named(self, feature: str, values: Mapping[str, float]) -> NDArray[np.float64]:
+        """[steps]: the value given for the name of each one's code, or 0. Some tokenizers name none."""
+        features = self.model.profile.layout.features
+        if not isinstance(names := features.get(feature), list):
+            return np.zeros(len(self))
+        return np.array([values.get(name, 0.0) for name in names])[
+            self.codes[:, list(features).index(feature)]
+        ]
+
     @cached_property
     def marked(self) -> NDArray[np.bool_]:
         """The steps that are within the marks and have been decoded."""
@@ -214,37 +251,11 @@ class Collection:
     def action(self) -> NDArray[np.float32]:
         return np.concatenate([take.picture.action for take in self.takes])
 
-    def in_word(self, steps: NDArray[np.integer] | int, after_s: NDArray | float) -> NDArray[np.bool_]:
-        """Whether a cut this long after the start of each step would clip a word."""
-        tick = self._tick(steps, after_s)
-        return self._pauses[tick + 1] == self._pauses[tick]
-
-    def pause_s(
-        self, steps: NDArray[np.integer] | int, from_s: NDArray | float, to_s: NDArray | float
-    ) -> NDArray:
-        """How much of the time between these offsets from each step is outside words."""
-        return (self._pauses[self._tick(steps, to_s) + 1] - self._pauses[self._tick(steps, from_s)]) / TICK_HZ
-
-    def _tick(self, steps: NDArray[np.integer] | int, after_s: NDArray | float) -> NDArray[np.int64]:
-        take = self.take_of[steps]
-        tick = ((self.frame[steps] * self.frame_s[steps] + after_s) * TICK_HZ).astype(np.int64)
-        return np.clip(self._first_tick[take] + tick, self._first_tick[take], self._first_tick[take + 1] - 1)
-
-    @cached_property
-    def _first_tick(self) -> NDArray[np.int64]:
-        return np.cumsum(
-            [0, *(math.ceil((take.info.duration_s + Fraction(1, 10)) * TICK_HZ) for take in self.takes)]
-        )
-
-    @cached_property
-    def _pauses(self) -> NDArray[np.int32]:
-        """How many ticks before each one are outside words."""
-        pause = np.ones(self._first_tick[-1] + 1, bool)
-        for first, take in zip(self._first_tick[:-1] + 1, self.takes, strict=True):
-            pause[first : first + len(take.in_word)] = ~take.in_word
-            if len(take.in_word):  # a word that the end of the file cuts off is still a word
-                pause[first + len(take.in_word) :][: TICK_HZ // 10] = not take.in_word[-1]
-        return np.cumsum(pause, dtype=np.int32)
+    def pauses(self, least_s: float = 0) -> Pauses:
+        """Where the sound can be cut, if only breaks in speech of at least this length count."""
+        if least_s not in self._pauses:
+            self._pauses[least_s] = Pauses(self.takes, self.take_of, self.frame * self.frame_s, least_s)
+        return self._pauses[least_s]
 
 
 def _as_hosted(take: Take, source: Source, model: Model) -> Take:

@@ -16,10 +16,8 @@ from otio_filmgpt.core.options import option
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.core.time import Range
 from otio_filmgpt.core.values import AbsolutePath
-from otio_filmgpt.footage.cache import identify
-from otio_filmgpt.footage.collection import Collection, Stretch
+from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.options import FootageOptions
-from otio_filmgpt.footage.take import Take
 from otio_filmgpt.jobs import Cut, Job
 from otio_filmgpt.model.folder import Model
 from otio_filmgpt.search.context import ContextShot
@@ -32,17 +30,16 @@ from otio_filmgpt.search.state import State
 from otio_filmgpt.timeline.existing import Existing
 from otio_filmgpt.timeline.footage import all_files, load_footage
 from otio_filmgpt.timeline.merge import layered
-from otio_filmgpt.timeline.places import TIME, Ruler, notes
+from otio_filmgpt.timeline.offers import offer, offered
+from otio_filmgpt.timeline.places import TIME, Ruler
 from otio_filmgpt.timeline.rate import timeline_rate
 from otio_filmgpt.timeline.read import read_timeline
 from otio_filmgpt.timeline.relink import relink
 from otio_filmgpt.timeline.soundtrack import Soundtrack
 from otio_filmgpt.timeline.to_otio import to_otio
 
-# A deleted clip leaves no trace and editors drop metadata, so what was offered is written in markers.
-_OFFER = "Suggestion {rank} offers frames {start} to {end} of {name} (file {file})"
-_OFFERED = re.compile(r"offers frames (\d{1,9}) to (\d{1,9}) of .*? \(file ([0-9a-f]{8})\)", re.DOTALL)
 _SAME_POINT_S = 1
+_LONGEST_HOLE_S = 60  # a longer gap is a part of the edit that has yet to be cut
 _TEMPERATURE = 0.35  # an editor is shown only a few, so each should be likely
 
 
@@ -89,18 +86,29 @@ class Suggest(PaceOptions, FootageOptions, Job):
         next_picture = min(later, default=math.inf)
         sound = Soundtrack(existing, rate, model, reporter) if next_picture <= frame else None
 
-        def before_next_picture(_: State, slot: Slot) -> Iterator[Slot]:
-            longest = int(min(slot.longest, math.inf if sound else next_picture - slot.at_frame))
-            if longest >= slot.shortest or not slot.made:
-                yield replace(slot, shortest=min(slot.shortest, longest), longest=longest)
+        hole = next_picture - frame if 0 < next_picture - frame <= _LONGEST_HOLE_S * rate else None
+
+        def up_to_next_picture(_: State, slot: Slot) -> Iterator[Slot]:
+            """A hole is filled exactly, by the number of shots asked for if any are long enough."""
+            if slot.remaining is None:
+                longest = int(min(slot.longest, math.inf if sound else next_picture - slot.at_frame))
+                yield from [replace(slot, longest=longest)] * (longest >= slot.shortest)
+                return
+            to_come = max(0, self.shots - len(slot.made) - 1)
+            longest = min(slot.longest, max(slot.shortest, slot.remaining - to_come * slot.shortest))
+            yield replace(
+                slot, shortest=max(slot.shortest, slot.remaining - to_come * slot.longest), longest=longest
+            )
+            yield slot
 
         section = usual_section(state, self, cuts_sound=not sound, temperature=_TEMPERATURE).ruled(
-            before_next_picture,
+            up_to_next_picture,
             terms=[Term("novelty", shown=-state.weights.novelty * passed_over)],
             at_frame=frame,
-            shots=self.shots,
+            shots=None if hole else self.shots,
+            frames=hole and int(hole),
             sound=sound.under if sound else None,
-            ends_before=lambda _, slot, shot: slot.made and JUMP_CUT in shot.why.faults,
+            ends_before=lambda _, slot, shot: slot.made and not hole and JUMP_CUT in shot.why.faults,
         )
         if not (alternatives := _alternatives(state, section, self.count, turned_down)):
             raise FilmGPTError(
@@ -116,7 +124,7 @@ class Suggest(PaceOptions, FootageOptions, Job):
         return Cut(timeline, [shot for shots in alternatives for shot in shots], collection)
 
     def _start_frame(self, existing: Existing, ruler: Ruler, reporter: Reporter) -> int:
-        end = math.ceil(max((shot.end_s for shot, _ in existing.shots), default=0) * ruler.rate)
+        end = math.ceil(existing.picture_end_s * ruler.rate)
         frame = ruler.frame(self.at) if self.at else end
         if frame > max(end, existing.frames(ruler.rate)):
             reporter.warn(
@@ -147,7 +155,8 @@ def _alternatives(
 
     for _ in range(count):
         made = search(state, [section.ruled(opens_differently)])
-        if not (shots := made.shots[len(state.shots) :]):
+        shots = made.shots[len(state.shots) :]
+        if not shots or (alternatives and sum(shot.frames for shot in shots) < (section.frames or 0)):
             break
         alternatives.append(shots)
         (place, _setup), jumps, _own = state.against(
@@ -165,10 +174,7 @@ def _offers(alternatives: Sequence[Sequence[Shot]], collection: Collection, hear
     for rank, shots in enumerate(alternatives, 1):
         noted = []
         for shot in shots:
-            name, file = shot.take.info.path.name, _file_id(shot.take)
-            said.append(
-                _OFFER.format(rank=rank, start=shot.start_frame, end=shot.end_frame, name=name, file=file)
-            )
+            said.append(offer(f"Suggestion {rank}", shot))
             noted.append(shot.noting(suggestion=rank, says=said[-1]))
         edit, where = (
             picture_edit(noted, collection),
@@ -186,20 +192,11 @@ def _without_offers(state: State, existing: Existing, at_s: Fraction) -> tuple[S
 
     Also gives [2, steps] that look like a rejected shot: one from any point, and one from this very point.
     """
-    collection, offered = state.collection, []
-    numbers = {_file_id(take): number for number, take in enumerate(collection.takes)}
+    collection, offers = state.collection, list(offered(existing, state.collection))
     alike = np.zeros((2, len(collection)), bool)
-    for note in notes(existing.timeline, existing.folder):
-        for start, end, file in _OFFERED.findall(note.text):
-            if file in numbers:
-                offered.append(stretch := Stretch(numbers[file], int(start), int(end)))
-                unplayed = state.free[collection.touching(*stretch)]
-                if len(unplayed) and unplayed.all():
-                    is_here = abs(note.start_s - at_s) <= _SAME_POINT_S
-                    alike[: 1 + is_here] |= state.jumps_with(ContextShot.of(collection, *stretch))
-    return state.spending(offered), alike
-
-
-def _file_id(take: Take) -> str:
-    """Two cards may each hold a C0001.MP4, and a file may be moved or renamed between rounds."""
-    return identify(take.info.path).content[:8]
+    for stretch, marked_s in offers:
+        unplayed = state.free[collection.touching(*stretch)]
+        if len(unplayed) and unplayed.all():
+            is_here = abs(marked_s - at_s) <= _SAME_POINT_S
+            alike[: 1 + is_here] |= state.jumps_with(ContextShot.of(collection, *stretch))
+    return state.spending(stretch for stretch, _ in offers), alike

@@ -45,6 +45,14 @@ class Weights(Spec):
     setup_repeat: float = 0.6
     jump_ahead: float = 8.0  # for footage that would jump with a settled shot which comes soon
     due: float = 2.5  # for straying from the footage that is next in the day's order
+    fault: float = 8.0  # among whole edits, for each shot that needed a rule relaxed
+    shortfall: float = 3.0  # for each second of its scene's share that a shot puts out of reach
+    people: float = 2.0  # for a picture without them
+    orientation: float = 5.0  # for an upright picture on a level timeline, or the other way round
+    whole_action: float = 3.0  # for each end of a shot that falls in the midst of a movement
+    wide: float = 3.0  # for the closest size, where a scene opens or the edit closes
+    another: float = 3.5  # under any other seed, for showing what seed 0 does
+    taste: float = 1.5  # the spread of a seed's liking for takes and moments
     energy: float = 3.0  # for lively pictures under loud music
     off_beat: float = 8.0
     mid_bar: float = 3.0  # for cutting on any beat but a bar's first

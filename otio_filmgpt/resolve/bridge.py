@@ -11,11 +11,12 @@ from otio_filmgpt.jobs import Job, catalogue
 from otio_filmgpt.resolve import settings
 from otio_filmgpt.resolve.channel import Call, ResolveReporter
 from otio_filmgpt.resolve.entries import ENTRIES, SELF_TEST, SETTINGS
-from otio_filmgpt.resolve.footage import chosen_clips, export_timeline, write_collection
+from otio_filmgpt.resolve.footage import IN_RESOLVE, chosen_clips, export_timeline, write_collection
 from otio_filmgpt.resolve.installation import Installation
 from otio_filmgpt.resolve.plan import deliver, save
 from otio_filmgpt.resolve.pool import Pool
 from otio_filmgpt.resolve.self_test import self_test
+from otio_filmgpt.timeline.from_otio import range_s
 from otio_filmgpt_resolve.engine import REINSTALL
 
 _SHOWN_WARNINGS = 30
@@ -70,6 +71,11 @@ def _edit(label: str, installation: Installation, work: Path, call: Call, report
     reporter.status("Choosing shots")
     timeline = job.run(reporter).timeline
     timeline.name = f"{original.name} - FilmGPT" if original else f"FilmGPT {label}"
+    if original and range_s(timeline.tracks)[1] * original.rate < original.frames:
+        original = None  # it was shortened, so all its clips have moved and are placed anew
+        for item in timeline.find_children():
+            item.metadata.pop(IN_RESOLVE, None)
+        reporter.warn("A shortened timeline is made anew, without the grades and effects of the first.")
     reporter.status("Making the timeline")
     file = save(timeline, installation.timelines, call, pool, reporter)
     made = deliver(timeline, call, pool, reporter, original, entry.whole_ranges, file)

@@ -82,7 +82,8 @@ def best_cut(round_: Round, candidate: Candidate, fit: Nats) -> int:
         return best
     away_steps = np.abs(candidate.frames - candidate.frames[best]) * collection.rate_hz / rate
     ends_s = round_.room.late_s[candidate.anchor] + candidate.frames / rate
-    pause = collection.pause_s(candidate.anchor, ends_s - 0.15, ends_s + 0.15) / 0.3
+    pauses = round_.slot.pauses
+    pause = pauses.between_s(candidate.anchor, ends_s - 0.15, ends_s + 0.15) / 0.3 if pauses else 0
     peak = np.interp(ends_s * collection.rate_hz - 0.5, np.arange(len(lull)), collection.action[steps])
-    nearby = merit + weights.pause * pause * round_.slot.in_pauses + weights.peak * peak
+    nearby = merit + weights.pause * pause + weights.peak * peak
     return int(np.where(away_steps <= _CUT_REACH_STEPS, nearby, -np.inf).argmax())

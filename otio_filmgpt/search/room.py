@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from otio_filmgpt.footage.pauses import Pauses
 from otio_filmgpt.search.slot import Slot
 from otio_filmgpt.search.state import State
 
@@ -26,8 +27,8 @@ class Room:
         self.frames = np.floor(room_s * self._rate + _ROUNDING).astype(np.int64) * free
         self.steps = last + 1 - np.arange(len(free))
         self.anchors = np.flatnonzero((self.frames >= slot.shortest) & slot.starts)
-        if slot.in_pauses:
-            self.anchors = self.anchors[self._can_start_and_end_in_pauses(self.anchors)]
+        if slot.pauses:
+            self.anchors = self.anchors[self._can_start_and_end_in_pauses(self.anchors, slot.pauses)]
         if slot.thrifty:
             self.anchors = self.anchors[np.diff(last[self.anchors], prepend=-1) > 0]
 
@@ -37,8 +38,8 @@ class Room:
         frames = np.arange(slot.shortest, min(slot.longest, room) + 1)
         if slot.remaining is not None:
             frames = frames[(frames == slot.remaining) | (frames <= slot.remaining - slot.shortest)]
-        if slot.in_pauses:
-            frames = frames[~self._collection.in_word(anchor, self.late_s[anchor] + frames / self._rate)]
+        if slot.pauses:
+            frames = frames[~slot.pauses.breaks_in(anchor, self.late_s[anchor] + frames / self._rate)]
         if len(frames):
             frames = frames[np.isfinite(slot.length_nats(anchor, frames))]
         if slot.thrifty and len(frames):
@@ -51,16 +52,16 @@ class Room:
         ahead = self._collection.frame[anchor : anchor + self.steps[anchor]] - self.start_frame[anchor]
         return np.searchsorted(ahead * self._collection.frame_s[anchor], frames / self._rate - _ROUNDING)
 
-    def _can_start_and_end_in_pauses(self, anchors: NDArray[np.int64]) -> NDArray[np.bool_]:
+    def _can_start_and_end_in_pauses(self, anchors: NDArray[np.int64], pauses: Pauses) -> NDArray[np.bool_]:
         """A quick test that keeps hopeless anchors out of the beam. `lengths` has the last word."""
-        collection, slot, late_s = self._collection, self._slot, self.late_s[anchors]
+        slot, late_s = self._slot, self.late_s[anchors]
         longest, ends = np.minimum(self.frames[anchors], slot.longest), np.zeros(len(anchors), bool)
         if slot.remaining is not None:
-            ends = (longest >= slot.remaining) & ~collection.in_word(
+            ends = (longest >= slot.remaining) & ~pauses.breaks_in(
                 anchors, late_s + slot.remaining / self._rate
             )
             longest = np.minimum(longest, slot.remaining - slot.shortest)
-        pause_s = collection.pause_s(
+        pause_s = pauses.between_s(
             anchors, late_s + slot.shortest / self._rate, late_s + longest / self._rate
         )
-        return (ends | ((longest >= slot.shortest) & (pause_s > 0))) & ~collection.in_word(anchors, late_s)
+        return (ends | ((longest >= slot.shortest) & (pause_s > 0))) & ~pauses.breaks_in(anchors, late_s)

@@ -10,7 +10,7 @@ from operator import itemgetter
 from typing import Protocol, TypeVar
 
 S = TypeVar("S")
-Rank = tuple[float, ...]  # of an edit so far; higher is better
+Rank = float  # of an edit so far; higher is better
 
 
 class Choosing(Protocol[S]):
@@ -24,12 +24,18 @@ class Choosing(Protocol[S]):
         ...
 
 
-def search(state: S, sections: Iterable[Choosing[S] | Callable[[S], Choosing[S]]], width: int = 1) -> S:
+def search(
+    state: S,
+    sections: Iterable[Choosing[S] | Callable[[S], Choosing[S]]],
+    width: int = 1,
+    lacks: Callable[[S], float] = lambda _: 0,
+) -> S:
     """The best edit that goes on from `state` through each section in turn.
 
     A section may be a function of the state that reaches it, such as one that takes what time is left.
+    Of the finished edits, one that `lacks` less beats any other.
     """
-    beam: list[tuple[Rank, S]] = [((), state)]
+    beam: list[tuple[Rank, S]] = [(0.0, state)]
     for plan in sections:
         growing = [(rank, state, state, plan(state) if callable(plan) else plan) for rank, state in beam]
         beam = []
@@ -42,7 +48,7 @@ def search(state: S, sections: Iterable[Choosing[S] | Callable[[S], Choosing[S]]
             best = nlargest(width, options, itemgetter(0))
             growing = [(rank, add(), since, section) for rank, add, since, section in best]
         beam = nlargest(width, beam, itemgetter(0))
-    return beam[0][1]
+    return min((state for _, state in beam), key=lacks)
 
 
 def fullest(attempts: Iterable[S], lacks: Callable[[S], float]) -> S:

@@ -58,9 +58,13 @@ class Section:
         def add(shot: Shot) -> State:
             return paced.after(_with_runners_up(shot, shots), self.sound(slot) if self.sound else None)
 
-        count = len(state.shots) + 1
+        def rank(shot: Shot) -> Rank:
+            """By the mean, so that an edit gains nothing by having more shots or fewer."""
+            faults = state.weights.fault * (state.faults + len(shot.why.faults))
+            return (state.score + shot.score - faults) / (len(state.shots) + 1)
+
         return [
-            ((-state.faults - len(shot.why.faults), (state.score + shot.score) / count), partial(add, shot))
+            (rank(shot), partial(add, shot))
             for shot in takewhile(lambda shot: not self.ends_before(state, slot, shot), shots)
         ]
 

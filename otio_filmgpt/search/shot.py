@@ -7,7 +7,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from otio_filmgpt.core.edit import CLIPPED_WORD, JUMP_CUT, Clip, Edit, Marker, Why
+from otio_filmgpt.core.edit import BROKEN_PHRASE, CLIPPED_WORD, JUMP_CUT, Clip, Edit, Marker, Why
 from otio_filmgpt.core.recording import Recording
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.core.time import Range
@@ -17,6 +17,12 @@ from otio_filmgpt.footage.take import Take
 from otio_filmgpt.media.frames import chapters
 
 RELAXED = "no other shot was legal, so the rule was relaxed: a {fault} at {where}"
+_FAULTS = {
+    JUMP_CUT: f"{RELAXED}. A shorter edit or more set-ups would avoid it",
+    CLIPPED_WORD: f"{RELAXED}. Move that cut, or allow the shot another length",
+    BROKEN_PHRASE: "the sound of {where} is disabled, since no pause falls where it would fit. "
+    "Enable it to hear it, or give a longer max-shot",
+}
 
 
 @dataclass(frozen=True)
@@ -84,7 +90,8 @@ def picture_edit(shots: Sequence[Shot], collection: Collection) -> Edit:
 def report_faults(shots: Iterable[Shot], reporter: Reporter) -> None:
     """Say which of a finished edit's shots needed a rule relaxed."""
     numbered = list(enumerate(shots, 1))
-    for fault in (JUMP_CUT, CLIPPED_WORD):
+    for fault, said in _FAULTS.items():
         if numbers := [str(number) for number, shot in numbered if fault in shot.why.faults]:
-            where = f"shot{'s' * (len(numbers) > 1)} {', '.join(numbers)}"
-            reporter.warn(RELAXED.format(fault=fault, where=where))
+            reporter.warn(
+                said.format(fault=fault, where=f"shot{'s' * (len(numbers) > 1)} {', '.join(numbers)}")
+            )

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from otio_filmgpt.footage.pauses import Pauses
 from otio_filmgpt.search.shot import Shot
 from otio_filmgpt.search.state import State
 
@@ -36,7 +37,7 @@ class Slot:
     remaining: int | None = None  # the shot must end here, or leave room for another of `shortest`
     starts: NDArray[np.bool_] | bool = True  # [steps] that it may start on
     start_frames: Mapping[int, int] = field(default_factory=dict)  # by step, where it starts late in one
-    in_pauses: bool = False  # neither end may clip a word
+    pauses: Pauses | None = None  # in which both of its ends must lie
     timed: bool = False  # its terms say how long the shot lasts, so no length is drawn
     thrifty: bool = False  # footage is short, so start where free footage starts and leave no scraps
     terms: tuple[Term, ...] = ()

@@ -130,6 +130,7 @@ class State:
                 0 if shot.take.info.parts else round(file.first_frame * collection.rate_hz / file.info.rate)
             )
             own[steps] = True
+            jumps |= collection.retakes_of(file.take_number)[collection.take_of] & ~own
             apart = np.abs(np.arange(steps.stop - steps.start) - head - shot.steps[-1])
             jumps[steps] |= place[steps] | (apart < SAME_SETUP_S * collection.rate_hz)
         return np.stack([place, setup]).astype(np.int8), jumps, own

@@ -38,6 +38,10 @@ class Existing:
         # One or two clips say little about pace, and are often whole takes that were dropped in.
         return min(max(median(lengths_s), 0.5), 15.0) if len(lengths_s) >= 3 else None
 
+    @property
+    def picture_end_s(self) -> Fraction:
+        return max((segment.end_s for segment, _ in self.shots), default=Fraction(0))
+
     def frames(self, rate: Fraction) -> int:
         return math.floor(range_s(self.timeline.tracks)[1] * rate)
 

@@ -61,7 +61,7 @@ def test_with_a_song_and_moments_given_in_another_order(day, tmp_path):
 
 
 def test_gaps_and_continuations_keep_to_the_time_of_their_neighbours(day, tmp_path):
-    first = cut(day, shots=7).timeline
+    first = cut(day, shots=7, pace=1.2).timeline
     otio.adapters.write_to_file(without_shots(first, [1, 2, 5]), str(path := tmp_path / "kept.otio"))
     redone = cut(day, keep=path, seed=1).timeline
     assert set(events_in_order(day, redone)) == set(range(5))

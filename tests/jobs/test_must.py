@@ -143,7 +143,7 @@ def test_a_moment_goes_in_a_gap_that_holds_it_and_a_disabled_shot_is_redone(rush
     [
         ({"must": ["take_2.mp4@0-5"]}, "need 5.00 s of take_2.mp4, and the gaps are 2.00 s, 4.00 s"),
         ({"must": ["take_1.mp4@1-3"]}, "shows only part of frames 25 to 74"),
-        ({"duration": 11}, "kept shots cannot fit: they run to 12.00 s"),
+        ({"duration": 11}, "kept shots cannot fit: with their gaps they run to 12.00 s"),
     ],
 )
 def test_what_the_gaps_cannot_hold_is_refused(rushes, approved, options, reason):

@@ -11,7 +11,7 @@ from typing import Any
 
 from otio_filmgpt.cli.run.paths import PathMap
 from otio_filmgpt.core.errors import FilmGPTError, MediaError
-from otio_filmgpt.core.reporter import Reporter
+from otio_filmgpt.core.reporter import QuietReporter
 from otio_filmgpt.core.stored import entry_path, fetch, store
 from otio_filmgpt.footage.cache import Identity, identify
 from otio_filmgpt.footage.discover import sound_files, video_files
@@ -23,13 +23,6 @@ from otio_filmgpt.timeline.urls import media_path
 from otio_filmgpt.timeline.write import is_someones_edit
 
 _RESULTS = ("output", "report", "preview", "captions")
-
-
-class QuietReporter(Reporter):
-    """Keeps its warnings to itself."""
-
-    def show(self, warning: str) -> None:
-        pass
 
 
 def results_of(job: Job) -> list[Path]:

@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import Any
 
 from otio_filmgpt.cli.run.paths import PathMap, map_media, outgoing
-from otio_filmgpt.cli.run.record import QuietReporter, digest, edited_by_hand, recalled, remember
+from otio_filmgpt.cli.run.record import digest, edited_by_hand, recalled, remember
 from otio_filmgpt.core.errors import FilmGPTError
-from otio_filmgpt.core.reporter import Advance
+from otio_filmgpt.core.reporter import Advance, QuietReporter
 from otio_filmgpt.jobs import Job
 from otio_filmgpt.timeline.write import check_output, write_timeline
 

@@ -1,6 +1,7 @@
 """Choose, trim and order shots from raw footage: from nothing, after a timeline, or in its gaps."""
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
@@ -15,20 +16,22 @@ from pydantic import model_validator
 from otio_filmgpt.core.edit import with_camera_sound
 from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.core.options import option
-from otio_filmgpt.core.reporter import Reporter
+from otio_filmgpt.core.reporter import QuietReporter, Reporter
+from otio_filmgpt.core.time import Range
 from otio_filmgpt.core.values import AbsolutePath, Seconds
-from otio_filmgpt.footage.capture import ClockOption, capture_times, clock_option
-from otio_filmgpt.footage.collection import Collection
+from otio_filmgpt.footage.capture import Captured, ClockOption, capture_times, clock_option
+from otio_filmgpt.footage.collection import Collection, Stretch
 from otio_filmgpt.footage.options import FootageOptions, slow_motion_option, thorough_option
+from otio_filmgpt.footage.scenes import Scenes, find_scenes
 from otio_filmgpt.jobs import Cut, Job
-from otio_filmgpt.jobs.assemble.chronology import Day
+from otio_filmgpt.jobs.assemble.fill import Filler
 from otio_filmgpt.jobs.assemble.holes import (
+    Hole,
     holes_in,
     whole_frames,
-    window_between,
+    window_before,
     with_moments,
 )
-from otio_filmgpt.jobs.assemble.layout import Hole, fill
 from otio_filmgpt.jobs.assemble.must import (
     MarkColour,
     Must,
@@ -38,25 +41,35 @@ from otio_filmgpt.jobs.assemble.must import (
     steps_around,
     with_files,
 )
+from otio_filmgpt.jobs.assemble.shorten import shortened
+from otio_filmgpt.jobs.assemble.story import left_out, scene_markers, warn_of_disorder, with_scenes
 from otio_filmgpt.model.folder import Model
+from otio_filmgpt.search.constraints import whole_phrases
+from otio_filmgpt.search.moment_terms import orientation, people, taste, whole_action
 from otio_filmgpt.search.options import PaceOptions, usual_section
+from otio_filmgpt.search.section import Section
 from otio_filmgpt.search.shortlist import shortlist
 from otio_filmgpt.search.shot import Shot, picture_edit, report_faults
+from otio_filmgpt.search.slot import Slot
 from otio_filmgpt.search.song import Song, read_song
 from otio_filmgpt.search.state import State
 from otio_filmgpt.timeline.existing import Existing
 from otio_filmgpt.timeline.footage import all_files, load_footage
 from otio_filmgpt.timeline.from_otio import range_s
 from otio_filmgpt.timeline.merge import continued, overlaid
+from otio_filmgpt.timeline.offers import offered
 from otio_filmgpt.timeline.played import sound_times_s
 from otio_filmgpt.timeline.rate import timeline_rate
 from otio_filmgpt.timeline.read import read_timeline
 from otio_filmgpt.timeline.relink import relink
+from otio_filmgpt.timeline.ripple import rippled
 from otio_filmgpt.timeline.sources import read_sources
 from otio_filmgpt.timeline.to_otio import to_otio
+from otio_filmgpt.timeline.urls import anchor_urls
 
 DEFAULT_SHOTS = 20
 MAX_SHOTS = 10_000
+_HOLD = 1.5  # times the usual longest shot, for a scene that has nothing to cut to
 _CONFLICTS = {
     ("shots", "duration"): "give shots or duration, not both",
     ("music", "shots"): "the song sets the length, so shots cannot. Give a pace, or a shorter duration",
@@ -82,7 +95,7 @@ class Assemble(PaceOptions, FootageOptions, Job):
         None, "Continue a copy of this timeline. Stops count only what is added.", "TIMELINE"
     )
     keep: AbsolutePath | None = option(
-        None, "Fill the gaps in a copy of this timeline, whose shots stay where they are.", "TIMELINE"
+        None, "Fill the gaps in a copy of this timeline, or shorten it to a shorter duration.", "TIMELINE"
     )
     music: AbsolutePath | None = option(
         None, "Cut to this song: on its beats, to its length, with camera sound disabled.", "FILE"
@@ -94,7 +107,7 @@ class Assemble(PaceOptions, FootageOptions, Job):
         "any", "Which of Resolve's flags and clip markers guarantee a moment.", "COLOUR"
     )
     chronological: bool = option(
-        False, "Follow the order of capture, and give each event of the day its share."
+        False, "Never leave the order of capture, even to open a scene wide or to avoid a jump cut."
     )
     event_gap: Seconds = option(900, "A break in the shooting this long ends an event.", "SECONDS")
     clock: list[ClockOption] = clock_option()
@@ -106,8 +119,6 @@ class Assemble(PaceOptions, FootageOptions, Job):
         for names, reason in _CONFLICTS.items():
             if all(getattr(self, name) for name in names):
                 raise ValueError(reason)
-        if self.clock and not self.chronological:
-            raise ValueError("clock has no effect without chronological")
         return self
 
     def cut(self, model: Model, reporter: Reporter) -> Cut:
@@ -138,8 +149,6 @@ class Assemble(PaceOptions, FootageOptions, Job):
             self.pace or (existing and existing.pace_s) or model.description.pace_s,
             self.seed,
         )
-        if existing:
-            state = state.spending(existing.spent(rejected_too=bool(self.keep)))
         laid = existing.plays(self.music) if existing and self.keep and self.music else []
         song = (
             Song(self.music, model, rate, sound_times_s(laid, rate) if laid else None, reporter)
@@ -148,14 +157,65 @@ class Assemble(PaceOptions, FootageOptions, Job):
         )
 
         frames = self._frames(rate, song, existing)
-        shots = self._shots(state, song, existing, frames, reporter)
-        edit = with_camera_sound(picture_edit(shots, collection), heard=not song)
+        if (
+            existing
+            and self.keep
+            and frames
+            and sum(shot.duration_s for shot, _ in existing.shots) * rate >= frames + 1
+        ):
+            return self._shortened(state, existing, song, frames, reporter)
+        if existing and self.keep and frames and frames + 1 <= (end_s := existing.picture_end_s) * rate:
+            raise FilmGPTError(
+                f"the kept shots cannot fit: with their gaps they run to {float(end_s):.2f} s. "
+                f"Close the gaps, or make the edit longer than {float(frames / rate):.2f} s"
+            )
+        scenes = find_scenes(collection, self._captured(collection, reporter), self.event_gap)
+        section, fill = (
+            self._section(state, existing),
+            partial(self._filled, state, scenes, song, existing, frames),
+        )
+        if self.seed and self.choice is None and model.profile.decoding.choice == "sample":
+            section = section.ruled(terms=[taste(state, fill(section, QuietReporter()))])
+        state = fill(section, reporter)
+        shots = with_scenes(state, scenes, self.chronological, is_whole=not existing)
+        kept = filter(None, (existing.stretch(segment) for segment, _ in existing.shots)) if existing else ()
+        summary = (
+            left_out(state, scenes, [s.take_number for s in kept], reporter)
+            if self.chronological or not path
+            else []
+        )
+        edit = replace(
+            picture_edit(shots, collection), markers=tuple(scene_markers(shots)), facts={"summary": summary}
+        )
+        edit = with_camera_sound(edit, heard=not song)
         added = to_otio(
             edit.adding([song.clip(frames)] if song and frames and not laid else []), self.timeline_name
         )
         if existing:
             added = (overlaid if self.keep else continued)(existing.timeline, existing.folder, added)
         return Cut(added, shots, footage)
+
+    def _shortened(
+        self, state: State, existing: Existing, song: Song | None, frames: int, reporter: Reporter
+    ) -> Cut:
+        collection, section = state.collection, self._section(state, existing)
+        picked = picks(collection, self._musts(collection, reporter), self.must_colour, reporter)
+        musts = [Stretch(pick.take_number, *(pick.span or (0, sys.maxsize))) for pick in picked]
+        kept, trimmed = shortened(
+            state, song.under(section, state, frames) if song else section, existing, frames, musts
+        )
+        for shot in trimmed:
+            if shot.why.faults:
+                reporter.warn(
+                    f"the shot at {float(shot.at_frame / state.rate):.2f} s is now cut in mid-phrase. "
+                    "A longer edit would avoid it"
+                )
+        anchor_urls(existing.timeline, existing.folder)
+        timeline = rippled(
+            existing.timeline, [Range.of(*part, state.rate) for part in kept], state.rate, reporter
+        )
+        timeline.name = self.timeline_name
+        return Cut(timeline, trimmed)
 
     def _worth_decoding(
         self, edit_s: float, timeline: otio.schema.Timeline | None, reporter: Reporter, collection: Collection
@@ -165,14 +225,13 @@ class Assemble(PaceOptions, FootageOptions, Job):
             timeline = read_timeline(path, collection.commonest_rate) if timeline is None else timeline
             spent_s = float(range_s(timeline.tracks)[1])
             edit_s = max(edit_s, spent_s) if self.keep else edit_s + spent_s
-        events = None
-        if self.chronological:
-            events = capture_times(collection, self.clock, reporter).events(self.event_gap)[
-                collection.take_of
-            ]
+        events = self._captured(collection, reporter).events(self.event_gap)[collection.take_of]
         joined = with_files(collection, musts := self._musts(collection, reporter), reporter)
         moments = steps_around(joined, picks(joined, musts, self.must_colour, reporter))
         return shortlist(collection, edit_s, self, events) | moments[: len(collection)]
+
+    def _captured(self, collection: Collection, reporter: Reporter) -> Captured:
+        return capture_times(collection, self.clock, reporter, expects_dates=self.chronological)
 
     def _musts(self, collection: Collection, reporter: Reporter) -> list[Must]:
         return located(self.must, collection, lambda: read_sources(self.sources, self.rate, reporter))
@@ -195,85 +254,106 @@ class Assemble(PaceOptions, FootageOptions, Job):
             raise FilmGPTError(f"duration: the song lasts only {float(song.frames / rate):.2f} s")
         if not (existing and self.keep):
             return frames or None
-        kept_s = max((shot.end_s for shot, _ in existing.shots), default=0)
-        if frames and frames + 1 <= kept_s * rate:
-            raise FilmGPTError(
-                f"the kept shots cannot fit: they run to {float(kept_s):.2f} s, and "
-                f"{'duration' if self.duration else 'the song'} ends the edit at {float(frames / rate):.2f} s"
-            )
         return frames or existing.frames(rate)
 
-    def _shots(
+    def _section(self, state: State, existing: Existing | None) -> Section:
+        """The rules of every scene. Only `--choice sample` draws its shots."""
+        section = usual_section(state, self)
+        if section.terms:
+            shown = [shot.take for _, shot in existing.shots if shot.take] if existing else []
+            section = section.ruled(terms=[people(state), orientation(state, shown), whole_action(state)])
+        if self.keep and any(take.info.rate < state.rate for take in state.collection.takes):
+            section = section.ruled(terms=[whole_frames])
+        if self.choice is None:
+            section = replace(section, temperature=0)
+        longest = section.longest if self.max_shot else round(_HOLD * section.longest)
+        return replace(section, longest=longest, constraints=() if self.music else (whole_phrases,))
+
+    def _filled(
         self,
         state: State,
+        scenes: Scenes,
         song: Song | None,
         existing: Existing | None,
         frames: int | None,
+        section: Section,
         reporter: Reporter,
-    ) -> list[Shot]:
-        collection, section, day = state.collection, usual_section(state, self, cuts_sound=not song), None
-        if self.chronological:
-            captured = capture_times(collection, self.clock, reporter)
-            day = Day(collection, captured, self.event_gap, section.typical(state) / float(state.rate))
-        context = existing.shots if existing else []
-        shown = list(filter(None, (existing.stretch(segment) for segment, _ in context))) if existing else []
+    ) -> State:
+        collection, context = state.collection, existing.shots if existing else []
+        shown, rejected = [], np.zeros(len(collection), bool)
+        if existing:
+            shown = list(filter(None, (existing.stretch(segment) for segment, _ in context)))
+            spent = [
+                *existing.spent(rejected_too=bool(self.keep)),
+                *(s for s, _ in offered(existing, collection)),
+            ]
+            state, thrown_out = (
+                state.spending(spent),
+                {s.take_number for s in spent} - {s.take_number for s in shown},
+            )
+            rejected = np.isin(collection.take_of, list(thrown_out))
         picked = picks(collection, self._musts(collection, reporter), self.must_colour, reporter)
+        holes = self._holes(state, existing, frames, scenes)
         state, holes = with_moments(
-            state, section, self._holes(state, existing, frames, day), picked, shown, day
+            state, section, holes, picked, shown, scenes if self.chronological else None
         )
-        if frames is None:
-            holes = [replace(holes[0], shots=self._count(len(holes[0].moments), day))]
-        if self.keep and any(take.info.rate < state.rate for take in collection.takes):
-            section = section.ruled(terms=[whole_frames])
         settled, told = {collection.takes[m.take_number] for hole in holes for m in hole.moments}, 0
+        if frames is None:
+            holes = [replace(holes[0], shots=self._count(len(holes[0].moments), len(settled), scenes))]
+        if self.takes and frames is None and not self.shots:
+            unused = ~np.isin(collection.take_of, [m.take_number for m in holes[0].moments])
+            section = section.ruled(partial(_from_a_new_take, unused))
 
         def enough_takes(state: State) -> bool:
             return self.takes is not None and len(settled | {shot.take for shot in state.shots}) >= self.takes
 
+        filler = Filler(section, scenes, song, self.chronological, rejected, enough_takes)
         for hole in holes:
             before = [
                 shot for part, shot in context if not self.keep or part.record_s * state.rate < hole.at_frame
             ]
-            state, told, count = state.following(before[told:]), len(before), len(state.shots)
-            state = fill(state, hole, section, song, day, enough_takes)
+            told, count, state = len(before), len(state.shots), state.following(before[told:])
+            state = filler.fill(state, hole)
             if hole.lacks(made := state.shots[count:]) and not enough_takes(state) and (made or self.keep):
-                reporter.warn(self._ran_out(hole, made, state.rate))
-            if day:
-                day.check_order(made, hole.window, reporter)
-        if not (shots := list(state.shots)):
+                reporter.warn(f"{self._ran_out(hole, made, state.rate)}. `filmgpt trim` shows what is usable")
+            times_s = (scenes.time_s(*state.stretch(shot)[:2]) for shot in made)
+            if self.chronological and not all(
+                hole.window_s[0] <= time_s < hole.window_s[1] for time_s in times_s
+            ):
+                reporter.warn(
+                    "some shots are out of order with the timeline's own, since too little footage falls at "
+                    "their time of day. Shorten the gap, or add footage"
+                )
+        if not state.shots:
             raise FilmGPTError(
                 "there is no shot to cut: no unused stretch of the footage is usable and long enough. "
                 "`filmgpt trim` shows what is usable"
             )
-        report_faults(shots, reporter)
-        if day:
-            day.check_events(shots, [stretch.take_number for stretch in shown], reporter)
-            shots = [
-                shot.noting(event=int(day.event_of[state.stretch(shot).take_number]) + 1) for shot in shots
-            ]
-        return shots
+        report_faults(state.shots, reporter)
+        if not existing:
+            warn_of_disorder(state, scenes, reporter)
+        return state
 
     def _holes(
-        self, state: State, existing: Existing | None, frames: int | None, day: Day | None
+        self, state: State, existing: Existing | None, frames: int | None, scenes: Scenes
     ) -> list[Hole]:
         if existing is None:
             return [Hole(frames=frames)]
         if self.after:
-            return [
-                Hole(frames=frames, window=window_between(existing, [s for s, _ in existing.shots], [], day))
-            ]
-        if not (holes := holes_in(existing, frames or 0, state.rate, day)):
+            return [Hole(frames=frames, window_s=window_before(existing, len(existing.shots), scenes))]
+        if not (holes := holes_in(existing, frames or 0, state.rate, scenes)):
             raise FilmGPTError("keep: the timeline has no gap. Delete or disable the shots to redo")
         return holes
 
-    def _count(self, moments: int, day: Day | None) -> int:
+    def _count(self, moments: int, their_takes: int, scenes: Scenes) -> int:
         """How many shots to cut, where no length is given."""
         if self.shots and moments > self.shots:
             raise FilmGPTError(
                 f"the {moments} moments that must be there cannot fit in {_counted(self.shots)}"
             )
-        events = int(day.event_of.max()) + 1 if day else 0
-        return self.shots or (MAX_SHOTS if self.takes else max(DEFAULT_SHOTS, moments + events))
+        if self.takes and not self.shots:
+            return moments + max(0, self.takes - their_takes)
+        return self.shots or max(DEFAULT_SHOTS, moments + int(scenes.event_of.max()) + 1)
 
     def _ran_out(self, hole: Hole, shots: Sequence[Shot], rate: Fraction) -> str:
         made_s = float(sum(shot.frames for shot in shots) / rate)
@@ -286,6 +366,11 @@ class Assemble(PaceOptions, FootageOptions, Job):
         if self.duration:
             return f"{made}, short of the {self.duration:g} s asked for"
         return f"{made}, short of the song's {wanted_s:g} s"
+
+
+def _from_a_new_take(unused: NDArray[np.bool_], state: State, slot: Slot) -> Iterator[Slot]:
+    used = [state.stretch(shot).take_number for shot in state.shots]
+    yield slot.starting(unused & ~np.isin(state.collection.take_of, used))
 
 
 def _counted(shots: int) -> str:

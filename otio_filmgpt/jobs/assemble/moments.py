@@ -29,6 +29,12 @@ class Moment:
     frames: int
     fewest: int
     most: int
+    typed: bool = False  # as against flagged or marked in the host, which gives no order
+
+    def stretch(self, state: State) -> Stretch:
+        return state.stretch(
+            Shot(state.collection.takes[self.take_number], self.start_frame, self.frames, state.rate)
+        )
 
 
 def settle(
@@ -45,10 +51,10 @@ def settle(
         if _is_met(pick, taken):
             continue
         moment = _exact(state, pick, taken) if pick.exact else _chosen(state, section, pick, taken, longest)
-        taken.append(_played(state, moment))
+        taken.append(moment.stretch(state))
         state = state.spending(taken[-1:])
         first = min(place for place, each in enumerate(picks) if _is_met(each, taken[-1:]))
-        moments[first, moment.start_frame] = moment
+        moments[first, moment.start_frame] = replace(moment, typed=picks[first].typed)
     settled = []
     for key in sorted(moments):
         state, moment = _with_run_on(state, moments[key])
@@ -84,11 +90,6 @@ def _is_met(pick: Pick, played: Sequence[Stretch]) -> bool:
     )
 
 
-def _played(state: State, moment: Moment) -> Stretch:
-    take = state.collection.takes[moment.take_number]
-    return state.stretch(Shot(take, moment.start_frame, moment.frames, state.rate))
-
-
 def _joined(state: State, picks: list[Pick]) -> list[Pick]:
     """Ranges that overlap, or all but touch, become one shot, since no frame may come twice."""
     joined: list[Pick] = []
@@ -119,7 +120,9 @@ def _exact(state: State, pick: Pick, taken: Sequence[Stretch]) -> Moment:
     if not frames:
         raise FilmGPTError(f"must: {info.path.name} is shorter than one frame of the timeline")
     # At the end of a file, rounding up to whole timeline frames has to reach back instead.
-    return Moment(pick.take_number, min(start, info.frames - math.ceil(frames * per_frame)), *[frames] * 3)
+    return Moment(
+        pick.take_number, min(start, info.frames - math.ceil(frames * per_frame)), frames, frames, frames
+    )
 
 
 def _chosen(state: State, section: Section, pick: Pick, taken: Sequence[Stretch], longest: int) -> Moment:
@@ -167,7 +170,7 @@ def _chosen(state: State, section: Section, pick: Pick, taken: Sequence[Stretch]
 
 def _with_run_on(state: State, moment: Moment) -> tuple[State, Moment]:
     collection, info = state.collection, state.collection.takes[moment.take_number].info
-    number, start, end = _played(state, moment)
+    number, start, end = moment.stretch(state)
     after = collection.touching(number, start, end).stop
     free = state.free[after : collection.steps_of(number).stop][: math.ceil(_RUN_ON_S * collection.rate_hz)]
     if steps := int(np.append(free, False).argmin()):

@@ -68,6 +68,7 @@ class Pick:
     take_number: int
     span: tuple[int, int] | None  # None for any part of the take
     exact: bool
+    typed: bool = False
 
 
 def located(
@@ -114,7 +115,7 @@ def picks(collection: Collection, musts: Sequence[Must], colour: str, reporter: 
             raise FilmGPTError(f"must: {must.path} cannot be read")
         if span := _span(must, file.info):
             span = (file.first_frame + span[0], file.first_frame + span[1])
-        found.append(Pick(file.take_number, span, len(must.times) == 2))
+        found.append(Pick(file.take_number, span, len(must.times) == 2, True))
     return [*found, *_from_host(collection, colour, reporter)]
 
 

@@ -9,33 +9,20 @@ from pathlib import Path
 import opentimelineio as otio
 from opentimelineio.opentime import RationalTime, TimeRange
 
-from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.core.time import Range
 from otio_filmgpt.timeline.clock import seconds, time_at
-from otio_filmgpt.timeline.from_otio import is_reshaped, range_s, view
-from otio_filmgpt.timeline.resolve_keys import LINK, said_of
+from otio_filmgpt.timeline.from_otio import range_s, view
+from otio_filmgpt.timeline.ripple import moving_tracks
 from otio_filmgpt.timeline.to_otio import gap
 
 
 class Blocks:
-    """Shots are one block where a transition, a title or linked sound runs across their cut.
-
-    Pictures move, with every sound track that holds sound of theirs. Music and narration stay.
-    """
+    """Shots are one block where a transition, a title or linked sound runs across their cut."""
 
     def __init__(self, timeline: otio.schema.Timeline, folder: Path) -> None:
         self.timeline = timeline
-        pictures = {mark for track in timeline.video_tracks() for mark in _marks(track)}
-        self._moving = [
-            number
-            for number, track in enumerate(timeline.tracks)
-            if track.kind != otio.schema.TrackKind.Audio or pictures & _marks(track)
-        ]
+        self._moving = moving_tracks(timeline)
         tracks = [timeline.tracks[number] for number in self._moving]
-        if any(is_reshaped(item) or range_s(item)[0] for item in (timeline.tracks, *tracks)):
-            raise FilmGPTError(
-                "a whole track of this timeline is trimmed or retimed, so its shots cannot be moved"
-            )
         held = [
             span for track in tracks for item, span in _placed(track) if not isinstance(item, otio.schema.Gap)
         ]
@@ -78,15 +65,6 @@ class Blocks:
                 start + shift.rescaled_to(start.rate), marker.marked_range.duration
             )
         return result
-
-
-def _marks(track: otio.schema.Track) -> set[object]:
-    """What ties sound to a picture: a link, a file or, in an EDL, a name."""
-    marks: set[object] = set()
-    for clip in track.find_clips():
-        marks |= {said_of(clip).get(LINK), clip.name}
-        marks.add(getattr(clip.media_reference, "target_url", None))
-    return marks - {None, ""}
 
 
 def _placed(track: otio.schema.Track) -> list[tuple[otio.core.Composable, Range]]:

@@ -57,7 +57,7 @@ class _Shuffle:
     def choices(self, state: _Placed, since: _Placed) -> list[tuple[Rank, Callable[[], _Placed]]]:
         left = sorted(set(range(len(self._members))).difference(state.blocks))[:_CHOICES]
         ranked = sorted(zip(left, self.totals(state, left), strict=True), key=lambda pair: -pair[1])
-        return [((total,), partial(self.add, state, block, total)) for block, total in ranked]
+        return [(total, partial(self.add, state, block, total)) for block, total in ranked]
 
     def totals(self, placed: _Placed, blocks: list[int]) -> np.ndarray:
         """The order's score with each of these blocks next."""

@@ -5,8 +5,9 @@ from fractions import Fraction
 from pathlib import Path
 
 import opentimelineio as otio
-from opentimelineio.opentime import RationalTime
+from opentimelineio.opentime import RationalTime, TimeRange
 
+from otio_filmgpt.timeline.clock import time_at
 from otio_filmgpt.timeline.from_otio import is_reshaped, range_s
 from otio_filmgpt.timeline.rate import timeline_rate
 from otio_filmgpt.timeline.resolve_keys import LINK, said_of, track_type
@@ -38,6 +39,11 @@ def continued(
     """A copy of `existing` with `added` after the end of its longest track."""
     result, added, rate = opened(existing, folder, added)
     end_s = math.ceil(range_s(result.tracks)[1] * rate) / rate
+    for marker in added.tracks.markers:
+        result.tracks.markers.append(moved := marker.deepcopy())
+        moved.marked_range = TimeRange(
+            marker.marked_range.start_time + time_at(end_s, rate), marker.marked_range.duration
+        )
     for kind in (otio.schema.TrackKind.Video, otio.schema.TrackKind.Audio):
         usable = [track for track in result.tracks if track.kind == kind and track.enabled]
         for new in [track for track in added.tracks if track.kind == kind]:

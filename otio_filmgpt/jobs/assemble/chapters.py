@@ -1,0 +1,229 @@
+"""A plan as sections for the search. Each chapter's share is worked out again when the edit reaches it."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from otio_filmgpt.core.edit import Why
+from otio_filmgpt.jobs.assemble.moments import Moment
+from otio_filmgpt.jobs.assemble.plan import Chapter, Planner, shares_of
+from otio_filmgpt.search.constraints import (
+    costly_jump_cut,
+    never_jumps,
+    no_clipped_word,
+    no_jump_cut,
+    thrifty,
+)
+from otio_filmgpt.search.context import ContextShot
+from otio_filmgpt.search.moment_terms import wide
+from otio_filmgpt.search.section import Section
+from otio_filmgpt.search.shot import Shot
+from otio_filmgpt.search.slot import Nats, Slot, Term
+from otio_filmgpt.search.song import Song
+from otio_filmgpt.search.state import State
+
+CLOSING_S = 2.5  # the least that the last shot is held
+_SCRAP_NATS = -20.0
+_VITAL = 10  # times the cost of other seconds, for those that no later scene can make up
+_BAR_S = 2.2  # that a scene may run over, to reach a downbeat
+
+
+@dataclass(frozen=True)
+class Chapters:
+    planner: Planner
+    chapters: Sequence[Chapter]
+    song: Song | None
+    done: Callable[[State], bool]  # stops the freely chosen shots early
+
+    def sections(self) -> Iterator[Callable[[State], Section]]:
+        for number, chapter in enumerate(self.chapters):
+            if chapter.share:
+                yield partial(self._free, number)
+            if chapter.moment:
+                yield partial(self._moment, number, chapter.moment)
+
+    def _free(self, number: int, opening: State) -> Section:
+        """It runs until it has had its share, and the later chapters can supply the rest."""
+        planner, chapter, typical = self.planner, self.chapters[number], self.planner.typical
+        hole, order, rate = planner.hole, planner.order, float(opening.rate)
+        spare, at_frame = self._spare(opening, number), self._at_frame(opening)
+        later_most, promised = self._later_most(number), self._promised(number)
+        share, is_exact = self._share(number, spare, at_frame)
+
+        def in_order(state: State, slot: Slot) -> Iterator[Slot]:
+            left = self._spare(state, number)
+            room, vital = left - promised, left - later_most
+            wanted = max(min(share - (spare - left), room), vital)
+            is_needed = vital > 1e-6 or (chapter.least and not slot.made) or (is_exact and wanted > 0)
+            if room < (planner.least if later_most else 1) or self.done(state):
+                return
+            if (wanted < typical / 2 and not is_needed) or (chapter.establishes and slot.made):
+                return
+            now_s = -math.inf
+            for shot in slot.made[-1:]:
+                step = state.collection.touching(*state.stretch(shot)).start
+                now_s = order.clock_s[step] + order.speed[step] * shot.frames / rate
+            slot = slot.starting(order.clock_s >= now_s - 1e-6)
+            needs = (wanted, wanted) if is_exact else (wanted - typical / 3, vital)
+            slot = slot.judged(
+                *self._spread(chapter, now_s, wanted, *needs),
+                *self._lead(state, chapter, slot, wanted, later_most),
+            )
+            if not slot.made and (share >= 2 * typical or at_frame == 0 or chapter.establishes):
+                slot = slot.judged(wide(state))
+            if hole.ends_edit and number == len(self.chapters) - 1 and not chapter.moment:
+                slot = slot.judged(*self._closing(state, left))
+            # A scene would rather open on a jump cut than be left out.
+            rule = no_jump_cut if chapter.least and not slot.made else never_jumps
+            for timed in self._timed(
+                slot, round(wanted) if is_exact else room, wanted if later_most else math.inf
+            ):
+                yield from (costly_jump_cut if order.allows_jumps else rule)(state, timed)
+
+        # Where set-ups are few, every shot is held a little longer, and not just the last one very long.
+        stretch = max(1, share / max(chapter.easy_frames, 1)) if hole.frames else 1
+        # Whole phrases hold out longer than a chapter's share does. A song needs to know what is left of it.
+        rules, own = planner.section.constraints, (*[thrifty] * order.thrifty, in_order)
+        pace_at = planner.section.pace_at or (lambda _: opening.pace_s)
+        return replace(
+            planner.section,
+            constraints=(*own, *rules) if self.song else (*rules, *own),
+            at_frame=at_frame,
+            frames=hole.frames and hole.at_frame + hole.frames - at_frame,
+            footage=np.isin(np.arange(len(opening.free)), chapter.footage, kind="table"),
+            pace_at=lambda frame: stretch * pace_at(frame),
+        )
+
+    def _share(self, number: int, spare: int, at_frame: int) -> tuple[float, bool]:
+        """Its part of what is left, and whether that must be exact, as it ends where the song changes."""
+        planned, easy, most = np.array(
+            [(c.share, c.easy_frames, c.most_frames) for c in self.chapters[number:]]
+        ).T
+        share = shares_of(spare, planned, [planned, easy * (planned > 0), most * (planned > 0)])[0]
+        if not self.song or self.chapters[number].moment or self.chapters[number].establishes:
+            return share, False
+        low = max(share / 2, self.planner.least, spare - self._later_most(number) / 1.3)
+        high = min(1.6 * share, most[0] / 1.15, spare - self._promised(number) - self.planner.least)
+        near = [frame - at_frame for frame in self.song.changes if low <= frame - at_frame <= high]
+        return min(near, key=lambda frames: abs(frames - share), default=share), bool(near)
+
+    def _timed(self, slot: Slot, room: int, wanted: float) -> Iterator[Slot]:
+        """The shot may use up `room`, but runs far past its chapter's share only to finish a phrase."""
+        planner = self.planner
+        if planner.hole.frames is None:
+            yield slot
+            return
+        slack = _BAR_S * float(planner.state.rate) if self.song else min(wanted, planner.typical) / 3
+        slot = replace(slot, remaining=room, shortest=min(slot.shortest, room))
+        yield replace(slot, longest=round(min(slot.longest, max(wanted, planner.least) + slack)))
+        yield from [slot] * bool(slot.pauses and not slot.made)
+
+    def _spread(
+        self, chapter: Chapter, now_s: float, wanted: float, fair: float, vital: float
+    ) -> Iterator[Term]:
+        """A scene's shots should span it, and leave enough of it ahead for the shots to come.
+
+        It should still give `fair` frames. Without `vital` ones, the whole edit would fall short.
+        """
+        planner, order, state = self.planner, self.planner.order, self.planner.state
+        typical, rate, possible = planner.typical, float(state.rate), float(chapter.most.after(now_s))
+
+        def shortfall(frames: Nats) -> Nats:
+            unfair, lost = ((min(needed, possible) - frames).clip(0) for needed in (fair, vital))
+            return -state.weights.shortfall / rate * (unfair + _VITAL * lost)
+
+        def ending(step: int, frames: NDArray[np.int64]) -> Nats:
+            """Only what this length loses beyond what its start already has."""
+            later = chapter.most.after(
+                order.clock_s[step] + order.speed[step] * frames / rate, order.setup_of[step]
+            )
+            return shortfall(later + (typical if planner.hole.frames is None else frames)) - short[step]
+
+        short, due = np.zeros((2, len(state.free)))
+        short[chapter.starts] = shortfall(chapter.most.totals.clip(0))
+        yield Term("shortfall", start=short, length=ending)
+        if not order.thrifty and (wanted > 1.5 * typical or now_s > -math.inf):  # a lone shot may be any
+            ahead = float(chapter.easy.after(now_s))
+            stride = max(0.0, ahead - 1.3 * wanted) / (max(1, wanted / typical) + 1)
+            passed = ahead - chapter.easy.after(order.clock_s[chapter.starts])
+            due[chapter.starts] = (np.abs(passed - stride) / max(stride, typical) - 1).clip(0, 6)
+            yield Term("due", start=-state.weights.due * due)
+
+    def _lead(
+        self, state: State, chapter: Chapter, slot: Slot, wanted: float, later_most: float
+    ) -> Iterator[Term]:
+        """Near a settled shot, keep off footage that would jump with it."""
+        following = None if later_most else self.planner.hole.following
+        if chapter.moment:
+            following = ContextShot.of(state.collection, *chapter.moment.stretch(state))
+        if following and wanted <= 3 * self.planner.typical:
+            jumps = state.jumps_with(ContextShot(following.take, following.steps[:1]))
+            yield Term("lead", shown=-state.weights.jump_ahead * jumps)
+
+    def _closing(self, state: State, left: int) -> Iterator[Term]:
+        """The last shot is held, and is better wide."""
+        held, is_counted = self._closing_frames, self.planner.hole.frames is None
+
+        def nats(_: int, frames: NDArray[np.int64]) -> Nats:
+            return _SCRAP_NATS * (frames < held if is_counted else (frames < left) & (left - frames < held))
+
+        if not is_counted or left <= self.planner.typical:
+            yield Term("closing", length=nats)
+        if left <= 1.5 * self.planner.typical:
+            yield wide(state)
+
+    def _moment(self, number: int, moment: Moment, state: State) -> Section:
+        """It may run a little long or short, to reach a beat or to leave no scrap of the hole."""
+        planner, frames, at_frame = self.planner, moment.frames, self._at_frame(state)
+        if planner.hole.frames is not None:
+            spare = self._spare(state, number)
+            room, may_shrink = max(0, spare - self._promised(number)), self._later_most(number) > spare - 1
+            fewest = moment.fewest if may_shrink and room else frames
+            lengths = np.arange(fewest, min(moment.most, frames + room) + 1)
+            left = room + frames - lengths
+            merit = _SCRAP_NATS * ((left > 0) & ((left < planner.least) | (not self._later_most(number))))
+            merit -= state.weights.length * np.abs(np.log(lengths / frames))
+            if self.song:
+                merit += self.song.on_beat(at_frame + lengths, planner.hole.at_frame + planner.hole.frames)
+            frames = int(lengths[merit.argmax()])
+        shot = Shot(
+            state.collection.takes[moment.take_number],
+            moment.start_frame,
+            frames,
+            state.rate,
+            why=Why(must=True),
+        )
+        # The user asked for this very shot, so it is heard even if it breaks into speech.
+        rules = (no_jump_cut,) if self.song else (no_clipped_word, no_jump_cut)
+        return replace(planner.section, constraints=rules, fixed=shot, at_frame=at_frame)
+
+    @property
+    def _closing_frames(self) -> int:
+        planner = self.planner
+        return min(max(math.ceil(CLOSING_S * planner.state.rate), planner.typical), planner.section.longest)
+
+    def _at_frame(self, state: State) -> int:
+        has_begun = len(state.shots) > len(self.planner.state.shots)
+        return state.shots[-1].until_frame if has_begun else self.planner.hole.at_frame
+
+    def _spare(self, state: State, number: int) -> int:
+        """What the moments of this chapter and the later ones leave for freely chosen shots."""
+        planner = self.planner
+        used = self._at_frame(state) - planner.hole.at_frame
+        if planner.hole.frames is None:
+            used = (len(state.shots) - len(planner.state.shots)) * planner.typical
+        return planner.total - used - sum(planner.cost(c.moment) for c in self.chapters[number:] if c.moment)
+
+    def _later_most(self, number: int) -> float:
+        return sum(chapter.most_frames for chapter in self.chapters[number + 1 :] if chapter.share)
+
+    def _promised(self, number: int) -> int:
+        """What must be left for the later scenes, the closing shot among them."""
+        least, last = [chapter.least for chapter in self.chapters[number + 1 :]], self.chapters[-1]
+        if least and self.planner.hole.frames and self.planner.hole.ends_edit and not last.moment:
+            least[-1] = max(least[-1], min(last.share, self._closing_frames))
+        return math.ceil(sum(least))
