@@ -64,7 +64,7 @@ def whole_action(state: State) -> Term:
 
 
 def taste(state: State, best: State) -> Term:
-    """What makes a seed's edit another one: its own liking for takes and moments, and a dislike of the `best`.
+    """What makes a seed's edit another one: a liking of its own, and a dislike of what the `best` shows.
 
     It does not change as the edit grows, so the search still finds a best edit and not a lucky one.
     """

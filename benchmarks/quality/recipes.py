@@ -1,11 +1,10 @@
-"""Measure cuts in order, around moments, selects and rates on footage with known answers.
+"""Measure cuts around moments, selects and rates on footage with known answers.
 
-python -m benchmarks.music_and_jobs FOLDER [FIRST_SEED [PART...]]
+python -m benchmarks.quality.recipes FOLDER [FIRST_SEED [PART...]]
 
 Footage is drawn into FOLDER, and kept there for the next run.
 """
 
-import json
 from collections import Counter
 from pathlib import Path
 
@@ -13,7 +12,8 @@ import click
 import numpy as np
 import opentimelineio as otio
 
-from otio_filmgpt import Assemble, FilmGPTError, Reporter, Trim
+from otio_filmgpt import Assemble, FilmGPTError, Trim
+from otio_filmgpt.core.reporter import QuietReporter
 from otio_filmgpt.resolve.footage import chosen_clips, write_collection
 from otio_filmgpt.resolve.plan import deliver
 from otio_filmgpt.resolve.pool import Pool
@@ -27,7 +27,6 @@ from tests.support.shoots import (
     shown,
     stamps_of,
     unbroken_frames,
-    uneven_day,
     without_shots,
 )
 from tests.support.songs import play
@@ -35,13 +34,8 @@ from tests.support.songs import play
 RATE = 25
 
 
-class Quiet(Reporter):
-    def show(self, warning: str) -> None:
-        pass
-
-
 def cut(sources: Path, **options: object) -> otio.schema.Timeline:
-    return Assemble.parse({"sources": [sources], "rate": RATE, **options}).run(Quiet()).timeline
+    return Assemble.parse({"sources": [sources], "rate": RATE, **options}).run(QuietReporter()).timeline
 
 
 def pool(folder: Path, takes: int, seconds: int, rate: int) -> Path:
@@ -50,43 +44,6 @@ def pool(folder: Path, takes: int, seconds: int, rate: int) -> Path:
         if not (path := folder / f"{place}.mp4").exists():
             make_take(path, seconds, rate, place=place)
     return folder
-
-
-def chronological(folder: Path, first_seed: int) -> str:
-    scores: dict[bool, list[tuple[bool, bool, float]]] = {True: [], False: []}
-    days = 3
-    for seed in range(first_seed, first_seed + days):
-        day = folder / f"day{seed}"
-        if not (answers := folder / f"day{seed}.json").exists():
-            day.mkdir(exist_ok=True)
-            answers.write_text(json.dumps(uneven_day(day, seed, (2, 2, 2, 2, 32)), default=str))
-        truth = json.loads(answers.read_text())
-        for length in (
-            {"shots": 5},
-            {"shots": 10},
-            {"shots": 20},
-            {"duration": 15},
-            {"duration": 30},
-            {"duration": 60},
-        ):
-            for ordered, results in scores.items():
-                shots = rows(cut(day, chronological=ordered, seed=seed, **length))
-                times = [(truth[row.name][1], row.first) for row in shots]
-                last = sum(row.frames for row in shots if truth[row.name][0] == 4) / sum(
-                    row.frames for row in shots
-                )
-                results.append(
-                    (len({truth[row.name][0] for row in shots}) == 5, times == sorted(times), last)
-                )
-    lines = []
-    for ordered, results in scores.items():
-        whole, in_order, shares = np.array(results).T
-        by_length = ", ".join(f"{share:.0%}" for share in shares.reshape(days, -1).mean(axis=0))
-        lines.append(
-            f"{'chronological' if ordered else 'plain'}: of {len(results)} edits, {whole.sum():.0f} show all "
-            f"five events and {in_order.sum():.0f} are in order; the last event has {by_length}"
-        )
-    return "\n".join(lines)
 
 
 def moments(folder: Path, first_seed: int) -> str:
@@ -142,7 +99,7 @@ def selects(folder: Path, first_seed: int) -> str:
         if not (path := folder / f"interview{seed}.mp4").exists():
             interview(path, answer_s, whip_s, 12, seed)
         for whole in (True, False):
-            timeline = Trim.parse({"sources": [path], "whole_speech": whole}).run(Quiet()).timeline
+            timeline = Trim.parse({"sources": [path], "whole_speech": whole}).run(QuietReporter()).timeline
             spans_s = [
                 (row.first / 15, row.first / 15 + row.frames / timeline.global_start_time.rate)
                 for row in rows(timeline)
@@ -174,14 +131,16 @@ def rates(folder: Path, first_seed: int) -> str:
         clip.fps = 24.0
         clip.AddMarker(start, "Blue", "", "", frames)
         media = Pool(call := direct(app))
-        write_collection(media, chosen_clips(media, Quiet()), offers := folder / "pool.otio", Quiet())
-        deliver(cut(offers, rate=24, shots=2, seed=seed), call, media, Quiet())
+        write_collection(
+            media, chosen_clips(media, QuietReporter()), offers := folder / "pool.otio", QuietReporter()
+        )
+        deliver(cut(offers, rate=24, shots=2, seed=seed), call, media, QuietReporter())
         placed = resolve_rows(app.project.timelines[0])
         counts["conformed in Resolve"] += (start, frames) in [(stamps[row[1]], row[3]) for row in placed]
     return f"of {trials} ranges, " + ", ".join(f"{label}: {count}" for label, count in counts.items())
 
 
-_PARTS = {part.__name__: part for part in (chronological, moments, selects, rates)}
+_PARTS = {part.__name__: part for part in (moments, selects, rates)}
 
 
 @click.command()
