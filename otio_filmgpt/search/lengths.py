@@ -13,13 +13,16 @@ from otio_filmgpt.search.state import State
 from otio_filmgpt.search.terms import action_nats
 
 _STRATA = 8
+_RHYTHM = (0.55, 0.25, 0.7, 0.15, 0.45, 0.85, 0.3, 0.65)  # without draws, short and long shots take turns
 _CUT_REACH_STEPS = 1.5
 _LEAST_HAZARD = 0.02
 
 
-def drawn_quantile(state: State) -> float:
+def drawn_quantile(state: State, draws: bool) -> float:
     """Where the next shot's length falls among those that FilmGPT expects, from 0 to 1."""
     group, place = divmod(len(state.shots), _STRATA)
+    if not draws:
+        return _RHYTHM[place]
     quantile = _quantiles(state.seed, group)[-1 - place]
     # An edit that opens on a flash or on its longest shot looks like a mistake.
     return quantile if state.recent else 0.25 + quantile / 2

@@ -60,12 +60,12 @@ def _by_terms(round_: Round) -> tuple[list[Shot], list[int]]:
     """Likelihood alone prefers a dead picture, so the compact profile judges a shot by named terms.
 
     Every candidate is held to the same draw of a length. A long draw then finds a take that can hold it,
-    instead of favouring whichever candidate drew short. Without draws, each is held to its own median.
+    instead of favouring whichever candidate drew short.
     """
     state, model, quantile = (
         round_.state,
         round_.state.collection.model,
-        drawn_quantile(round_.state) if round_.temperature else 0.5,
+        drawn_quantile(round_.state, bool(round_.temperature)),
     )
     prior, vocabulary = _prior(round_, quantile), model.sequencer.vocabulary
     strings = round_.strings[:, : vocabulary.opening_length or None]  # the first step repeats the opening

@@ -53,11 +53,13 @@ def shortlist(
         # A group that has yielded nothing yet is searched to its end before it is given up.
         bare = ~np.isin(groups, groups[offered])
         wanted = _windows(collection, open_steps & bare, window_s, 0, groups)
-    if usable_s >= _LEAST_YIELD * budget_s:
+    if usable_s + wanted.sum() / rate_hz >= _LEAST_YIELD * budget_s:
         return wanted
     if open_steps.sum() / rate_hz <= _NEARLY_ALL * (budget_s - usable_s):
         return open_steps
-    return wanted | _windows(collection, open_steps & ~wanted, window_s, budget_s - usable_s, groups)
+    return wanted | _windows(
+        collection, open_steps & ~wanted, window_s, budget_s - usable_s - wanted.sum() / rate_hz, groups
+    )
 
 
 def _windows(

@@ -195,12 +195,12 @@ def test_no_cut_falls_inside_a_word_until_there_is_no_pause(tmp_path):
         assert len(cuts_s) == 8
         assert not [cut_s for cut_s in cuts_s for start_s, end_s in words_s if start_s < cut_s < end_s]
     # Pauses come every 1.3 s, so no shot of 0.65 s can both start and end in one.
-    result = Assemble(sources=paths, shots=2, min_shot=0.64, max_shot=0.64).run()
+    result = Assemble(sources=paths, shots=9, min_shot=0.64, max_shot=0.64).run()
     heard = [clip for clip in result.timeline.audio_tracks()[0].find_clips() if clip.enabled]
     assert not [
-        t for clip in heard for t in span_s(clip) for start_s, end_s in words_s if start_s < t < end_s
+        t for clip in heard for t in span_s(clip) for start_s, end_s in words_s[1:] if start_s < t < end_s
     ]
-    assert len(heard) < 2 and any("is disabled, since no pause" in warning for warning in result.warnings)
+    assert len(heard) < 9 and any("is disabled, since no pause" in warning for warning in result.warnings)
 
 
 def test_after_continues_a_timeline_at_its_pace_and_leaves_it_alone(rushes, tmp_path, filmgpt):

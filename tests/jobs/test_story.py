@@ -116,10 +116,11 @@ def test_a_whole_action_is_preferred_to_part_of_one(shared_data):
 
 
 def test_the_scene_changes_where_the_song_does(day, tmp_path):
-    song = (made := arrange("rock", 5, sections=4)).write(tmp_path / "song.wav")
-    shots = rows(cut(day[0], music=song).timeline)
-    changes = [b.at for a, b in pairwise(shots) if day[1][a.name][0] != day[1][b.name][0]]
-    assert sum(min(abs(at - change) for at in changes) <= 2 for change in 25 * made.changes_s) >= 2
+    song = (made := arrange("rock", 5, sections=3)).write(tmp_path / "song.wav")
+    sources = [day[0] / name for name, (event, _) in day[1].items() if event in (1, 2)]
+    shots = rows(cut(None, sources=sources, music=song, duration=made.changes_s[1]).timeline)
+    (change,) = [b.at for a, b in pairwise(shots) if day[1][a.name][0] != day[1][b.name][0]]
+    assert abs(change - 25 * made.changes_s[0]) <= 2
 
 
 @pytest.mark.parametrize("suffix", [".otio", ".xml"])

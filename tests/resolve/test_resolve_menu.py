@@ -71,8 +71,9 @@ def test_assemble_lands_the_engines_frames(shoot, installation, edition, fps, dr
     for item in timeline.tracks["video"][0].items[:3]:
         assert stamp_at(item.clip.path, item.first / exact(item.clip.fps)) == item.first
     assert_sound_follows_picture(timeline, shoot)
-    assert sorted(timeline.markers) == [row[2] for row in placed]
-    assert all("picture" in marker["note"] for marker in timeline.markers.values())
+    reasons = {at: marker for at, marker in timeline.markers.items() if "offers frames" not in marker["note"]}
+    assert sorted(reasons) == [row[2] for row in placed]
+    assert all("picture" in marker["note"] for marker in reasons.values())
     assert [[clip.name for clip in each.clips] for each in app.pool.root.bins][1:] == [["FilmGPT Assemble"]]
     assert (app.pool.bin_of(timeline).name, app.pool.current.name) == ("FilmGPT", "Day 1")
     assert not app.advertising
@@ -129,6 +130,7 @@ def test_continue_adds_to_a_copy_with_raw_clips_read_through_proxies(shoot, inst
     before = rows(original)
     other = app.pool.CreateEmptyTimeline("Cut <b>1</b> - FilmGPT")
     app.project.current = original
+    clips[0].AddMarker(55, "Green", "Must be there", "", 1)
     app.editor.answers = [{"shots": "5", "pace": "1"}]
     app.editor.meanwhile = partial(setattr, app.project, "current", other)
     app = choose(app, installation, "Continue Timeline")

@@ -109,7 +109,7 @@ def test_a_model_weighs_the_terms_and_one_of_format_1_gets_the_defaults(rushes, 
     described = yaml.safe_load((folder / DESCRIPTION).read_text())
 
     def actions(description):
-        (folder / DESCRIPTION).write_text(yaml.safe_dump(description))
+        (folder / DESCRIPTION).write_text(yaml.safe_dump(description, sort_keys=False))
         clips = picture_clips(Assemble(sources=[rushes], shots=4, model=folder).run().timeline)
         return [clip.metadata["filmgpt"]["terms"]["action"] for clip in clips]
 

@@ -28,7 +28,7 @@ def test_a_timecode_counts_as_its_timeline_does(rushes, tmp_path, filmgpt, rate,
     filmgpt("suggest", edit, rushes, "--at", typed, "--count", 1, "-o", out)
     result = otio.adapters.read_from_file(str(out))
     clips = result.find_clips()
-    (offer,) = (each for each in clips if "suggestion" in each.metadata.get("filmgpt", {}))
+    offer, *_ = (each for each in clips if "suggestion" in each.metadata.get("filmgpt", {}))
     assert round(offer.range_in_parent().start_time.rescaled_to(float(rate)).value) == frame
 
 

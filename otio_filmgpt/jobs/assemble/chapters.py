@@ -64,10 +64,15 @@ class Chapters:
             if (wanted < typical / 2 and not is_needed) or (chapter.establishes and slot.made):
                 return
             now_s = -math.inf
-            for shot in slot.made[-1:]:
+            for shot in slot.made if order.intercuts else slot.made[-1:]:
                 step = state.collection.touching(*state.stretch(shot)).start
-                now_s = order.clock_s[step] + order.speed[step] * shot.frames / rate
-            slot = slot.starting(order.clock_s >= now_s - 1e-6)
+                if order.intercuts:
+                    slot = slot.starting(
+                        (order.setup_of != order.setup_of[step]) | (order.clock_s > order.clock_s[step])
+                    )
+                else:
+                    now_s = order.clock_s[step] + order.speed[step] * shot.frames / rate
+                    slot = slot.starting(order.clock_s >= now_s - 1e-6)
             needs = (wanted, wanted) if is_exact else (wanted - typical / 3, vital)
             slot = slot.judged(
                 *self._spread(chapter, now_s, wanted, *needs),
@@ -146,7 +151,9 @@ class Chapters:
         short, due = np.zeros((2, len(state.free)))
         short[chapter.starts] = shortfall(chapter.most.totals.clip(0))
         yield Term("shortfall", start=short, length=ending)
-        if not order.thrifty and (wanted > 1.5 * typical or now_s > -math.inf):  # a lone shot may be any
+        if not (order.thrifty or order.intercuts) and (
+            wanted > 1.5 * typical or now_s > -math.inf
+        ):  # a lone shot may be any
             ahead = float(chapter.easy.after(now_s))
             stride = max(0.0, ahead - 1.3 * wanted) / (max(1, wanted / typical) + 1)
             passed = ahead - chapter.easy.after(order.clock_s[chapter.starts])

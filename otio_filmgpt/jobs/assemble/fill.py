@@ -3,13 +3,14 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, repeat
 
 import numpy as np
 from numpy.typing import NDArray
 
 from otio_filmgpt.footage.scenes import Scenes
 from otio_filmgpt.jobs.assemble.chapters import Chapters
-from otio_filmgpt.jobs.assemble.holes import Hole
+from otio_filmgpt.jobs.assemble.holes import SPLIT_FRAME, Hole
 from otio_filmgpt.jobs.assemble.plan import Chapter, Planner
 from otio_filmgpt.jobs.assemble.running_order import running_orders
 from otio_filmgpt.search.search import fullest, search
@@ -28,18 +29,24 @@ class Filler:
     scenes: Scenes
     song: Song | None
     chronological: bool
+    pace_matters: bool  # it was typed, or a timeline or a song sets it
     rejected: NDArray[np.bool_]  # [steps] of takes from which the editor has thrown out a shot
     done: Callable[[State], bool]  # stops the freely chosen shots early
 
     def fill(self, state: State, hole: Hole) -> State:
         """As full as the footage allows, under the strictest running order that fills it."""
 
-        def lacks(made: State) -> int:
-            return 0 if self.done(made) else hole.lacks(made.shots[len(state.shots) :])
+        def lacks(made: State) -> float:
+            shots = made.shots[len(state.shots) :]
+            # An ending that is not held, or a shot that overruns, is half as bad as a frame too few.
+            is_flawed = any(shot.why.terms.get(name) for shot in shots for name in (SPLIT_FRAME, "closing"))
+            if self.song and hole.following:  # so is a cut off the beat, where other footage may fit the gap
+                is_flawed |= any(shot.why.terms.get("moment", 0) <= -state.weights.off_beat for shot in shots)
+            return 0 if self.done(made) else hole.lacks(shots) + is_flawed / 2
 
         return fullest(self._attempts(state, hole, lacks), lacks)
 
-    def _attempts(self, state: State, hole: Hole, lacks: Callable[[State], int]) -> Iterator[State]:
+    def _attempts(self, state: State, hole: Hole, lacks: Callable[[State], float]) -> Iterator[State]:
         for planner in self._planners(state, hole):
             chapters = planner.chapters(in_given_order=not self.chronological)
             if hole.moments and planner.spare < planner.least:  # the moments may close so small a scrap
@@ -73,23 +80,20 @@ class Filler:
             section = self.song.under(section, state, hole.at_frame + (hole.frames or 0))
         time_s = self.scenes.time_s(collection.take_of, collection.frame)
         between = (hole.window_s[0] <= time_s) & (time_s < hole.window_s[1])
-        masks = (between & ~self.rejected, between, ~self.rejected, np.ones_like(between))
-        footages = list({mask.tobytes(): mask for mask in masks}.values())
-        if self.chronological:  # the order of the day then comes before any other rule
-            rounds = [
-                (f, o)
-                for f in footages
-                for o in running_orders(collection, self.scenes, state.free & f, False)
-            ]
-            return (Planner(state, section, hole, order, footage) for footage, order in rounds)
-        ladders = zip(
-            *(running_orders(collection, self.scenes, state.free & f, True) for f in footages), strict=True
-        )
-        return (
-            Planner(state, section, hole, o, f)
-            for orders in ladders
-            for o, f in zip(orders, footages, strict=True)
-        )
+        fresh = np.ones_like(between) if self.chronological else ~self.rejected
+        masks = (between & fresh, between, fresh, np.ones_like(between))
+        ladders = [
+            zip(
+                running_orders(
+                    collection, self.scenes, state.free & mask, not self.chronological, self.pace_matters
+                ),
+                repeat(mask),
+            )
+            for mask in {mask.tobytes(): mask for mask in masks}.values()
+        ]
+        # The order of the day comes before any other rule only where the user asked for it.
+        rungs = chain(*ladders) if self.chronological else chain.from_iterable(zip(*ladders, strict=True))
+        return (Planner(state, section, hole, order, footage) for order, footage in rungs)
 
 
 def _as_found(

@@ -20,7 +20,7 @@ from otio_filmgpt.search.slot import Slot, Term
 from otio_filmgpt.search.state import State
 from otio_filmgpt.timeline.existing import Existing
 
-_SPLIT_FRAME = -20.0  # nats
+SPLIT_FRAME, _SPLIT_FRAME_NATS = "split_frame", -20.0
 
 
 @dataclass(frozen=True)
@@ -79,9 +79,9 @@ def whole_frames(state: State, _: Slot) -> Term:
     def nats(anchor: int, frames: NDArray[np.int64]) -> NDArray[np.float64]:
         ratio = state.collection.takes[state.collection.take_of[anchor]].info.rate / state.rate
         own_frames = -(-frames * ratio.numerator // ratio.denominator)
-        return _SPLIT_FRAME * (own_frames * ratio.denominator // ratio.numerator > frames)
+        return _SPLIT_FRAME_NATS * (own_frames * ratio.denominator // ratio.numerator > frames)
 
-    return Term("moment", length=nats)
+    return Term(SPLIT_FRAME, length=nats)
 
 
 def with_moments(

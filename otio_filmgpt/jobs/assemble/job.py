@@ -228,7 +228,9 @@ class Assemble(PaceOptions, FootageOptions, Job):
         events = self._captured(collection, reporter).events(self.event_gap)[collection.take_of]
         joined = with_files(collection, musts := self._musts(collection, reporter), reporter)
         moments = steps_around(joined, picks(joined, musts, self.must_colour, reporter))
-        return shortlist(collection, edit_s, self, events) | moments[: len(collection)]
+        return (
+            shortlist(collection, edit_s, self, events if events.any() else None) | moments[: len(collection)]
+        )
 
     def _captured(self, collection: Collection, reporter: Reporter) -> Captured:
         return capture_times(collection, self.clock, reporter, expects_dates=self.chronological)
@@ -307,7 +309,8 @@ class Assemble(PaceOptions, FootageOptions, Job):
         def enough_takes(state: State) -> bool:
             return self.takes is not None and len(settled | {shot.take for shot in state.shots}) >= self.takes
 
-        filler = Filler(section, scenes, song, self.chronological, rejected, enough_takes)
+        pace_matters = bool(self.pace or song or (existing and existing.pace_s))
+        filler = Filler(section, scenes, song, self.chronological, pace_matters, rejected, enough_takes)
         for hole in holes:
             before = [
                 shot for part, shot in context if not self.keep or part.record_s * state.rate < hole.at_frame

@@ -24,6 +24,7 @@ from otio_filmgpt.search.state import State
 
 _OTHERS_SHARE, _LEAST_MOST_SHARE = 0.17, 0.31  # what each other scene should have, and the largest may
 _SHOTS_A_SCENE = 1.5  # on average. With more scenes than that, an edit is a slide show
+_SLOWER = 1.3  # than the pace, where that was asked for
 _QUALITY_NATS = 4.0  # by which a scene's best moments must trail, to have a third of the weight
 _WIDER_SIZES = 2  # by which a set-up must be wider than the first, to open its scene out of turn
 
@@ -53,6 +54,7 @@ class Planner:
     ) -> None:
         self.state, self.section, self.hole, self.order = state, section, hole, order
         self.typical = section.typical(state)
+        self._held = section.longest if order.holds else min(section.longest, round(_SLOWER * self.typical))
         shortest = min(section.shortest, hole.frames or section.shortest)
         self.least = self.typical if hole.frames is None else shortest  # that a shot can cost
         self._free = state.free & footage
@@ -168,9 +170,7 @@ class Planner:
     ) -> Chapter:
         order, section, rate = self.order, self.section, float(self.state.rate)
         starts = footage[self._room.frames[footage] >= min(section.shortest, self.least)]
-        usual, held = (
-            np.minimum(self._room.frames[starts], most) for most in (self.typical, section.longest)
-        )
+        usual, held = (np.minimum(self._room.frames[starts], most) for most in (self.typical, self._held))
         if self.hole.frames is None:  # more shots come from cutting each one short
             counted, brief = (
                 np.full(len(starts), self.typical),

@@ -13,6 +13,8 @@ from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.scenes import Numbers, Scenes
 from otio_filmgpt.search.state import SAME_SETUP_S
 
+_INTERCUT_SPEED = 1.4  # set-ups do not take turns evenly, so not all of their footage can be counted on
+
 
 @dataclass(frozen=True)
 class RunningOrder:
@@ -23,12 +25,14 @@ class RunningOrder:
     setup_of: Numbers  # two shots in a row must not share one
     clock_s: NDArray[np.float64]
     speed: NDArray[np.float64]  # seconds of the clock that a second of the edit takes
+    intercuts: bool = False  # the clock binds each set-up only to its own shots
+    holds: bool = True  # shots may last far longer than the pace asks
     allows_jumps: bool = False
     thrifty: bool = False
 
 
 def running_orders(
-    collection: Collection, scenes: Scenes, free: NDArray[np.bool_], may_intercut: bool
+    collection: Collection, scenes: Scenes, free: NDArray[np.bool_], may_intercut: bool, pace_matters: bool
 ) -> Iterator[RunningOrder]:
     take_of = collection.take_of
     strict = RunningOrder(
@@ -38,9 +42,10 @@ def running_orders(
         scenes.time_s(take_of, collection.frame),
         scenes.frame_s[take_of] / collection.frame_s,
     )
-    yield strict
-    for together in dict.fromkeys([1, 2, strict.scene_of.max() + 1]) if may_intercut else ():
-        yield _intercut(strict, int(together), free / collection.rate_hz)
+    groups = dict.fromkeys([1, 2, int(strict.scene_of.max()) + 1]) if may_intercut else ()
+    for holds in (False, True) if pace_matters else (True,):
+        yield replace(strict, holds=holds)
+        yield from (replace(_intercut(strict, n, free / collection.rate_hz), holds=holds) for n in groups)
     jumping = replace(strict, setup_of=np.arange(len(collection)), allows_jumps=True)
     yield jumping
     yield replace(jumping, thrifty=True)
@@ -76,4 +81,11 @@ def _intercut(order: RunningOrder, together: int, free_s: NDArray[np.float64]) -
             clock_s[own] = start_s + length_s * gone_s / (free_s[own].sum() or 1)
         start_s += length_s + 1
     event_of = order.event_of if together == 1 else scene_of
-    return replace(order, event_of=event_of, scene_of=scene_of, clock_s=clock_s, speed=np.ones(len(free_s)))
+    return replace(
+        order,
+        event_of=event_of,
+        scene_of=scene_of,
+        clock_s=clock_s,
+        speed=np.full(len(free_s), _INTERCUT_SPEED),
+        intercuts=True,
+    )

@@ -12,6 +12,7 @@ from opentimelineio.opentime import RationalTime, TimeRange
 from otio_filmgpt.core.time import Range
 from otio_filmgpt.timeline.clock import seconds, time_at
 from otio_filmgpt.timeline.from_otio import range_s, view
+from otio_filmgpt.timeline.resolve_keys import LINK, said_of
 from otio_filmgpt.timeline.ripple import moving_tracks
 from otio_filmgpt.timeline.to_otio import gap
 
