@@ -1,6 +1,5 @@
 """The footage that a job may cut from, with every take's steps laid end to end."""
 
-import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
@@ -19,8 +18,8 @@ from otio_filmgpt.footage.cache import identify
 from otio_filmgpt.footage.conform import conformed, recorded
 from otio_filmgpt.footage.index import index
 from otio_filmgpt.footage.joining import Joined, whole_takes
-from otio_filmgpt.footage.recordings import with_sound_files
 from otio_filmgpt.footage.pauses import Pauses
+from otio_filmgpt.footage.recordings import with_sound_files
 from otio_filmgpt.footage.source import Source
 from otio_filmgpt.footage.stretches import usable_stretches
 from otio_filmgpt.footage.take import Take
