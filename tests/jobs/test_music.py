@@ -91,7 +91,7 @@ def test_after_a_timeline_the_song_starts_where_that_ends(rushes, song, tmp_path
 
 def test_gaps_in_a_music_cut_are_redone_to_the_song_that_is_there(rushes, song, tmp_path):
     first = Assemble(sources=[rushes], music=song[0], pace=2).run().timeline
-    lifted = without_shots(first, range(3, len(rows(first)) - 1))
+    lifted = without_shots(first, range(3, 7))
     otio.adapters.write_to_file(lifted, str(kept := tmp_path / "kept.otio"))
     timeline = Assemble(sources=[rushes], music=song[0], keep=kept, seed=5, pace=2).run().timeline
     assert set(rows(lifted)) < set(rows(timeline)) != set(rows(first))

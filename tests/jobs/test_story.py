@@ -115,11 +115,12 @@ def test_a_whole_action_is_preferred_to_part_of_one(shared_data):
     )
 
 
-def test_the_scene_changes_where_the_song_does(day, tmp_path):
+def test_the_scene_changes_where_the_song_does(tmp_path):
     song = (made := arrange("rock", 5, sections=3)).write(tmp_path / "song.wav")
-    sources = [day[0] / name for name, (event, _) in day[1].items() if event in (1, 2)]
-    shots = rows(cut(None, sources=sources, music=song, duration=made.changes_s[1]).timeline)
-    (change,) = [b.at for a, b in pairwise(shots) if day[1][a.name][0] != day[1][b.name][0]]
+    for number in range(12):
+        make_take(tmp_path / "day" / f"VID_20250614_1{number // 6}0{number % 6}00.mp4", 6, 5, place=number)
+    shots = rows(cut(tmp_path / "day", music=song, duration=made.changes_s[0] + 10).timeline)
+    (change,) = [b.at for a, b in pairwise(shots) if a.name[14] != b.name[14]]
     assert abs(change - 25 * made.changes_s[0]) <= 2
 
 

@@ -49,14 +49,9 @@ def running_orders(
     jumping = replace(strict, setup_of=np.arange(len(collection)), allows_jumps=True)
     yield jumping
     yield replace(jumping, thrifty=True)
-    if may_intercut:  # cameras that rolled together have more to give than their time
-        yield replace(
-            jumping,
-            clock_s=np.arange(len(collection)) / collection.rate_hz,
-            thrifty=True,
-            scene_of=0 * take_of,
-            event_of=0 * take_of,
-        )
+    if may_intercut:  # last of all, any free footage may follow any other
+        one, clock_s = 0 * take_of, np.arange(len(collection)) / collection.rate_hz
+        yield replace(jumping, event_of=one, scene_of=one, clock_s=clock_s, intercuts=True, thrifty=True)
 
 
 def _setups(collection: Collection, scenes: Scenes) -> Numbers:
