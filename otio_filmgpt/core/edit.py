@@ -84,6 +84,7 @@ class Clip:
     markers: tuple[Marker, ...] = ()
     why: Why | None = None
     level: Level = Level()
+    stands_for: "Clip | None" = None  # of a recorder's clip: the same time of the take that it was matched to
 
     @property
     def end_s(self) -> Fraction:
@@ -118,7 +119,8 @@ class Clip:
             for channels, number in zip(_recorder_channels(part.file), tracks, strict=False):
                 track = Track(True, number + (len(channels) == 1))
                 for edges in pairwise([*edges_s, end_s]):
-                    piece = self.during(*edges)._from(part, rate)
+                    take = self.during(*edges)
+                    piece = replace(take._from(part, rate), stands_for=take)
                     yield replace(piece, track=track, channels=channels, markers=(), why=None)
         whole, covered = [(self.at_s, self.end_s)], merged(covered)
         own = (

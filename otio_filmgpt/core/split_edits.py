@@ -79,7 +79,8 @@ def split_edits(
     """
     clips, moved = list(edit.clips), dict[Fraction, Fraction]()
     row = sorted((n for n, clip in enumerate(clips) if clip.track == PICTURE), key=lambda n: clips[n].at_s)
-    sounds = [clip for clip in clips if clip.track.is_sound and clip.enabled and _path(clip) in handles]
+    sounds = [clip.stands_for or clip for clip in clips if clip.track.is_sound and clip.enabled]
+    sounds = [clip for clip in sounds if _path(clip) in handles]
     heard = sorted({v for clip in sounds for v in _voices(clip, handles, Range(clip.at_s, clip.end_s))})
     sound_cuts_s = {time_s for clip in sounds for time_s in (clip.at_s, clip.end_s)}
 

@@ -9,8 +9,12 @@ from fractions import Fraction
 from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
+
+from otio_filmgpt.core.errors import MediaError
 from otio_filmgpt.core.recording import File, MediaInfo, Part, SoundInfo
 from otio_filmgpt.core.time import merged
+from otio_filmgpt.media.frames import read_frames
 
 _GOPRO = re.compile(r"(G[HLXP])(\d\d)(\d{4})|GOPR(\d{4})", re.IGNORECASE)
 _STREAM_SUFFIXES = (".m2t", ".m2ts", ".mod", ".mts", ".tod", ".ts")
@@ -19,6 +23,8 @@ _REORDERED_FRAMES = 4  # before a stream breaks off, which may lack the pictures
 _DATE_SLACK_S = 2  # dates are in whole seconds, and FAT's in even ones
 _TRACK = re.compile(r"(?<=[_-])(?:tr(?:ack)?[\d_-]?\d|lr|trlr|trmic|ms|mix|\d)(?=$|[_-])", re.IGNORECASE)
 _SIZE_LIMITS_BYTES = (2**31, 2**32)
+_SIDE_PX = 36
+_CODING_LEVELS = 2  # of 255, by which a keyframe may differ from the same picture before it
 _FULL = 0.8  # of a limit. DJI stops at 3.5 GB
 
 
@@ -69,7 +75,7 @@ def _form(file: File) -> object:
     if isinstance(file, SoundInfo):
         return *shared, file.path.parent, file.sample_rate_hz, *_TRACK.findall(file.path.stem.lower())[-1:]
     chapter = _chapter(file.path)
-    return *shared, file.rate, file.width_px, file.height_px, file.codec, chapter and chapter[0]
+    return *shared, file.rate, file.display_size_px, file.codec, chapter and chapter[0]
 
 
 def _place(file: File) -> tuple[object, ...]:
@@ -109,11 +115,28 @@ def _wait_s(one: File, other: File) -> Fraction | None:
     )
     runs_on = abs(apart_s - one.duration_s) <= _DATE_SLACK_S
     if counts_on:
-        is_undated_sound = isinstance(one, SoundInfo) and math.isnan(apart_s)
-        is_split = runs_on or apart_s == 0 or is_undated_sound or _is_full(one.path)
+        is_split = runs_on or apart_s == 0 or _is_full(one.path)
+        is_split = is_split or (math.isnan(apart_s) and _picture_runs_on(one, other))
     else:
         is_split = counts_on is None and beside and (runs_on or apart_s == 0) and _is_full(one.path)
     return Fraction(0) if is_split else None
+
+
+def _picture_runs_on(one: File, other: File) -> bool:
+    """Whether it changes no more across the join than from frame to frame. Sound alone always passes."""
+    if not isinstance(one, MediaInfo) or not isinstance(other, MediaInfo):
+        return True
+    if min(one.frames, other.frames) < 2:
+        return False
+    try:
+        ends = [
+            *read_frames(one, [one.frames - 2, one.frames - 1], _SIDE_PX),
+            *read_frames(other, [0, 1], _SIDE_PX),
+        ]
+    except MediaError:
+        return False
+    before, across, after = np.abs(np.diff(np.array(ends, np.float32), axis=0)).mean(axis=(1, 2, 3))
+    return bool(across <= 2 * max(before, after) + _CODING_LEVELS)
 
 
 def _is_full(path: Path) -> bool:

@@ -16,9 +16,11 @@ from otio_filmgpt.core.errors import FilmGPTError, MediaError
 from otio_filmgpt.core.recording import MediaInfo, SoundInfo
 from otio_filmgpt.core.reporter import Advance, Reporter
 from otio_filmgpt.footage.cache import key_of
+from otio_filmgpt.footage.chapters import joined
 from otio_filmgpt.footage.discover import sound_files
+from otio_filmgpt.footage.probing import sound_info
 from otio_filmgpt.footage.workers import outcomes
-from otio_filmgpt.media.sound import SAMPLE_RATE_HZ, probe_sound, sound_blocks
+from otio_filmgpt.media.sound import SAMPLE_RATE_HZ, sound_blocks
 from otio_filmgpt.model.folder import Model
 
 _VERSION = 5  # raise it when anything here, or the finding of words or beats, changes its results
@@ -46,14 +48,18 @@ def listen(channels: Iterable[Channel], model: Model, reporter: Reporter) -> dic
     return heard
 
 
-def index_sound(infos: Sequence[MediaInfo], paths: Sequence[Path], model: Model, reporter: Reporter) -> None:
+def index_sound(
+    infos: Sequence[MediaInfo | SoundInfo], paths: Sequence[Path], model: Model, reporter: Reporter
+) -> None:
     """Listen ahead of time to these takes, and to each channel of the sound files among or below `paths`."""
     channels: list[Channel] = [(info, None) for info in infos if info.sound_channels]
+    sounds = []
     for file in (file for path in paths for file in sound_files(path)):
         with suppress(MediaError):  # a job that needs the file will name it
-            info = probe_sound(file)
-            count = sum(info.sound_channels)
-            channels += [(info, channel) for channel in (None, *range(count if count > 1 else 0))]
+            sounds.append(sound_info(file))
+    for info in joined(sounds):
+        count = sum(info.sound_channels)
+        channels += [(info, channel) for channel in (None, *range(count if count > 1 else 0))]
     for first in range(0, len(channels), _HELD_CHANNELS):  # a few at a time, since each is held in memory
         listen(channels[first : first + _HELD_CHANNELS], model, reporter)
 

@@ -8,6 +8,7 @@ from otio_filmgpt.core.options import option
 from otio_filmgpt.core.recording import MediaInfo
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.core.values import AbsolutePath
+from otio_filmgpt.footage.chapters import joined
 from otio_filmgpt.footage.discover import sound_files
 from otio_filmgpt.footage.index import index, index_file
 from otio_filmgpt.footage.listening import index_sound
@@ -48,7 +49,7 @@ class Index(ModelOptions):
         model = self.open_model()
         infos = [take.info for take in index(paths, model, reporter).values()]
         if infos:
-            index_sound(infos, self.sources, model, reporter)
+            index_sound(joined(infos), self.sources, model, reporter)
         return infos
 
     def _on_cluster(self, address: str, paths: list[Path], reporter: Reporter) -> list[MediaInfo]:

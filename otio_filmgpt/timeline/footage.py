@@ -62,9 +62,12 @@ def load_footage(
     reporter: Reporter,
     choose: Chooser | None = None,
     edit_s: float = 0,
+    with_recorders: bool = True,
 ) -> Collection:
     """A job that cuts only about `edit_s` may `choose` which parts of large footage are decoded."""
-    sources = chosen_sources(options, rate, reporter)
+    sources = [
+        each for each in chosen_sources(options, rate, reporter) if with_recorders or not each.is_sound
+    ]
     if choose and not options.query:
         return load_as_needed(sources, model, reporter, choose, with_sound=True, whole_s=needs_all_s(edit_s))
     collection = Collection.load(sources, model, reporter)

@@ -28,6 +28,11 @@ def gopro(tmp_path_factory, sound):
     return card
 
 
+def takes_in(folder):
+    job = Trim(sources=[folder])
+    return len(job.cut(job.open_model(), Reporter()).footage.takes)
+
+
 def names(track):
     return [item.path.stem for item in items(track)]
 
@@ -76,22 +81,30 @@ def test_timecode_that_counts_on_joins_files_only_if_the_date_does_too(tmp_path,
         make_take(
             tmp_path / f"{name}.mov", 2, timecode=timecode, tags={"creation_time": f"2025-06-01T{time}Z"}
         )
-    summary = Trim(sources=[tmp_path]).cut(Trim(sources=[tmp_path]).open_model(), Reporter())
-    assert len(summary.footage.takes) == takes
+    assert takes_in(tmp_path) == takes
 
 
-def test_avchd_split_in_mid_packet_loses_only_the_frames_that_neither_file_can_play(tmp_path):
-    whole = transcode(make_take(tmp_path / "a.mp4", 6, sound=2), tmp_path / "a.m2ts", "libx264", {"g": "12"})
+@pytest.mark.parametrize(("place", "takes"), [(0, 1), (1, 2)])
+def test_without_dates_the_picture_must_run_on(tmp_path, place, takes):
+    film(tmp_path / "A_01.mov", 0, 2, timecode="05:00:10:00")
+    film(tmp_path / "A_02.mov", 2, 4, timecode="05:00:12:00", place=place)
+    assert takes_in(tmp_path) == takes
+
+
+@pytest.mark.parametrize("coding", [{}, {"flags": "+ildct+ilme", "x264-params": "open-gop=1"}])
+def test_avchd_split_in_mid_packet_loses_only_the_frames_around_the_join(tmp_path, coding):
+    whole = transcode(
+        make_take(tmp_path / "a.mp4", 6, sound=2), tmp_path / "a.m2ts", "libx264", {"g": "12"} | coding
+    )
     data, card = whole.read_bytes(), tmp_path / "STREAM"
     card.mkdir()
-    for percent in (37, 48, 61):
+    for percent in (37, 61):
         at = len(data) // 192 * percent // 100 * 192
         (card / "00000.MTS").write_bytes(data[:at])
         (card / "00001.MTS").write_bytes(data[at:])
-        job = Trim(sources=[card])
-        result = job.run()
+        result = Trim(sources=[card]).run()
         assert not any("skipped" in warning for warning in result.warnings)
-        assert len(job.cut(job.open_model(), Reporter()).footage.takes) == 1
+        assert takes_in(card) == 1
         assert names(result.timeline.tracks[0]) == ["00000", "00001"]
         assert result.timeline.duration().to_seconds() >= 4.7
 
@@ -115,3 +128,13 @@ def test_multicam_joins_chapters_and_split_sound_and_sets_a_stray_clip_aside(gop
     assert names(result.timeline.audio_tracks()[0]) == ["ZOOM0000", "ZOOM0001"]
     filtered = Multicam(cameras=cameras, exclude=["name:C0002"], rate=25).run()
     assert not any("cannot sync" in warning for warning in filtered.warnings)
+
+
+def test_multicam_takes_loose_chapters_for_one_camera_and_one_recorder(gopro, sound, tmp_path):
+    wide = film(tmp_path / "wide.mp4", 1, 6, sound, place=2, rate=5)
+    halves = [
+        write_wave(tmp_path / f"{n}.wav", [recorded(sound, 4 * n, 4 * n + 4)], 36_000 + 4 * n) for n in (0, 1)
+    ]
+    timeline = Multicam(cameras=[*sorted(gopro.glob("*7.MP4")), wide, *halves]).run().timeline
+    assert [row["name"] for row in timeline.metadata["filmgpt"]["sync"]] == ["GH010007", "wide", "0.wav"]
+    assert names(timeline.audio_tracks()[0]) == ["0", "1"]

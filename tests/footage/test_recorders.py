@@ -1,13 +1,23 @@
 """A separate recorder's sound, and timecode that was recorded as sound."""
 
+from fractions import Fraction
+
 import av
 import numpy as np
 import pytest
 
 from otio_filmgpt import Assemble, Multicam, Roughcut, Transcribe, Trim
+from otio_filmgpt.core.edit import Clip, Edit, with_camera_sound
+from otio_filmgpt.core.recording import Recording
+from otio_filmgpt.core.reporter import Reporter
+from otio_filmgpt.core.time import Range
 from otio_filmgpt.footage.probing import media_info
+from otio_filmgpt.footage.recordings import with_sound_files
+from otio_filmgpt.footage.source import Source
+from otio_filmgpt.jobs.broll.aroll import read_aroll
 from otio_filmgpt.media.sound import probe_sound, sound_blocks
 from otio_filmgpt.timeline import resolve_keys
+from otio_filmgpt.timeline.to_otio import to_otio
 from tests.support.crews import ltc
 from tests.support.footage import NTSC, NTSC_FILM, make_take
 from tests.support.multicam_events import RATE_HZ, film, items, recorded, staged, write_wave
@@ -151,3 +161,36 @@ def test_channels_in_opposite_phase_do_not_cancel(tmp_path, scene):
     near = scene[0][: 3 * RATE_HZ]
     info = media_info(make_take(tmp_path / "a.mp4", 3, sound=np.stack([near, -near])))
     assert np.concatenate(list(sound_blocks(info))).std() == pytest.approx(near.std(), rel=0.1)
+
+
+def test_a_recorder_whose_clock_drifts_is_heard_and_cut_in_sync(tmp_path):
+    near, far = room(150, 8)
+    take = make_take(tmp_path / "a.mp4", 140, 1, sound=recorded(far, 5, 145)[None])
+    boom = write_wave(tmp_path / "boom.wav", [recorded(near, 0, 149, 280)])
+    (info,) = with_sound_files([media_info(take)], [Source(boom)], Reporter()).values()
+    last = np.concatenate(list(sound_blocks(info)))[138 * RATE_HZ :][:4000]
+    late_s = np.correlate(recorded(near, 142.9, 143.35), last).argmax() / RATE_HZ - 0.1
+    assert abs(late_s) < 0.015  # its microphone is up to 12 ms nearer
+    whole = Clip(Recording(info), Range(Fraction(0), Fraction(140)), Fraction(0))
+    pieces = heard(to_otio(with_camera_sound(Edit(Fraction(50), (whole,))), "drift"))
+    assert len(pieces) > 1 and [i.start_s for i in pieces[1:]] == [i.end_s for i in pieces[:-1]]
+    for item in pieces:
+        assert item.source_s / 1.00028 - 5 == pytest.approx(item.start_s, abs=0.025)
+
+
+def test_an_aroll_is_heard_through_its_recorder(tmp_path, scene):
+    aroll = film(tmp_path / "talk.mp4", 2, 7, scene[1], rate=5)
+    boom = write_wave(tmp_path / "boom.wav", [scene[0]])
+    timeline = read_aroll(aroll, Fraction(25), Fraction, [Source(boom)], Reporter())
+    assert [(item.path, item.source_s) for item in heard(timeline)] == [(boom, 2)]
+
+
+@needs_voices
+def test_j_and_l_cuts_are_made_over_a_recorder_too(tmp_path):
+    for number, line in enumerate(["We opened the bakery in spring.", "The oven came from a ship."]):
+        said = talk([1.5, line, 1.5], seed=number)
+        said.write(tmp_path / f"{number}.mp4", subtitles=True, place=number)
+        said.write(tmp_path / f"boom {number}.wav")
+    cuts = [Roughcut(sources=[tmp_path], seed=seed).run().timeline for seed in range(3)]
+    assert [item.path.name for item in heard(cuts[0])] == ["boom 0.wav", "boom 1.wav"]
+    assert any(items(cut.tracks[0])[1].start_s != heard(cut)[1].start_s for cut in cuts)

@@ -39,7 +39,7 @@ from otio_filmgpt.search.options import PaceOptions, usual_section
 from otio_filmgpt.search.shot import Shot, picture_edit
 from otio_filmgpt.search.state import State
 from otio_filmgpt.timeline.existing import Existing
-from otio_filmgpt.timeline.footage import all_files, load_footage
+from otio_filmgpt.timeline.footage import all_files, chosen_sources, load_footage
 from otio_filmgpt.timeline.from_otio import uses
 from otio_filmgpt.timeline.merge import layered
 from otio_filmgpt.timeline.places import TIME, Ruler
@@ -102,8 +102,9 @@ class Broll(SpeechOptions, PaceOptions, FootageOptions, Job):
         )
         if (listed := read_brief(self.brief) if self.brief else None) and not listed.visuals:
             raise FilmGPTError("brief: it names nothing to show")
-        footage = cache(lambda: load_footage(self, self.rate, model, reporter))
-        timeline = read_aroll(self.aroll, self.rate, lambda: footage().commonest_rate, reporter)
+        sounds = [source for source in chosen_sources(self, self.rate, reporter) if source.is_sound]
+        footage = cache(lambda: load_footage(self, self.rate, model, reporter, with_recorders=False))
+        timeline = read_aroll(self.aroll, self.rate, lambda: footage().commonest_rate, sounds, reporter)
         relink(timeline, all_files(self, self.rate, reporter), reporter)
         plan = listed or said_in(timeline, self.aroll.parent, self, reporter)
         if isinstance(plan, Transcript) and not plan.words:

@@ -156,10 +156,16 @@ def gather(entries: Entries, collection: Collection, mics: Sequence[Mic], master
     if master:
         rig.master = recording.device(master, "master")
     known = {part.file.path for file in rig.files for part in file.files}
-    for path in entries.recorders:
-        if known.isdisjoint(sound_files(path)):
-            rig.mics.append(recording.device(SoundFile(path=path), "cameras"))
-            rig.found += rig.mics[-1:] * entries.found
+    paths = [path for path in entries.recorders if known.isdisjoint(sound_files(path))]
+    recorders = [recording.device(SoundFile(path=path), "cameras") for path in paths]
+    # A split recording's files may each be an entry. The first then stands for them all.
+    whole = {
+        file.path: file for file in joined(each.files[0] for each in recorders if not each.path.is_dir())
+    }
+    for device in (each for each in recorders if each.path.is_dir() or each.path in whole):
+        device.files = [whole[device.path]] if device.path in whole else device.files
+        rig.mics.append(device)
+        rig.found += [device] * entries.found
     return rig
 
 
@@ -197,6 +203,9 @@ def _cameras(entries: Entries, collection: Collection) -> list[Device]:
             raise FilmGPTError(
                 f"camera {name} is set to play at another frame rate, so it cannot keep in sync"
             )
+        later = {part.file.path for file in files for part in file.parts[1:]}
+        if all(source.path in later for source in sources):
+            continue  # chapters that were named one by one, of a recording that another entry begins
         if twin := next((camera for camera in cameras if set(camera.files) & set(files)), None):
             raise FilmGPTError(f"cameras {twin.name} and {name} are the same footage")
         cameras.append(Device(name, path, files))

@@ -53,6 +53,8 @@ class Roll:
         return power.take((np.arange(len(power)) / self.stretch).astype(int), mode="clip")
 
     def of(self, file: MediaInfo | SoundInfo) -> "Roll":
+        """It keeps its recorder."""
+        file = replace(file, separate=self.recording.file.separate)
         return replace(self, recording=replace(self.recording, file=file))
 
 

@@ -52,7 +52,11 @@ def scene(
     if not (takes := Takes(script, cutter)).cover_each_other:
         return None
     rolls = [cutter.rolls[roll] for roll in takes.rolls]
-    sources = [Source(roll.path, None, dict(roll.recording.details)) for roll in rolls]
+    sources = [
+        Source(part.file.path, None, dict(part.details or roll.recording.details))
+        for roll in rolls
+        for part in roll.recording.file.files
+    ]
     collection = load_as_needed(sources, model, reporter, takes.studied, with_sound=False)
     if len(angles := takes.angles(collection)) < 2:
         return None
