@@ -8,12 +8,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import click
 import cv2
 import numpy as np
 import torch
 from tqdm import trange
 
-from otio_filmgpt.analysis.picture.compact import SETTINGS
+from otio_filmgpt.analysis.picture.compact import FRAME_GRAPH, SETTINGS
 from otio_filmgpt.core.files import atomic
 from otio_filmgpt_export.picture import framing, look
 from otio_filmgpt_export.picture.backbone import Backbone
@@ -22,6 +23,7 @@ from otio_filmgpt_export.picture.clips import make_clip
 from otio_filmgpt_export.picture.export import FrameNetwork, export
 from otio_filmgpt_export.picture.fitting import fit
 from otio_filmgpt_export.picture.footage import DEVELOPMENT, STEP_RATE_HZ, Sampler, takes
+from otio_filmgpt_export.picture.slate_head import card_examples, train_slate
 from otio_filmgpt_export.picture.stills import StillMaker
 from otio_filmgpt_export.picture.usable import UsableHead, train_usable
 
@@ -36,6 +38,7 @@ class Effort:
     usable_steps: int = 3500
     still_batches: int = 600
     framing_steps: int = 2400
+    cards: int = 15000
     look_groups: int = 1200
 
 
@@ -61,6 +64,15 @@ def build(data: Path, out: Path, effort: Effort = FULL, splits: tuple[str, ...] 
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         usable = pool.submit(build_usable, data, effort, splits)
         write(build_frame_network(data, effort, splits), usable.result(), out)
+    build_slate_head(data, out, effort, splits)
+
+
+@_one_thread()
+def build_slate_head(
+    data: Path, folder: Path, effort: Effort = FULL, splits: tuple[str, ...] = DEVELOPMENT
+) -> None:
+    graph, rng = folder / FRAME_GRAPH, _seeded(3)
+    train_slate(rng, *card_examples(rng, StillMaker(takes(data, splits)), graph, effort.cards), graph)
 
 
 @_one_thread()
@@ -90,3 +102,15 @@ def write(network: FrameNetwork, usable: UsableHead, out: Path) -> None:
 def _seeded(seed: int) -> np.random.Generator:
     torch.manual_seed(seed)
     return np.random.default_rng(seed)
+
+
+@click.command()
+@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+def main(data: Path, folder: Path) -> None:
+    """Train the slate head of the model in FOLDER. Its other heads stay as they are."""
+    build_slate_head(data, folder)
+
+
+if __name__ == "__main__":
+    main()

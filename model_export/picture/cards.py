@@ -1,14 +1,19 @@
 """Drawn junk that is sharp and well exposed, so only its meaning gives it away: test patterns and slates."""
 
+from collections.abc import Callable
 from functools import cache
 
 import av
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from otio_filmgpt.analysis.picture.picture_measures import Frame
-from otio_filmgpt_export.picture.chance import Rng, Size, clouds, colour, levels, pick
+from otio_filmgpt_export.picture.chance import Rng, Size, clouds, colour, levels, log_uniform, pick
 from otio_filmgpt_export.picture.drawings import texture, word, write
+
+Holder = Callable[[Frame, NDArray[np.float64]], Frame]
+"""Holds a board before a frame, this many pixels right and down of its usual place."""
 
 # The evaluation uses others of FFmpeg's patterns.
 TRAINING_PATTERNS = ("smptebars", "pal75bars", "testsrc", "testsrc2", "rgbtestsrc", "colorspectrum")
@@ -92,14 +97,52 @@ def _chart(rng: Rng, size: Size) -> Frame:
 
 
 def slate(rng: Rng, behind: Frame) -> Frame:
-    """A clapperboard held in front of `behind`, or a board or text card that fills the frame."""
-    height, width = behind.shape[:2]
+    """A clapperboard held in front of `behind`, or one that fills the frame."""
+    return held_slate(rng, behind.shape[1::-1])(behind, np.zeros(2))
+
+
+def held_slate(rng: Rng, size: tuple[int, ...]) -> Holder:
+    width, height = size
+    if rng.random() < 0.2:
+        whole = _lit(rng, _board(rng, (width, height), sticks=rng.random() < 0.8))
+        return lambda behind, shift_px: whole
+    # Drawn large and then shrunk, as a lens would show its lettering.
+    board = _board(rng, (260, round(260 * rng.uniform(0.6, 1))), sticks=rng.random() < 0.93)
+    scale = min(min(size) * rng.uniform(0.55, 1.4), width, height * 260 / len(board)) / 260
+    shrunk = cv2.resize(_lit(rng, board), None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    return _holder(rng, np.asarray(shrunk, np.uint8), size)
+
+
+def slide(rng: Rng, other: Frame) -> Frame:
+    """Good footage that is nearly a slate: a title, lines of text, code, a table or a chart."""
+    height, width = 2 * np.array(other.shape[:2])
+    paper, ink = pick(
+        rng, ((colour(rng, 235), colour(rng, 0, 70)),) * 2 + ((colour(rng, 0, 45), colour(rng, 200)),)
+    )
+    if rng.random() < 0.2:
+        paper, ink = colour(rng, 0, 150), (255, 255, 255)
+    page, face, accent = np.full((height, width, 3), paper, np.uint8), _face(rng), colour(rng)
+    top, left = round(height * rng.uniform(0.05, 0.45)), round(width * rng.uniform(0.02, 0.25))
     if rng.random() < 0.35:
-        return _board(rng, (width, height), sticks=rng.random() < 0.55)
-    board_width = min(width * rng.uniform(0.45, 1), height * 1.7)
-    board_size = round(board_width), round(min(board_width * rng.uniform(0.6, 0.9), height))
-    board = _board(rng, board_size, sticks=rng.random() < 0.9)
-    return _hold_up(rng, board, behind)
+        page[: top * 2 // 3] = accent
+    if rng.random() < 0.5:
+        write(page, f"{word(rng)} {word(rng)}", (left, top * 0.15), min(top * 0.5, height / 8), ink, face)
+    text_px, spacing = height * log_uniform(rng, 0.02, 0.13), rng.uniform(1.2, 2.2)
+    kind = pick(rng, ("text", "text", "text", "code", "table", "chart", "photograph"))
+    for y_px in np.arange(top, height * rng.uniform(0.5, 0.95), text_px * spacing)[: 30 * (kind != "chart")]:
+        words = " ".join(word(rng).lower() for _ in range(1 + int(rng.uniform(0.05, 0.25) * width / text_px)))
+        write(
+            page, words.capitalize(), (left, y_px), text_px, colour(rng, 90) if kind == "code" else ink, face
+        )
+        if kind == "table":
+            page[int(y_px), left:-left] = page[top:-left, left :: width // 4] = ink
+    if kind == "chart":
+        for x_px in range(left, width - left, gap := width // rng.integers(5, 14)):
+            page[rng.integers(top, height * 0.8) : height * 9 // 10, x_px : x_px + gap * 2 // 3] = accent
+    elif kind == "photograph":
+        inset = page[top : height * 9 // 10, width // 2 : width - left // 2]
+        inset[:] = cv2.resize(other, inset.shape[1::-1])
+    return np.asarray(cv2.resize(page, other.shape[1::-1], interpolation=cv2.INTER_AREA), np.uint8)
 
 
 def prop(rng: Rng, behind: Frame, other: Frame) -> Frame:
@@ -122,34 +165,44 @@ def prop(rng: Rng, behind: Frame, other: Frame) -> Frame:
     else:
         face = texture(rng, size) if kind == 1 else np.asarray(cv2.resize(other, size), np.uint8)
         cv2.rectangle(face, (0, 0), size, (pick(rng, (10, 230)),) * 3, int(rng.integers(1, 9)))
-    return _hold_up(rng, face, behind)
+    return _holder(rng, face, (width, height))(behind, np.zeros(2))
 
 
-def _hold_up(rng: Rng, board: Frame, behind: Frame) -> Frame:
-    board_size, size = np.array(board.shape[1::-1]), behind.shape[1::-1]
-    placing = cv2.getRotationMatrix2D(tuple(board_size / 2), pick(rng, (0, rng.normal(0, 8))), 1)
-    placing[:, 2] += (size - board_size) * rng.uniform(0.2, 0.8, 2)
-    picture = behind.copy()
-    cv2.warpAffine(board, placing, size, picture, borderMode=cv2.BORDER_TRANSPARENT)
-    return picture
+def _holder(rng: Rng, board: Frame, size: tuple[int, ...]) -> Holder:
+    board_size = np.array(board.shape[1::-1])
+    placing = cv2.getRotationMatrix2D(tuple(board_size / 2), pick(rng, (0, rng.normal(0, 9))), 1)
+    placing[:, :2] = placing[:, :2] + rng.normal(0, pick(rng, (0, 0.06)), (2, 2))  # askew
+    placing[:, 2] += (size - board_size) * rng.uniform(0.1, 0.9, 2)
+
+    def hold(behind: Frame, shift_px: NDArray[np.float64]) -> Frame:
+        picture, moved = behind.copy(), placing + np.column_stack([np.zeros((2, 2)), shift_px])
+        cv2.warpAffine(board, moved, size, picture, borderMode=cv2.BORDER_TRANSPARENT)
+        return picture
+
+    return hold
+
+
+def _lit(rng: Rng, board: Frame) -> Frame:
+    shading = clouds(rng, (board.shape[1], len(board)), 2) * pick(rng, (0, 0.05, 0.12))
+    return levels(board * (pick(rng, (1, rng.uniform(0.55, 1))) + shading))
 
 
 def _board(rng: Rng, size: Size, sticks: bool) -> Frame:
     width, height = size
     dark, light = (int(rng.integers(0, 50)),) * 3, (int(rng.integers(200, 256)),) * 3
-    paper: tuple[int, ...]
-    paper, ink = pick(rng, ((dark, light), (dark, light), (light, dark)))
-    if not sticks and rng.random() < 0.3:
-        paper, ink = colour(rng, 0, 120), light
+    paper, ink = pick(rng, ((dark, light), (light, dark)))
     board = np.full((height, width, 3), paper, np.uint8)
     top = round(height * rng.uniform(0.13, 0.32)) if sticks else round(height * rng.uniform(0.03, 0.25))
     if sticks:
         y, x = np.mgrid[:top, :width]
-        slant = pick(rng, (y, -y, np.abs(y - top / 2), np.abs(y - top / 2))) * pick(rng, (0, 0.6, 1, 1))
+        slant = pick(rng, (y, -y, np.abs(y - top / 2), np.abs(y - top / 2))) * pick(rng, (0, 0.6, 1))
         stripe = ((x + slant) / width * rng.uniform(6, 16) + 16).astype(int)
+        stripe[top // 2 :] += pick(rng, (0, 1))  # the two sticks need not line up
         palette = np.array([dark, light]) if rng.random() < 0.85 else BAR_COLOURS * 200
         board[:top] = palette[stripe % len(palette)]
-    rows, ruled, face = int(rng.integers(2, 6)), rng.random() < (0.6 if sticks else 0.3), _face(rng)
+    if rng.random() < 0.4:
+        cv2.rectangle(board, (0, top), (width - 1, height - 1), ink, int(rng.integers(1, 7)))
+    rows, ruled, face = int(rng.integers(2, 6)), not sticks or rng.random() < 0.6, _face(rng)
     row_px, margin = (height - top) / (rows + 0.3), width * rng.uniform(0.02, 0.2)
     for row in range(rows):
         y_px, cells = round(top + row * row_px), pick(rng, (1, 1, 2, 3)) if ruled else 1

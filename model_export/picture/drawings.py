@@ -72,6 +72,12 @@ def texture(rng: Rng, size: Size) -> Frame:
     return backdrop
 
 
+def wall(rng: Rng, size: Size) -> Frame:
+    """One colour, flat or softly lit."""
+    tone = pick(rng, (np.array(colour(rng)), rng.uniform(0, 255) + rng.normal(0, 6, 3), np.zeros(3)))
+    return levels(tone * (1 + clouds(rng, size, 2) * pick(rng, (0, 0.05))))
+
+
 def _shape(picture: Frame, kind: int, at: np.ndarray, radii: np.ndarray, fill: tuple) -> None:
     (x, y), (a, b) = at.astype(int).tolist(), (radii.astype(int) + 1).tolist()
     if kind == 0:

@@ -52,6 +52,19 @@ class StillMaker:
             still = Still(cards.slate(rng, self._any(rng, size)), card=1)
         return _degrade(rng, still)
 
+    def card_or_not(self, rng: Rng, size: Size) -> Still:
+        """The slate head's mix, which is richer in slates and in what looks like them."""
+        draw, behind = rng.random(), self._any(rng, size)
+        if rng.random() < 0.3:
+            behind = drawings.wall(rng, size)
+        if draw < 0.35:
+            return _degrade(rng, Still(cards.slate(rng, behind), card=1))
+        if draw < 0.47:
+            return _degrade(rng, Still(cards.slide(rng, behind)))
+        if draw < 0.6:
+            return _degrade(rng, Still(cards.prop(rng, behind, self._any(rng, size))))
+        return self.make(rng, size)
+
     @staticmethod
     def choose(rng: Rng, frames: list[Labelled]) -> Labelled:
         """Favour shoots with few frames, since they add the most variety."""

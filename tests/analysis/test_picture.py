@@ -96,6 +96,24 @@ def test_junk_is_rejected_whole_and_within_a_take(tokenizer, kind):
     assert (tokenizer.encode(frames[16:32]).usable < 0).all()
 
 
+def test_picture_beside_junk_is_kept_but_doubted(tokenizer):
+    usable = tokenizer.encode([*take(48), *covered_lens(16, SIZE_PX)]).usable
+    assert 0 < usable[22] <= 2 < usable[10] and (usable[24:] < 0).all()
+
+
+def test_an_older_frame_graph_gives_the_same_tokens(tokenizer, tmp_path):
+    onnx = pytest.importorskip("onnx", reason="needs the train or text extra")
+    for name in FILES:
+        shutil.copy(PACKAGE / "bundled" / name, tmp_path)
+    graph = onnx.load(tmp_path / "picture.onnx")
+    assert graph.graph.output.pop().name == "slate"
+    onnx.save(graph, tmp_path / "picture.onnx")
+    frames = [*take(16), *covered_lens(15, SIZE_PX)]
+    np.testing.assert_equal(
+        astuple(CompactTokenizer(tmp_path, 4).encode(frames)), astuple(tokenizer.encode(frames))
+    )
+
+
 GOOD = {
     "locked off": lambda: take(),
     "pan": lambda: take(pan=0.1),

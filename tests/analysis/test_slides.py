@@ -12,7 +12,7 @@ from otio_filmgpt.media.encode import write_video
 from tests.support.edits import picture_clips, span_s
 from tests.support.footage import SIZE_PX, make_bars, make_take, speech
 from tests.support.multicam_events import WIDE, film, items, on_screen, staged
-from tests.support.screens import SCREENS, screen
+from tests.support.screens import SCREENS, clapperboard, screen
 
 RATE = 8
 
@@ -38,6 +38,14 @@ def kept_s(result):
 def test_a_screen_is_kept_without_a_word_said(tmp_path, kind):
     result = Trim(sources=[talk(tmp_path / "a.mp4", screen(kind, 0, SIZE_PX), 10)]).run()
     assert sum(end - start for start, end in kept_s(result)) >= 15.4
+
+
+@pytest.mark.parametrize(("kind", "start_s"), [("slate", 5), ("light", 0), ("sparse dark", 0)])
+def test_a_dead_still_slate_at_the_head_goes_and_a_title_slide_stays(tmp_path, kind, start_s):
+    head = clapperboard(SIZE_PX) if kind == "slate" else screen(kind, 0, SIZE_PX)
+    frames = [*[head] * (5 * RATE), *Place(0).take(Framing(), np.arange(4 * RATE) / RATE, SIZE_PX)]
+    path = write_video(tmp_path / "a.mp4", frames, Fraction(RATE), sound=speech([(1, 3.5)], 9))
+    assert kept_s(Trim(sources=[path]).run()) == [pytest.approx((start_s, 9), abs=0.3)]
 
 
 @pytest.mark.parametrize("kind", ["light", "code", "photograph"])

@@ -37,3 +37,16 @@ def screen(kind, page=0, size_px=(640, 360)):
             draw.text((x, y), word, ink or tuple(rng.integers(110, 240, 3).tolist()), font)
             x += draw.textlength(f"{word} ", font)
     return np.asarray(image.resize(size_px, Image.Resampling.LANCZOS))
+
+
+def clapperboard(size_px=(640, 360)):
+    """It nearly fills the frame, before a grey wall."""
+    image = Image.new("RGB", (1280, 720), (110, 112, 118))
+    draw, font = ImageDraw.Draw(image), ImageFont.load_default(84)
+    draw.rectangle((140, 30, 1140, 700), (235, 235, 230))
+    for x in range(150, 1050, 200):
+        draw.polygon(((x, 30), (x + 100, 30), (x + 170, 110), (x + 100, 190), (x, 190), (x + 70, 110)), INK)
+    for row, text in enumerate(("HARBOUR LIGHTS", "SCENE 14    TAKE 3", "ROLL 2    EXT")):
+        draw.line((140, 195 + 165 * row, 1140, 195 + 165 * row), INK, 8)
+        draw.text((200, 230 + 165 * row), text, INK, font)
+    return np.asarray(image.resize(size_px, Image.Resampling.LANCZOS))

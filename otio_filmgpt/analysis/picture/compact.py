@@ -21,14 +21,15 @@ from otio_filmgpt.analysis.picture.picture_measures import (
     as_table,
     measure,
 )
-from otio_filmgpt.analysis.picture.screens import GRAPHICS, SCREEN_LOG_ODDS, screens
+from otio_filmgpt.analysis.picture.screens import GRAPHICS, SCREEN_LOG_ODDS, end_slates, screens
 from otio_filmgpt.analysis.picture.tokens import PictureTokenizer, PictureTokens
+from otio_filmgpt.analysis.picture.verdicts import doubted_near_junk
 from otio_filmgpt.core.checksums import check_model_file
 from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.core.runtime import open_session
 
 FRAME_GRAPH, USABLE_GRAPH, SETTINGS = FILES = "picture.onnx", "picture_usable.onnx", "picture.json"
-REVISION = 4  # part of the cache key: raise it with any change to the code that alters the tokens
+REVISION = 5  # part of the cache key: raise it with any change to the code that alters the tokens
 
 LOOK_WIDTH = 96  # of the place's vector and of the set-up's
 READING = np.dtype(
@@ -39,9 +40,10 @@ READING = np.dtype(
         ("card", np.float32),
         ("place", np.float32, LOOK_WIDTH),
         ("setup", np.float32, LOOK_WIDTH),
+        ("slate", np.float32),
     ]
 )
-"""The frame graph's output."""
+"""The frame graph's outputs. An older graph lacks the last, which tells a slate from a slide."""
 _STEP = np.dtype([("reading", READING), ("measures", MEASURES, SAMPLES_PER_STEP)])
 
 # Pictures of unrelated shoots can score a little past the threshold for one place, and such pairs far
@@ -75,7 +77,10 @@ class CompactTokenizer(PictureTokenizer):
         """One packed `_STEP` for each step. The last is shorter if the frames end part-way through it."""
         step = b""
         for sample, (picture, row) in enumerate(measure(frames), 1):
-            step = (step or self._frame_graph.run(None, {"frame": picture[None]})[0].tobytes()) + row
+            if not step:
+                outputs = self._frame_graph.run(None, {"frame": picture[None]})
+                step = b"".join(output.tobytes() for output in outputs).ljust(READING.itemsize, b"\0")
+            step += row
             if sample % SAMPLES_PER_STEP == 0:
                 yield step
                 step = b""
@@ -115,8 +120,9 @@ class CompactTokenizer(PictureTokenizer):
         self, measures: NDArray[np.void], readings: NDArray[np.void], among: NDArray[np.void] | None = None
     ) -> PictureTokens:
         usable = self._usable(usable_inputs(measures, among), readings["card"])
-        screen = screens(measures, readings)
-        usable[screen] = np.maximum(usable[screen], SCREEN_LOG_ODDS)
+        screen, slate = screens(measures, readings), end_slates(readings["slate"] > 0)
+        usable[screen] = np.where(slate, -SCREEN_LOG_ODDS, np.maximum(usable, SCREEN_LOG_ODDS))[screen]
+        usable = doubted_near_junk(usable)
         moves = np.column_stack([measures[name] for name in ("right", "down", "growth")])
         cut_samples = _cuts(measures, readings["setup"])
         moves[cut_samples] = 0
@@ -130,7 +136,7 @@ class CompactTokenizer(PictureTokenizer):
         velocity = by_step(moves).mean(1) * self._sample_rate_hz
         switch = np.where(joined, 1.0, 0.05)
         content = steady(_surprise(readings["content"]), 6 * switch)
-        content[screen] = GRAPHICS
+        content[screen | slate & (usable < 0)] = GRAPHICS  # or `trim` would keep a slate that is called out
         position = smooth(codes.size_position(readings["log_head_share"])[:, None], 0.6 * joined)[:, 0]
         size = steady(codes.scale_costs(position, len(codes.SIZES) - 1), 4 * switch)
         size[content == GRAPHICS] = codes.SIZES.index("no size")

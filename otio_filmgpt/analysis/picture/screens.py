@@ -15,6 +15,16 @@ _LEAST_EDGE = 12.0  # in levels. Black and lost focus have less, and so have bar
 _BAR_HUES = 85.0  # test patterns spread their colours further than this
 _STEADY = 0.001  # short sides of the frame for each sample
 _INSET_AREA = 0.02  # the most that moves where a speaker is inset. A slate in a hand moves more
+_LONGEST_SLATE_STEPS, _SLATE_WITHIN_STEPS = 80, 8  # and how near to an end of its take it comes
+
+
+def end_slates(is_card: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """[steps] of a card at the head or the tail of a take, which is no slide however still it stands."""
+    slate = np.zeros(len(is_card), bool)
+    for start, end in runs(is_card):
+        at_an_end = min(start, len(is_card) - end) <= _SLATE_WITHIN_STEPS
+        slate[start:end] = at_an_end and end - start <= _LONGEST_SLATE_STEPS
+    return slate
 
 
 def screens(measures: NDArray[np.void], readings: NDArray[np.void]) -> NDArray[np.bool_]:
