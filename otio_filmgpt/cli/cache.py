@@ -22,6 +22,7 @@ _DISPOSABLE = {
     "takes": _ENTRY,
     "media": _ENTRY,
     "heard": _ENTRY,
+    "loudness": _ENTRY,
     "words": _ENTRY,
     "cuts": _ENTRY,
     "runs": _ENTRY,

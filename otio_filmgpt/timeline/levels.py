@@ -22,6 +22,7 @@ ATMOSPHERE_LU = (-20.0, -10.0)  # the range that it is kept in, against speech
 DUCK_DB = -14.0
 _MOST_GAIN_DB = 30.0  # Resolve allows no more
 _MOST_LIFT_DB = 12.0  # of atmosphere, since faint atmosphere is mostly hiss
+_FAINTEST_LUFS = -60.0  # a fainter voice is someone in the background
 _CEILING_DB = -1.0
 _TOLERANCE_LU = 2.0
 _DUCK_RAMP_S, _LEAST_RISE_S, _SONG_FADE_S = Fraction(2, 5), Fraction(1), Fraction(2)
@@ -124,7 +125,7 @@ def _measured(runs: Sequence[Run], reporter: Reporter) -> list[Loudness]:
         ]
         try:
             for number, each in zip(numbers, loudness_of(file, channels[numbers[0]], ranges), strict=True):
-                found[number] = each
+                found[number] = each if each.lufs > _FAINTEST_LUFS else each._replace(speech_s=[])
         except MediaError as error:
             reporter.warn(f"the sound of {file.path.name} keeps its own level: the file {error}")
     return found

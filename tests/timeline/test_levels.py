@@ -152,13 +152,36 @@ def test_sound_that_runs_on_gets_one_gain_and_no_fade_and_is_measured_once(takes
 
 
 @needs_voices
-@pytest.mark.parametrize("job", ["stringouts"])
+@pytest.mark.parametrize("job", ["assemble", "stringouts"])
 def test_jobs_set_levels_unless_told_not_to(takes, tmp_path, filmgpt, job):
     folder, path = takes["loud"].path.parent, tmp_path / "cut.otio"
     filmgpt(job, folder, "--rate", 25, "--pace", 2, "-o", path)
     assert any(level.gain_db for level in levels_of(read_timeline(path, None)))
     filmgpt(job, folder, "--rate", 25, "--pace", 2, "--no-levels", "-o", path)
     assert set(levels_of(read_timeline(path, None))) == {Level()}
+
+
+@needs_voices
+def test_assemble_dips_its_song_under_the_camera_sound_that_it_keeps(song, tmp_path, filmgpt):
+    arguments = ("--music", song.path, "--camera-sound", "--duration", 6, "--rate", 25)
+    take = talk([1.5, "Good morning to you.", 1.5] * 3).write(tmp_path / "talk.mov", rate=RATE)
+    filmgpt("assemble", take, *arguments, "-o", path := tmp_path / "cut.otio")
+    music, *shots = levels_of(read_timeline(path, None))
+    assert music.gain_db - 14 == pytest.approx(min(db for _, db in music.keys))
+    assert music.fade_out_s == 2 and any(level.gain_db for level in shots)
+
+
+@needs_voices
+@pytest.mark.parametrize("is_mixed", [False, True])
+def test_added_shots_get_gains_only_where_the_timeline_has_some(takes, tmp_path, filmgpt, is_mixed):
+    edit = in_a_row([takes["loud"]])
+    write_timeline(
+        old := to_otio(levelled(edit, Quiet()) if is_mixed else edit, "old"), tmp_path / "old.otio", Quiet()
+    )
+    arguments = ("--after", tmp_path / "old.otio", "--shots", 1, "-o", tmp_path / "new.otio")
+    filmgpt("assemble", takes["street"].path, *arguments)
+    kept, added = levels_of(read_timeline(tmp_path / "new.otio", None))
+    assert ([kept], added.gain_db < 0, added.fade_in_s > 0) == (levels_of(old), is_mixed, True)
 
 
 @pytest.mark.parametrize(

@@ -56,6 +56,7 @@ from otio_filmgpt.search.state import State
 from otio_filmgpt.timeline.existing import Existing
 from otio_filmgpt.timeline.footage import all_files, load_footage
 from otio_filmgpt.timeline.from_otio import range_s
+from otio_filmgpt.timeline.levels import LevelOptions
 from otio_filmgpt.timeline.merge import continued, overlaid
 from otio_filmgpt.timeline.offers import offered
 from otio_filmgpt.timeline.played import sound_times_s
@@ -84,7 +85,7 @@ _CONFLICTS = {
 }
 
 
-class Assemble(PaceOptions, FootageOptions, Job):
+class Assemble(LevelOptions, PaceOptions, FootageOptions, Job):
     """Cut raw footage into an edit: 20 shots, unless told how many or how long."""
 
     arguments = ("sources",)
@@ -99,6 +100,9 @@ class Assemble(PaceOptions, FootageOptions, Job):
     )
     music: AbsolutePath | None = option(
         None, "Cut to this song: on its beats, to its length, with camera sound disabled.", "FILE"
+    )
+    camera_sound: bool = option(
+        False, "With music, let the camera be heard too, and dip the song under speech."
     )
     must: list[MustOption] = option(
         [], "Guarantee a file, a moment of it (@1:05) or a range (@62-70.5, or timecodes).", "FILE[@RANGE]"
@@ -124,14 +128,14 @@ class Assemble(PaceOptions, FootageOptions, Job):
     def cut(self, model: Model, reporter: Reporter) -> Cut:
         # A wrong name should show at once, and not after the footage has been indexed.
         path = self.after or self.keep
-        timeline = self._read(path) if path else None
+        timeline = self._read(path, reporter) if path else None
         song_s = float(read_song(self.music).file.duration_s) if self.music else None
         count = self.shots or (2 * self.takes if self.takes else DEFAULT_SHOTS)
         edit_s = self.duration or song_s or (0 if self.keep else count * self.shot_s(model))
         choose = None if self.thorough else partial(self._worth_decoding, edit_s, timeline, reporter)
         footage = load_footage(self, self.rate, model, reporter, choose, edit_s)
         if path and timeline is None:
-            timeline = read_timeline(path, rate := footage.commonest_rate)
+            timeline = read_timeline(path, rate := footage.commonest_rate, reporter)
             reporter.warn(
                 f"{path.name} states no frame rate, so it was read at the footage's {float(rate):.5g} fps"
             )
@@ -187,10 +191,9 @@ class Assemble(PaceOptions, FootageOptions, Job):
         edit = replace(
             picture_edit(shots, collection), markers=tuple(scene_markers(shots)), facts={"summary": summary}
         )
-        edit = with_camera_sound(edit, heard=not song)
-        added = to_otio(
-            edit.adding([song.clip(frames)] if song and frames and not laid else []), self.timeline_name
-        )
+        music = song.clip(frames) if song and frames and not laid else None
+        edit = with_camera_sound(edit, heard=not song or self.camera_sound).adding(filter(None, [music]))
+        added = to_otio(self.with_levels(edit, reporter, music, timeline), self.timeline_name)
         if existing:
             added = (overlaid if self.keep else continued)(existing.timeline, existing.folder, added)
         return Cut(added, shots, footage)
@@ -222,7 +225,9 @@ class Assemble(PaceOptions, FootageOptions, Job):
     ) -> NDArray[np.bool_]:
         """The [steps] of large footage to read next."""
         if path := self.after or self.keep:  # what it shows is spent, and was probably on the list
-            timeline = read_timeline(path, collection.commonest_rate) if timeline is None else timeline
+            timeline = (
+                read_timeline(path, collection.commonest_rate, reporter) if timeline is None else timeline
+            )
             spent_s = float(range_s(timeline.tracks)[1])
             edit_s = max(edit_s, spent_s) if self.keep else edit_s + spent_s
         events = self._captured(collection, reporter).events(self.event_gap)[collection.take_of]
@@ -238,10 +243,10 @@ class Assemble(PaceOptions, FootageOptions, Job):
     def _musts(self, collection: Collection, reporter: Reporter) -> list[Must]:
         return located(self.must, collection, lambda: read_sources(self.sources, self.rate, reporter))
 
-    def _read(self, path: Path) -> otio.schema.Timeline | None:
+    def _read(self, path: Path, reporter: Reporter) -> otio.schema.Timeline | None:
         """None for an EDL that states no rate, and must wait for the footage's."""
         try:
-            return read_timeline(path, self.rate)
+            return read_timeline(path, self.rate, reporter)
         except FilmGPTError:
             if self.rate or path.suffix.lower() != ".edl" or not path.is_file():
                 raise
@@ -268,8 +273,9 @@ class Assemble(PaceOptions, FootageOptions, Job):
             section = section.ruled(terms=[whole_frames])
         if self.choice is None:
             section = replace(section, temperature=0)
+        is_heard = not self.music or self.camera_sound
         longest = section.longest if self.max_shot else round(_HOLD * section.longest)
-        return replace(section, longest=longest, constraints=() if self.music else (whole_phrases,))
+        return replace(section, longest=longest, constraints=(whole_phrases,) * is_heard)
 
     def _filled(
         self,
