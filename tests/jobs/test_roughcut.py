@@ -244,6 +244,6 @@ def test_it_is_in_resolves_menu(interview, tmp_path, installation):
 
 def test_the_picture_jobs_point_to_it_when_the_footage_is_talk(interview, filmgpt, tmp_path):
     quiet = make_take(tmp_path / "room.mp4", 3, sound=1)
-    for job in (["trim"],):
+    for job in (["trim"], ["assemble", "--shots", 1]):
         assert "filmgpt roughcut" in filmgpt(*job, interview[0], "-o", tmp_path / "talk.otio").stderr
         assert "roughcut" not in filmgpt(*job, quiet, "-o", tmp_path / "room.otio").stderr

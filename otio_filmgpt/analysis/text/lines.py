@@ -22,6 +22,7 @@ _SHORT_LETTERS = 16  # so short a line may be said anywhere, and is known by its
 _REACH_WORDS = 6  # how far from the line's own length a reading's ends are looked for
 _NO_PAUSE, _MID_SENTENCE = 5, 3  # what such an end costs, in letters that differ
 _BESIDE, _BETWEEN = 0.62, 0.55  # the match that will do next to one neighbouring line, and between both
+_GARBLED = 0.7  # words that were heard with less probability may be nothing like what was said
 
 
 @dataclass(frozen=True)
@@ -211,7 +212,9 @@ def _beside(
         is_between = first in stops and stop in starts and stop is not None and stop - first < len(line)
         stretch = range(first, stop or 0) if is_between else _fitted(line, speech, first)
         reading = _reading(line, speech, stretch)
-        if reading.match >= (_BETWEEN if is_between else _BESIDE) and claimed.isdisjoint(stretch):
+        is_garbled = np.mean([speech.words[at].probability for at in stretch]) < _GARBLED
+        least = _BESIDE if not is_between else _BETWEEN / 2 if is_garbled else _BETWEEN
+        if reading.match >= least and claimed.isdisjoint(stretch):
             placed.append(reading)
     return _apart(placed)
 

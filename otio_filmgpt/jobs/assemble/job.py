@@ -23,6 +23,7 @@ from otio_filmgpt.footage.capture import Captured, ClockOption, capture_times, c
 from otio_filmgpt.footage.collection import Collection, Stretch
 from otio_filmgpt.footage.options import FootageOptions, slow_motion_option, thorough_option
 from otio_filmgpt.footage.scenes import Scenes, find_scenes
+from otio_filmgpt.footage.talking import warn_of_talk
 from otio_filmgpt.jobs import Cut, Job
 from otio_filmgpt.jobs.assemble.fill import Filler
 from otio_filmgpt.jobs.assemble.holes import (
@@ -134,6 +135,8 @@ class Assemble(LevelOptions, PaceOptions, FootageOptions, Job):
         edit_s = self.duration or song_s or (0 if self.keep else count * self.shot_s(model))
         choose = None if self.thorough else partial(self._worth_decoding, edit_s, timeline, reporter)
         footage = load_footage(self, self.rate, model, reporter, choose, edit_s)
+        if not self.music:
+            warn_of_talk(footage, reporter)
         if path and timeline is None:
             timeline = read_timeline(path, rate := footage.commonest_rate, reporter)
             reporter.warn(
