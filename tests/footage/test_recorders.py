@@ -28,7 +28,8 @@ TEN_S = 36_000
 
 def room(seconds, seed):
     """A near microphone, and a camera's far one."""
-    stage, rng = staged(seconds, [(0, 0.2, seconds - 0.2)], seed), np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
+    stage = staged(seconds, [(0, at_s, at_s + rng.uniform(1, 1.4)) for at_s in range(0, seconds, 2)], seed)
     return stage.microphone(rng, 0), stage.microphone(rng, None, noise_db=-48)
 
 
