@@ -5,7 +5,9 @@ It counts the tables of `core/split_edits.py` on seasons 1 to 5 of the sitcom, a
 
 import csv
 import lzma
+import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 from itertools import groupby
 from operator import itemgetter
@@ -15,9 +17,11 @@ import click
 import numpy as np
 
 from otio_filmgpt.core.edit import PICTURE, Clip, Edit, with_camera_sound
-from otio_filmgpt.core.recording import MediaInfo, Recording
+from otio_filmgpt.core.recording import Recording
 from otio_filmgpt.core.split_edits import BIN_S, REACH_S, Handles, split_edits
 from otio_filmgpt.core.time import Range
+from otio_filmgpt.media.probe import probe
+from tests.support.footage import make_take
 
 _RATE, _HEAD_S, _TAIL_S, _LONG_PAUSE_S = Fraction(25), 0.16, 0.24, 2.0
 
@@ -57,9 +61,10 @@ def tables(data: Path) -> list[tuple[int, ...]]:
 def ours_s(count: int, off_screen: bool) -> np.ndarray:
     """Our offsets from each voice, in a row of 3 s lines from different takes, with silent handles."""
     length_s, clips, handles = 3 + Fraction(str(_HEAD_S)) + Fraction(str(_TAIL_S)), [], {}
+    with tempfile.TemporaryDirectory() as folder:
+        take = probe(make_take(Path(folder, "take.mp4"), 8, _RATE, sound=1))
     for number in range(count + 1):
-        shape = (Fraction(0), 16, 16, 0, Fraction(1), False, "h264", None, (1,), None, None, False, 0)
-        info = MediaInfo(Path(f"{number}.mov"), _RATE, 250, 250, _RATE, *shape)
+        info = replace(take, path=Path(f"{number}.mp4"))
         clips.append(Clip(Recording(info), Range(Fraction(2), 2 + length_s), number * length_s))
         handles[info.path] = Handles([(2 + _HEAD_S, 5 + _HEAD_S)], [Range(Fraction(0), info.duration_s)])
     edit = with_camera_sound(Edit(_RATE, tuple(clips)))

@@ -53,3 +53,21 @@ def test_each_line_plays_once_with_lips_in_sync(shoot, script, reactions):
     if reactions == "off":
         heard = played(timeline.audio_tracks()[0], takes)
         assert all(takes[name].person in (None, each.person) for name, each, *_ in heard)
+
+
+def test_a_voice_may_run_under_the_other_single(shoot):
+    folder, takes = shoot
+    options = {
+        "sources": sorted(folder.glob("[123].mp4")),
+        "script": folder / "scene.txt",
+        "reactions": "off",
+    }
+    cuts = [Roughcut(**options, seed=seed).run().timeline for seed in range(3)]
+    assert not any(faults(timeline, takes, len(LINES)) for timeline in cuts)
+    assert any(
+        clip.metadata["filmgpt"].get("split_over_words") for cut in cuts for clip in picture_clips(cut)
+    )
+    straight = Roughcut(**options, split_edits=False).run().timeline
+    assert [shot[1] for shot in placed(straight.tracks[0])] == [
+        s[1] for s in placed(straight.audio_tracks()[0])
+    ]

@@ -8,16 +8,17 @@ from xml.etree import ElementTree
 import pytest
 
 from benchmarks.quality.split_edits import tables
-from otio_filmgpt import Order, Roughcut
+from otio_filmgpt import Assemble, Order, Roughcut
 from otio_filmgpt.core.split_edits import NEAR_START, NEAR_STOP
 from otio_filmgpt.timeline.clock import origin_s
 from otio_filmgpt.timeline.from_otio import uses
 from otio_filmgpt.timeline.read import read_timeline
+from otio_filmgpt.timeline.resolve_keys import LINK, said_of
 from otio_filmgpt.timeline.write import write_timeline
 from tests.support import fake_resolve_desk
 from tests.support.edits import assert_sound_edit, picture_clips
 from tests.support.fake_resolve_desk import choose, project_with, rows, sound_rows
-from tests.support.timelines import Quiet, info_of, saved
+from tests.support.timelines import Quiet, gap, info_of, saved
 from tests.support.voices import needs_voices, talk
 
 pytestmark, installation = needs_voices, fake_resolve_desk.installation
@@ -115,6 +116,51 @@ def test_order_parts_shots_that_were_split_in_a_pause(talks, rough, tmp_path):
     assert shots[0] == shots[1]
     assert played(result.timeline, "Audio") == played(result.timeline, "Video")
     assert_in_sync(result.timeline, talks)
+
+
+@pytest.fixture(scope="module")
+def assemble(talks, rushes):
+    talkers = list(talks)
+    sources = [talkers[0], rushes / "take_4.mp4", *talkers[1:3], rushes / "take_5.mp4", talkers[3]]
+    return lambda **options: (
+        Assemble(sources=sources, **{"duration": 13, "pace": 2} | options).run(Quiet()).timeline
+    )
+
+
+@pytest.fixture(scope="module")
+def over_words(assemble):
+    """An assembly in which a voice runs under a cutaway."""
+    cuts = (assemble(seed=seed) for seed in range(20))
+    return next(cut for cut in cuts if any(map(is_over_words, picture_clips(cut))))
+
+
+def is_over_words(clip):
+    return clip.metadata["filmgpt"].get("split_over_words")
+
+
+def test_an_assembly_splits_around_speech_unless_told_not_to(talks, assemble, over_words):
+    assert_in_sync(over_words, talks)
+    split, straight = assemble(), assemble(split_edits=False)
+    assert played(split, "Audio") == played(straight, "Audio")
+    assert set(played(straight, "Audio")) <= set(played(straight, "Video"))
+    assert split.duration() == straight.duration()
+
+
+def test_a_split_assembly_can_be_ordered_shortened_and_filled(talks, assemble, over_words, tmp_path):
+    path = saved(over_words, tmp_path / "cut.otio")
+    assert_in_sync(Order(timeline=path).run(Quiet()).timeline, talks)
+    assert_in_sync(shorter := assemble(keep=path, duration=9), talks)
+    assert shorter.duration().to_seconds() == 9
+
+    holed, pictures = over_words.deepcopy(), picture_clips(over_words)
+    lost = next(filter(is_over_words, pictures))
+    for each in holed.find_clips():
+        if said_of(each).get(LINK) == said_of(lost).get(LINK):
+            each.parent()[each.parent().index(each)] = gap(each.duration().value)
+    filled = assemble(keep=saved(holed, tmp_path / "holed.otio"))
+    assert all(set(played(holed, kind)) <= set(played(filled, kind)) for kind in ("Video", "Audio"))
+    assert sum(frames for *_, frames in played(filled, "Video")) == 13 * 25
+    assert_sound_edit(picture_clips(filled))
 
 
 def test_the_offsets_are_those_of_the_sitcom(shared_data):

@@ -17,6 +17,7 @@ from otio_filmgpt.core.edit import with_camera_sound
 from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.core.options import option
 from otio_filmgpt.core.reporter import QuietReporter, Reporter
+from otio_filmgpt.core.split_edits import split_edits_option
 from otio_filmgpt.core.time import Range
 from otio_filmgpt.core.values import AbsolutePath, Seconds
 from otio_filmgpt.footage.capture import Captured, ClockOption, capture_times, clock_option
@@ -43,6 +44,7 @@ from otio_filmgpt.jobs.assemble.must import (
     with_files,
 )
 from otio_filmgpt.jobs.assemble.shorten import shortened
+from otio_filmgpt.jobs.assemble.splitting import with_split_edits
 from otio_filmgpt.jobs.assemble.story import left_out, scene_markers, warn_of_disorder, with_scenes
 from otio_filmgpt.model.folder import Model
 from otio_filmgpt.search.constraints import whole_phrases
@@ -67,6 +69,7 @@ from otio_filmgpt.timeline.relink import relink
 from otio_filmgpt.timeline.ripple import rippled
 from otio_filmgpt.timeline.sources import read_sources
 from otio_filmgpt.timeline.to_otio import to_otio
+from otio_filmgpt.timeline.unsplit import unsplit
 from otio_filmgpt.timeline.urls import anchor_urls
 
 DEFAULT_SHOTS = 20
@@ -116,6 +119,7 @@ class Assemble(LevelOptions, PaceOptions, FootageOptions, Job):
     )
     event_gap: Seconds = option(900, "A break in the shooting this long ends an event.", "SECONDS")
     clock: list[ClockOption] = clock_option()
+    split_edits: bool = split_edits_option()
     slow_motion: bool = slow_motion_option()
     thorough: bool = thorough_option()
 
@@ -170,6 +174,8 @@ class Assemble(LevelOptions, PaceOptions, FootageOptions, Job):
             and frames
             and sum(shot.duration_s for shot, _ in existing.shots) * rate >= frames + 1
         ):
+            straight = unsplit(existing.timeline, rate, pictures_too=True)  # so that no word hangs over a cut
+            existing = Existing(straight, existing.folder, collection, reporter)
             return self._shortened(state, existing, song, frames, reporter)
         if existing and self.keep and frames and frames + 1 <= (end_s := existing.picture_end_s) * rate:
             raise FilmGPTError(
@@ -196,6 +202,8 @@ class Assemble(LevelOptions, PaceOptions, FootageOptions, Job):
         )
         music = song.clip(frames) if song and frames and not laid else None
         edit = with_camera_sound(edit, heard=not song or self.camera_sound).adding(filter(None, [music]))
+        if self.split_edits and not song:  # a song's cuts stay on its beats
+            edit, shots = with_split_edits(edit, shots, state, section)
         added = to_otio(self.with_levels(edit, reporter, music, timeline), self.timeline_name)
         if existing:
             added = (overlaid if self.keep else continued)(existing.timeline, existing.folder, added)

@@ -41,7 +41,7 @@ def dead_air(event: Event, sound: Soundscape, pins: Sequence[Pin], shortest: int
     for own_db in level_db:
         room_db, voice_db = np.nanpercentile(own_db, [5, 98])
         loud = own_db > room_db + max((voice_db - room_db) / 2, _LEAST_RANGE_DB)
-        live |= smoothed(loud, TICK_HZ // 10) > 0.5  # a click or a creak is too short to count
+        live |= smoothed(loud, 3) > 0.5  # a murmured syllable counts, but not a click
     for pin in pins:
         live[round(pin.start_s * TICK_HZ) : round(pin.end_s * TICK_HZ)] = True
     dead: list[Frames] = []

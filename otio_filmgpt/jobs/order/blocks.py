@@ -10,9 +10,8 @@ import opentimelineio as otio
 from opentimelineio.opentime import RationalTime, TimeRange
 
 from otio_filmgpt.core.time import Range
-from otio_filmgpt.timeline.clock import seconds, time_at
+from otio_filmgpt.timeline.clock import seconds
 from otio_filmgpt.timeline.from_otio import range_s, view
-from otio_filmgpt.timeline.resolve_keys import LINK, said_of
 from otio_filmgpt.timeline.ripple import moving_tracks
 from otio_filmgpt.timeline.to_otio import gap
 
@@ -92,35 +91,3 @@ def _lay(track: otio.schema.Track, items: list[tuple[Range, otio.core.Composable
         track.append(item)
         faded_out = transition and end_s <= at_s
         at_s = max(at_s, start_s) if transition else end_s
-
-
-def unsplit(timeline: otio.schema.Timeline, rate: Fraction) -> otio.schema.Timeline:
-    """A copy with the sound cut at the picture's frame, wherever FilmGPT split the two within a pause.
-
-    Those shots can then part, and no picture or word changes.
-    """
-    result, heads, tails = timeline.deepcopy(), {}, {}
-    for track in result.video_tracks()[:1]:
-        for (before, _), (after, (cut_s, _)) in pairwise(_placed(track)):
-            ours = after.metadata.get("filmgpt", {})
-            if ours.get("split_over_words") is False and isinstance(frames := ours.get("split_frames"), int):
-                # By link and by time, so that what the editor has since trimmed stays as it is.
-                tails[said_of(before).get(LINK), cut_s - frames / rate] = cut_s
-                heads[said_of(after).get(LINK), cut_s - frames / rate] = cut_s
-    for track in result.audio_tracks() if heads else ():
-        items = [(span, item) for item, span in _placed(track) if not isinstance(item, otio.schema.Gap)]
-        straight = []
-        for (start_s, end_s), item in items:
-            link = said_of(item).get(LINK)
-            span = Range(heads.get((link, start_s), start_s), tails.get((link, end_s), end_s))
-            if link and span != (start_s, end_s):
-                start = item.trimmed_range().start_time
-                start += time_at(span.start_s - start_s, rate).rescaled_to(start.rate)
-                item.source_range = TimeRange(start, time_at(span.duration_s, rate))
-            straight.append((span if link else Range(start_s, end_s), item))
-        spans = [span for span, item in straight if not isinstance(item, otio.schema.Transition)]
-        if any(one.end_s > other.start_s for one, other in pairwise(spans)):
-            return timeline  # someone has laid other sound in the way
-        del track[:]
-        _lay(track, straight, rate)
-    return result

@@ -8,7 +8,7 @@ from otio_filmgpt.core.options import option
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.core.values import AbsolutePath
 from otio_filmgpt.jobs import Cut, Job
-from otio_filmgpt.jobs.order.blocks import Blocks, unsplit
+from otio_filmgpt.jobs.order.blocks import Blocks
 from otio_filmgpt.jobs.order.shuffle import likeliest_order
 from otio_filmgpt.model.folder import Model
 from otio_filmgpt.search.context import ContextShot
@@ -17,6 +17,7 @@ from otio_filmgpt.timeline.rate import timeline_rate
 from otio_filmgpt.timeline.read import read_timeline
 from otio_filmgpt.timeline.relink import relink
 from otio_filmgpt.timeline.sources import every_source
+from otio_filmgpt.timeline.unsplit import unsplit
 from otio_filmgpt.timeline.urls import anchor_urls
 
 MAX_SHOTS, MAX_CLIPS = 3000, 12_000

@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import groupby
+from pathlib import Path
 
 from otio_filmgpt.core.edit import CLIPPED_WORD, JUMP_CUT, Clip, Edit, Marker, Track, Why
+from otio_filmgpt.core.time import Range
 from otio_filmgpt.jobs.roughcut.pieces import Cutter, Piece, laid
 
 ANOTHER_TAKE = "another take"
@@ -22,6 +24,9 @@ class RoughDraft:
     others: Sequence[Piece] = ()  # readings that lie above the cut, disabled
     shots: Sequence[Piece] | None = None  # what is seen, where that is cut apart from the sound
     notes: Sequence[str] = ()
+    lines_of: Mapping[Path, Sequence[Range]] = field(
+        default_factory=dict
+    )  # for each single, when its owner speaks
 
     def with_rejected(self, in_place: bool) -> "RoughDraft":
         """With what was left out, disabled: each part before what was said next, or all at the end."""

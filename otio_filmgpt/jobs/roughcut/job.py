@@ -16,7 +16,7 @@ from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.core.options import option
 from otio_filmgpt.core.rates import commonest_rate
 from otio_filmgpt.core.reporter import Reporter
-from otio_filmgpt.core.split_edits import split_edits, split_edits_option
+from otio_filmgpt.core.split_edits import split_edits_option
 from otio_filmgpt.core.values import AbsolutePath, Seconds, Words
 from otio_filmgpt.footage.options import FileOptions
 from otio_filmgpt.footage.transcripts import SpeechOptions
@@ -26,7 +26,7 @@ from otio_filmgpt.jobs.roughcut.heard import hear, probed
 from otio_filmgpt.jobs.roughcut.pieces import Cutter
 from otio_filmgpt.jobs.roughcut.scene import scene
 from otio_filmgpt.jobs.roughcut.scripted import Scripted
-from otio_filmgpt.jobs.roughcut.splitting import handles
+from otio_filmgpt.jobs.roughcut.splitting import with_split_edits
 from otio_filmgpt.jobs.roughcut.unscripted import unscripted, with_doubts
 from otio_filmgpt.model.folder import Model
 from otio_filmgpt.search.conversation import Reactions
@@ -81,7 +81,7 @@ class Roughcut(LevelOptions, SpeechOptions, FileOptions, Job):
         if self.script:
             script = Scripted.of(lines, speech, verdicts, self.script)
             cutter = eased(cutter, (each.stretch for own in script.readings for each in own))
-            staged = scene(script, cutter, model, self.reactions, self.seed, reporter)
+            staged = scene(script, cutter, model, self.reactions, self.seed, self.split_edits, reporter)
             draft = staged or script.from_one_angle(cutter, reporter)
         else:
             draft = unscripted(cutter, verdicts, self.query, self.duration)
@@ -91,7 +91,7 @@ class Roughcut(LevelOptions, SpeechOptions, FileOptions, Job):
         for fault in draft.faults():
             reporter.warn(fault)
         write = partial(write_sentences, cutter.captions(draft.pieces))
-        edit = split_edits(draft.edit(), handles(cutter), self.seed) if self.split_edits else draft.edit()
+        edit = with_split_edits(draft, self.seed) if self.split_edits else draft.edit()
         timeline = to_otio(self.with_levels(edit, reporter), self.timeline_name)
         return Cut(timeline, side_files={self.captions: write} if self.captions else {})
 

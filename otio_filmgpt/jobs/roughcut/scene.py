@@ -44,7 +44,13 @@ class _Picture(NamedTuple):
 
 
 def scene(
-    script: Scripted, cutter: Cutter, model: Model, reactions: Reactions, seed: int, reporter: Reporter
+    script: Scripted,
+    cutter: Cutter,
+    model: Model,
+    reactions: Reactions,
+    seed: int,
+    splits: bool,
+    reporter: Reporter,
 ) -> RoughDraft | None:
     """None unless the lines were filmed from more than one set-up."""
     # A pause within a take is part of the performance, and to shorten it would be a jump cut.
@@ -75,9 +81,12 @@ def scene(
         f"{name}: {', '.join(dict.fromkeys(cutter.rolls[roll].path.name for roll in angle.rolls))}"
         for name, angle in zip(names, angles, strict=True)
     ]
-    return replace(
-        script.draft(played.readings, words, cutter, reporter), shots=list(played.shots(names)), notes=notes
-    )
+    singles = [(cutter.rolls[roll].path, each.person) for each in angles for roll in each.rolls]
+    lines_of = {
+        path: played.lines_of(who) for path, who in singles if (path, None) not in singles and who is not None
+    }
+    draft = script.draft(played.readings, words, cutter, reporter)
+    return replace(draft, shots=list(played.shots(names, splits)), notes=notes, lines_of=lines_of)
 
 
 class _Scene:
@@ -97,9 +106,9 @@ class _Scene:
             [*(int(at_s * cutter.rate) for at_s in starts_s), int(self._pieces[-1].end_s * cutter.rate)]
         )
 
-    def shots(self, names: Sequence[str]) -> Iterator[Piece]:
+    def shots(self, names: Sequence[str], splits: bool) -> Iterator[Piece]:
         direction, before = self._direction, None
-        for picture, first, end in _runs(self._pictures()):
+        for picture, first, end in _runs(self._pictures(splits)):
             middle = np.interp((first + end) / 2, self._edges, direction.edges)
             near = (shot for shot in direction.shots if direction.shown[shot.at_frame] == picture.angle)
             shot = min(near, key=lambda shot: abs(shot.at_frame + shot.frames / 2 - middle), default=None)
@@ -112,6 +121,10 @@ class _Scene:
             )
             yield replace(self._piece(picture, first, end), why=why)
             before = picture.angle
+
+    def lines_of(self, person: int) -> list[Range]:
+        spans = zip(pairwise(self._edges.tolist()), self._people, strict=True)
+        return [Range.of(first, end, self._cutter.rate) for (first, end), who in spans if who == person]
 
     def _reading(self, angle: int, column: int) -> Reading:
         reading = self._angles[angle].readings[self._direction.lines[column]]
@@ -158,8 +171,8 @@ class _Scene:
         edges = self._reading(voices[-1], len(voices) - 1).stretch.stop, reading.stretch.start
         return edges[0] == edges[1] or all(map(self._cutter.speech.pauses_at, edges))
 
-    def _pictures(self) -> list[_Picture]:
-        """For each frame of the cut."""
+    def _pictures(self, splits: bool) -> list[_Picture]:
+        """For each frame of the cut. Without `splits`, no picture runs on from its own sound, or into it."""
         direction, rate = self._direction, self._cutter.rate
         columns = np.repeat(np.arange(len(self._voices)), np.diff(self._edges)).tolist()
         pictures: list[_Picture] = []
@@ -175,7 +188,8 @@ class _Scene:
         ]
         for angle, first, end in (run for run in _runs(listeners) if run[0] >= 0):
             tried = self._listening(pictures, angle, first, end, columns[first])
-            if self._flaws(tried) <= self._flaws(pictures):
+            is_split = set(tried) <= set(pictures)
+            if self._flaws(tried) <= self._flaws(pictures) and (splits or not is_split):
                 pictures = tried
         return pictures
 
