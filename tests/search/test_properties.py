@@ -128,13 +128,14 @@ def frames_of(each):
     made, used = TAKES[Path(each.media_reference.target_url).name], each.source_range
     assert used.start_time.value.is_integer() and used.duration.value.is_integer() and used.duration.value > 0
     assert used.start_time.rate == float(made.rate)
-    speed = math.prod(Fraction(warp.time_scalar).limit_denominator(10**6) for warp in each.effects)
+    warps = (effect for effect in each.effects if isinstance(effect, otio.schema.LinearTimeWarp))
+    speed = math.prod(Fraction(warp.time_scalar).limit_denominator(10**6) for warp in warps)
     start = int(used.start_time.value) - made.first
     return start, start + int(used.duration.value) / exact_rate(used.duration.rate) * speed * made.rate
 
 
 def assert_sound(timeline, offered, rate=None):
-    """Whole frames at one rate, within the media and the marks, none twice, with sound under its picture."""
+    """Whole frames at one rate, within the media and the marks, none twice, with sound in sync below."""
     marked, used = defaultdict(set), defaultdict(list)
     for name, start, end in offered:
         marked[name].update(range(start, end))
@@ -147,11 +148,16 @@ def assert_sound(timeline, offered, rate=None):
         assert all(first[1] <= second[0] for first, second in pairwise(sorted(spans)))
 
     def places(tracks):
+        """Each clip's file, its frames, and when the file's first frame would play."""
         clips = (each for track in tracks for each in track.find_clips())
-        return {(c.name, frames_of(c), c.range_in_parent().start_time.to_seconds() // 1e-6) for c in clips}
+        timed = sorted((c.range_in_parent().start_time.to_seconds(), c.name, frames_of(c)) for c in clips)
+        return [(name, frames, at_s - frames[0] / TAKES[name].rate) for at_s, name, frames in timed]
 
-    heard = {place for place in places(timeline.video_tracks()) if TAKES[place[0]].sound}
-    assert places(timeline.audio_tracks()) == heard
+    heard = [place for place in places(timeline.video_tracks()) if TAKES[place[0]].sound]
+    reach_s = any("split_frames" in each.metadata.get("filmgpt", {}) for each in timeline.find_clips()) * 1
+    for (name, frames, zero_s), sound in zip(heard, places(timeline.audio_tracks()), strict=True):
+        assert (name, zero_s) == (sound[0], pytest.approx(sound[2]))
+        assert all(abs(a - b) <= reach_s * TAKES[name].rate for a, b in zip(frames, sound[1], strict=True))
     rates = {each.source_range.duration.rate for each in timeline.find_clips()}
     assert rates == {float(exact_rate(rate)) if rate else timeline.global_start_time.rate}
 
