@@ -15,6 +15,7 @@ from benchmarks.quality.roughcut_material import GOOD, PARTS, Part, made_talk, s
 from otio_filmgpt import Roughcut
 from otio_filmgpt.analysis.text.spelling import spelled
 from otio_filmgpt.core.arrays import runs
+from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.footage.transcripts import DEFAULT_SPEECH_MODEL, SpeechOptions, transcripts
 from otio_filmgpt.media.sound import probe_sound
 from tests.support.edits import span_s
@@ -127,7 +128,10 @@ def found_lines(path: Path, parts: list[Part], seed: int, model: str, show: bool
     lines, script = script_for(parts, seed), path.with_suffix(".txt")
     texts = [text for _, text in lines]
     script.write_text("\n".join([*texts[:3], _NEVER_SAID, *texts[3:]]), "utf-8")
-    result = Roughcut(sources=[path], script=script, speech_model=model).run(Quiet())
+    try:
+        result = Roughcut(sources=[path], script=script, speech_model=model).run(Quiet())
+    except FilmGPTError:  # it found none
+        return Counter(lines=len(lines), scripts=1)
     spans, sound = kept_spans(result.timeline), samples_of(path)
     played = list(dict.fromkeys(part for span in spans for part in parts if share_kept(part, [span]) > 0.1))
     checked = {part: scored([part], spans, sound, False)["good right"] for part in played}

@@ -85,6 +85,17 @@ def test_what_it_drops_can_stay_in_place_as_disabled_clips(interview):
         (["It cost fifteen pounds a week.", "Sorry.", "It cost fifty pounds a week."], [2]),
         ([OVEN, "The oven came from", FLOUR], [0, 2]),
         ([OVEN, "The oven, uh, came from from a ship."], [0]),
+        (
+            [
+                "We had a long problem",
+                "It's about,",
+                "about not finding out",
+                "we had a long problem",
+                "it's about...",
+                "about not finding out why.",
+            ],
+            [3, 4, 5],
+        ),
         ([OVEN, HEAT, OVEN, HEAT, FLOUR], [2, 3, 4]),
     ],
 )

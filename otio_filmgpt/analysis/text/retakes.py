@@ -10,7 +10,7 @@ from typing import NamedTuple
 from rapidfuzz import fuzz, process
 
 from otio_filmgpt.analysis.text.asides import ASIDE, SLATE, is_regret, unmeant
-from otio_filmgpt.analysis.text.speech import Speech
+from otio_filmgpt.analysis.text.speech import Speech, overlap
 from otio_filmgpt.analysis.text.spelling import NUMBER_WORDS
 
 FALSE_START, RETAKE = "false start", "retake"
@@ -48,6 +48,16 @@ class Verdicts:
     def drop(self, stretch: range, reason: str) -> None:
         self.reasons |= {at: reason for at in stretch if at not in self.reasons}
 
+    def leans_on(self, attempt: range, other: range) -> bool:
+        """Whether it went because `other` says the same, or what replaced it did. Both must not go."""
+        if attempt.start not in self.reasons:
+            return False
+        return attempt.start < other.start or any(
+            overlap(better, other) or self.leans_on(better, other)
+            for worse, better in self.replaced.items()
+            if attempt.start in worse
+        )
+
 
 def judge(speech: Speech) -> Verdicts:
     verdicts = Verdicts(unmeant(speech))
@@ -57,9 +67,7 @@ def judge(speech: Speech) -> Verdicts:
     tails = {speech.offsets[each.worse.stop] for each in repeats if not each.differs}
     for repeat in repeats:  # the latest first, so that what lies between two attempts is judged before them
         worse, better = repeat[:2]
-        if worse.start in verdicts.reasons or (
-            better.start in verdicts.reasons and better.start < worse.start
-        ):
+        if worse.start in verdicts.reasons or verdicts.leans_on(better, worse):
             continue
         regret = _regret(speech, worse, verdicts) if worse.start < better.start else range(0)
         kept = [at for at in repeat.between if at not in verdicts.reasons and at not in regret]
@@ -187,7 +195,13 @@ def _compared(speech: Speech, first: range, second: range, verdicts: Verdicts) -
         is_whole = speech.opens_at(first.stop) and stretch.stop <= second.stop and not is_regretted
         if is_whole and stumbles(speech, first) < stumbles(speech, second):
             return _Repeat(second, first, RETAKE, differs)
-        if is_regretted or not differs or len(speech.letters(second)) >= len(speech.letters(first)) - 2:
+        goes_on = len(speech.letters(range(second.stop, max(stretch.stop, second.stop)))) > _HEAD_LETTERS
+        if (
+            is_regretted
+            or goes_on
+            or not differs
+            or len(speech.letters(second)) >= len(speech.letters(first)) - 2
+        ):
             return _Repeat(first, range(second.start, max(stretch.stop, second.stop)), RETAKE, differs)
     if not is_regretted and len(speech.spelled(second)) > 2 and (echo := _echo(speech, second, first)):
         return _Repeat(second, first, FALSE_START if echo[0].stop < first.stop else RETAKE, echo[1])

@@ -18,6 +18,7 @@ from otio_filmgpt.jobs.roughcut.pieces import Cutter, Piece
 
 _MOST_OTHERS = 6  # readings above a line; every take of a long shoot would be a wall of tracks
 _NAMED_LINES = 30
+_LONG_LETTERS = 80  # chance never finds so long a line, however loosely
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,10 @@ class Scripted:
     def of(cls, lines: Sequence[Line], speech: Speech, verdicts: Verdicts, script: Path) -> "Scripted":
         lines = list(in_said_parts(lines, speech))
         readings = find_readings(lines, speech)
-        if not any(each.match >= CLOSE for own in readings for each in own):
+        every = (each for own in readings for each in own)
+        if not any(
+            each.match >= CLOSE or len(speech.letters(each.stretch)) >= _LONG_LETTERS for each in every
+        ):
             opening = speech.text(range(min(len(speech), 12)))
             raise FilmGPTError(
                 f'script: no line of {script} is said in this footage, which begins "{opening}". '
