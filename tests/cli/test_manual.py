@@ -51,7 +51,9 @@ KINDS = {
     "model": ("model",),
     "script": ("script",),
 }
-ONLY_PARSED = re.compile(r"--(data|scheduler|transnet|profile paper|device (cuda|tensorrt|coreml))\b")
+ONLY_PARSED = re.compile(
+    r"^transcribe |--(data|scheduler|transnet|profile paper|device (cuda|tensorrt|coreml))\b"
+)
 _done = set()
 
 
