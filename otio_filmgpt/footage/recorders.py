@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from pydantic import TypeAdapter
 
-from otio_filmgpt.analysis.sync.matching import Clock, Fingerprint, SyncedSound
+from otio_filmgpt.analysis.sync.matching import Clock, Fingerprint, SyncedSound, holds_throughout
 from otio_filmgpt.core import stored
 from otio_filmgpt.core.errors import MediaError
 from otio_filmgpt.core.recording import MediaInfo, Part, SoundInfo, Stamp
@@ -19,7 +19,7 @@ from otio_filmgpt.footage.listening import fingerprint
 from otio_filmgpt.footage.stamps import spelled_starts_s
 from otio_filmgpt.footage.workers import outcomes
 
-_VERSION = 1  # raise it when matching changes its results
+_VERSION = 2  # raise it when matching changes its results
 _LEAST_OVERLAP_S = 1
 _STAMP_ERROR_S = 0.1  # sound takes this long to cross a hall. More, and the timecode is wrong
 _NAMES_SHOWN = 5
@@ -151,7 +151,9 @@ def _compared(
             new, at_s = _fingerprint_of(take), stamped_s.get((take, sound))
             clock = None
             if new and synced:
-                clock = (at_s is not None and synced.confirm(new, at_s)) or synced.locate(new)
+                clock = None if at_s is None else synced.confirm(new, at_s)
+                if not clock and (sought := synced.locate(new)) and holds_throughout(own, new, sought):
+                    clock = sought
             advance(1 / len(takes))
             yield _Heard(clock, bool(new and new.is_eventful))
 

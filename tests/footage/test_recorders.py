@@ -105,6 +105,14 @@ def test_a_take_that_two_unrelated_files_claim_gets_neither(tmp_path, scene):
     assert any("one.wav and" in warning and "neither is used" in warning for warning in result.warnings)
 
 
+def test_one_phrase_in_common_is_no_match(tmp_path, scene):
+    film(tmp_path / "a.mp4", 8, 16, scene[1], rate=5)
+    other = room(20, 6)[0]
+    other[4 * RATE_HZ : 9 * RATE_HZ] = recorded(scene[0], 8, 13)
+    write_wave(tmp_path / "other.wav", [other])
+    assert [item.path.name for item in heard(Trim(sources=[tmp_path]).run().timeline)] == ["a.mp4"]
+
+
 @needs_voices
 def test_the_recorder_is_what_is_transcribed_and_cut(tmp_path):
     lines = ["We opened the bakery in the spring.", "The oven came from an old mill."]

@@ -9,6 +9,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -28,6 +29,9 @@ _MOST_DRIFT = 3e-4  # far beyond any working quartz clock
 _SURE = 0.999
 _COHERENT = 7.0  # standard deviations
 _LEAST_AGREEMENT = 0.3
+_WAVE_TICK = WAVE_HZ // TICK_HZ
+_THROUGHOUT = 0.85  # which leaves room for a rustle on a lapel
+_LEAST_SHARED_S = 3  # where one starts as the other ends
 _EVENTFUL_DB = 6.0  # between the loud and the quiet moments. A room's tone has less, and talk in it far more
 
 
@@ -216,18 +220,46 @@ class SyncedSound:
             both = np.arange(max(0, -at), min(len(ours), len(other.wave) - at))
             if len(both) < WAVE_HZ:
                 continue
-            # Without a taper the windows' own edges would match.
-            pair = np.stack([ours[both], other.wave[both + at]]) * np.sqrt(np.hanning(len(both))).astype("f4")
-            one, two = np.fft.rfft(pair, 1 << len(both).bit_length())
-            cross = one * two.conj()
-            # By phase alone, so that no loud note or hum outweighs the rest.
-            correlation = np.fft.irfft(cross / (np.abs(cross) + 1e-12))
-            near, around = (correlation[np.arange(-n, n)] for n in (int(_AGREEING_S * WAVE_HZ), WAVE_HZ // 2))
-            height = float(np.abs(near).max() / (1.48 * np.median(np.abs(around)) + 1e-4))
-            best = max(
-                best, (height, lag / TICK_HZ + float(len(near) // 2 - np.abs(near).argmax()) / WAVE_HZ)
-            )
+            height, later_s = _correlation(ours[both], other.wave[both + at])
+            best = max(best, (height, lag / TICK_HZ + later_s))
         return best
+
+
+def holds_throughout(recorder: Fingerprint, take: Fingerprint, clock: Clock) -> bool:
+    """Whether a short take that was found in a recorder's sound shares all of it, and not just a phrase.
+
+    Among hundreds of pairs, some will hold the same words or the same playback. So the camera must have heard
+    nearly every second in which the recorder is loud.
+    """
+    lag = round(clock.start_s * TICK_HZ)
+    first, end = max(0, -lag), min(take.rises.shape[1], recorder.rises.shape[1] - lag)
+    if end - first >= 3 * _WINDOW:  # there were windows enough to judge by
+        return True
+    edges = np.linspace(first, end, max(1, (end - first) // TICK_HZ) + 1).astype(int).tolist()
+    rows = []
+    for low, high in pairwise(edges):
+        own, other = take.rises[:, low:high], recorder.rises[:, low + lag : high + lag]
+        alike = np.sum(own * other) / np.sqrt(np.sum(own**2) * np.sum(other**2) + 1e-9)
+        waves = take.wave[low * _WAVE_TICK : high * _WAVE_TICK], recorder.wave[(low + lag) * _WAVE_TICK :]
+        height = _correlation(waves[0][: len(waves[1])], waves[1][: len(waves[0])])[0]
+        rows.append((recorder.level(np.array([low + lag, high + lag]) / TICK_HZ), alike, height))
+    levels, alike, heights = np.array(rows).T
+    shared = ((heights > _COHERENT) | (alike > _LEAST_AGREEMENT * alike.max()))[levels >= levels.max() / 3]
+    only_ends = end - first < min(take.rises.shape[1], recorder.rises.shape[1]) - TICK_HZ / 2
+    return bool(shared.mean() >= _THROUGHOUT and shared.sum() >= _LEAST_SHARED_S * only_ends)
+
+
+def _correlation(own: NDArray[np.float16], other: NDArray[np.float16]) -> tuple[float, float]:
+    """Of waves of one length: their best near peak in standard deviations, and its delay in `other`."""
+    # Without a taper the windows' own edges would match.
+    pair = np.stack([own, other]) * np.sqrt(np.hanning(len(own))).astype("f4")
+    one, two = np.fft.rfft(pair, 1 << max(len(own), WAVE_HZ).bit_length())
+    cross = one * two.conj()
+    # By phase alone, so that no loud note or hum outweighs the rest.
+    correlation = np.fft.irfft(cross / (np.abs(cross) + 1e-12))
+    near, around = (correlation[np.arange(-n, n)] for n in (int(_AGREEING_S * WAVE_HZ), WAVE_HZ // 2))
+    height = np.abs(near).max() / (1.48 * np.median(np.abs(around)) + 1e-4)
+    return float(height), float(len(near) // 2 - np.abs(near).argmax()) / WAVE_HZ
 
 
 def _spread(first: int, end: int, most: int) -> list[tuple[int, int]]:
