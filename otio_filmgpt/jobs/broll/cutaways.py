@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from otio_filmgpt.core.edit import JUMP_CUT
 from otio_filmgpt.core.time import Frames
-from otio_filmgpt.jobs.broll.ranges import GLIMPSE_S
+from otio_filmgpt.jobs.broll.ranges import GLIMPSE_S, TAKEN_IN_S
 from otio_filmgpt.model.relations import MEMORY_SHOTS
 from otio_filmgpt.search.constraints import thrifty
 from otio_filmgpt.search.context import ContextShot
@@ -64,7 +64,8 @@ class Cutaways:
     def _filled(self, state: State, span: Frames, visual: Visual, rivals: Sequence[Frames]) -> State:
         supply = int((state.free & visual.clear).sum() / state.collection.rate_hz * state.rate)
         fair = supply // (1 + sum(self.on_words or bool(self._hidden(rival)) for rival in rivals))
-        frames, count = min(span[1] - span[0], max(fair, self.section.shortest)), len(state.shots)
+        least = max(self.section.shortest, round(TAKEN_IN_S * state.rate) * self.on_words)
+        frames, count = min(span[1] - span[0], max(fair, least)), len(state.shots)
         is_scarce = bool(rivals) and supply < 1.5 * (frames + sum(end - start for start, end in rivals))
         match = state.weights.match * (visual.scores - visual.scores[visual.clear].max(initial=0))
         section = self.section.ruled(

@@ -13,7 +13,7 @@ from otio_filmgpt.analysis.text.subjects import phrases
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.core.time import Frames, merged, within, without
 from otio_filmgpt.jobs.broll.cutaways import Piece, Visual
-from otio_filmgpt.jobs.broll.ranges import GLIMPSE_S
+from otio_filmgpt.jobs.broll.ranges import GLIMPSE_S, TAKEN_IN_S
 
 if TYPE_CHECKING:
     from otio_filmgpt.footage.matching import Matcher
@@ -25,7 +25,6 @@ _SENTENCE_SHARE = 0.25  # of a phrase's score, since the sentence tells which se
 _LEAD_S = 0.15  # a picture that comes just before its word seems to come with it
 _LINGER_S = 0.25  # after the thought's last word, and after a join that it hides
 _HOLD_S = 2.5  # to hold on this long for a join is better than to cut to something that nobody mentioned
-_SHORTEST_S = 2.0  # a subject that ends its sentence stays this long, so that it can be taken in
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,7 @@ def find_mentions(
                 clear = matcher.clear(scores, among, strict=True)
                 if (scores[clear] >= (_THING_NATS if phrase.is_thing else _OTHER_NATS)).any():
                     start_s = max(phrase.start_s - _LEAD_S, 0)
-                    end_s = max(sentence.end_s + _LINGER_S, start_s + _SHORTEST_S)
+                    end_s = max(sentence.end_s + _LINGER_S, start_s + TAKEN_IN_S)
                     visual = Visual(phrase.text, clear, scores)
                     mentions.append(Mention(round(start_s * rate), round(end_s * rate), visual))
             advance(1)

@@ -15,6 +15,7 @@ from otio_filmgpt.timeline.places import notes
 from otio_filmgpt.timeline.soundtrack import Soundtrack
 
 GLIMPSE_S = 1  # less A-roll than this between two cutaways reads as a mistake
+TAKEN_IN_S = 2.0  # a subject that is mentioned stays this long, even if its sentence ends or it comes again
 _PAUSE_REACH_S = 0.4
 _MARKER_NAME = re.compile(r"\bb[- ]?roll\b", re.IGNORECASE)
 
