@@ -25,7 +25,7 @@ from otio_filmgpt.timeline.from_otio import view
 from tests.support.footage import make_take
 from tests.support.timelines import Quiet
 
-_SEEDS, _SHOTS, _LEAST_SPOKEN_S, _MOST_SPREAD_LU = (0, 1, 2), 20, 1, 2
+_SEEDS, _SHOTS, _LEAST_SPOKEN_S, _MOST_SPREAD_LU = (3, 4, 5), 20, 1, 2
 
 
 def speech_lufs(takes: Path, turns: dict[str, list[Range]], seed: int, levels: bool) -> list[float]:
@@ -71,7 +71,7 @@ def main(meetings: Path) -> int:
             print(
                 f"levels {levels}: spreads of {np.round(spreads, 1)} LU; {near} of {len(every)} within 1 LU"
             )
-        plain_s, first_s, again_s = (cut_s(takes, len(_SEEDS), levels) for levels in (False, True, True))
+        plain_s, first_s, again_s = (cut_s(takes, max(_SEEDS) + 1, levels) for levels in (False, True, True))
         print(f"CPU for a cut: {plain_s:.2f} s without levels, {first_s:.2f} s with, {again_s:.2f} s again")
     return int(max(spreads) > _MOST_SPREAD_LU)
 

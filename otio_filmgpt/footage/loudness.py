@@ -13,7 +13,7 @@ from otio_filmgpt.core.time import Range
 from otio_filmgpt.footage.cache import copy_at
 from otio_filmgpt.media.excerpts import excerpts
 
-_VERSION = 1  # raise it when measuring changes its results
+_VERSION = 2  # raise it when measuring changes its results
 _PIECE_S = 60  # a longer stretch is measured in pieces, so that hours of it need little memory
 _GATE_LU = 10  # as in BS.1770, what is this far below the mean does not count
 

@@ -23,7 +23,7 @@ DUCK_DB = -14.0
 _MOST_GAIN_DB = 30.0  # Resolve allows no more
 _MOST_LIFT_DB = 12.0  # of atmosphere, since faint atmosphere is mostly hiss
 _FAINTEST_LUFS = -60.0  # a fainter voice is someone in the background
-_CEILING_DB = -1.0
+_CEILING_DB = -3.0
 _TOLERANCE_LU = 2.0
 _DUCK_RAMP_S, _LEAST_RISE_S, _SONG_FADE_S = Fraction(2, 5), Fraction(1), Fraction(2)
 
@@ -133,7 +133,7 @@ def _measured(runs: Sequence[Run], reporter: Reporter) -> list[Loudness]:
 
 def _gain_db(own: Loudness, is_led: bool) -> float:
     """Where neither speech nor a song leads, as at a concert, other sound may be as loud as speech."""
-    if own.peak_db <= SILENT_LUFS:
+    if own.lufs <= SILENT_LUFS:
         return 0.0
     wanted_db = SPEECH_LUFS - own.lufs
     if not own.speech_s:

@@ -100,6 +100,20 @@ def test_speech_shots_in_a_preview_are_equally_loud_and_the_rest_is_below_them(t
 
 
 @needs_voices
+def test_a_knock_does_not_hold_speech_down_and_a_far_voice_is_not_brought_up(tmp_path):
+    voice = np.resize(talk([LINE], pause_s=0.2).sound, SHOT_S * HZ)
+    near, far = (voice * peak / np.abs(voice).max() for peak in (0.1, 0.002))
+    near[HZ : HZ + 8] = 0.8
+    infos = [
+        info_of(make_take(tmp_path / f"{n}.mov", SHOT_S, RATE, sound=np.float32([sound])))
+        for n, sound in enumerate((near, far))
+    ]
+    timeline = to_otio(levelled(in_a_row(infos), reporter := Quiet()), "cut")
+    assert lufs(stereo_mix(timeline, tmp_path, reporter)[:, : SHOT_S * HZ]) == pytest.approx(-23, abs=0.3)
+    assert (levels_of(timeline)[1].gain_db, reporter.said) == (12, "")
+
+
+@needs_voices
 def test_microphones_that_play_together_are_levelled_as_their_sum(takes, tmp_path):
     picture = in_a_row([takes["loud"]]).clips[0]
     mics = (replace(picture, track=Track(True, row), channels=((0, row),)) for row in (0, 1))

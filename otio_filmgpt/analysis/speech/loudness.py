@@ -15,12 +15,13 @@ _GATE_LUFS = -70.0  # the meter passes over anything below this
 _TICK_HZ = 20
 _PAUSE_S = 0.5  # a shorter one is part of the speech
 _LEAST_SPEECH_S = 0.25
-_HEARD_LUFS = -20.0  # the voice detector gets everything at this loudness, so it finds faint speech too
+_KNOCK_SAMPLES = SAMPLE_RATE_HZ // 100
+_HEARD_LUFS = -14.0  # the voice detector gets everything at this loudness, so it finds faint speech too
 
 
 class Loudness(NamedTuple):
     lufs: float
-    peak_db: float
+    peak_db: float  # leaving aside a knock or a click
     speech_s: list[tuple[float, float]]  # from the head of the stretch
 
 
@@ -28,7 +29,9 @@ def measure(sound: Stereo) -> Loudness:
     if (peak := float(np.abs(sound).max(initial=0))) < 10 ** (SILENT_LUFS / 20):
         return Loudness(SILENT_LUFS, SILENT_LUFS, [])
     # At full scale, the meter's gate cannot hide a faint recording. Its blocks need 0.4 s of sound.
-    peak_db, full = 20 * float(np.log10(peak)), sound / peak
+    scale_db, full = 20 * float(np.log10(peak)), sound / peak
+    held = np.quantile(np.abs(full).max(axis=0), max(0.99, 1 - _KNOCK_SAMPLES / full.shape[1]))
+    peak_db = scale_db + 20 * float(np.log10(max(held, 1e-3)))
     own_lufs = lufs(np.tile(full, -(-SAMPLE_RATE_HZ // 2 // sound.shape[1])))
     # The sides may cancel if they are added.
     louder = full[int(np.square(full).sum(axis=1).argmax())]
@@ -42,7 +45,7 @@ def measure(sound: Stereo) -> Loudness:
             (spans_s.pop()[0] if spans_s and start_s - spans_s[-1][1] < _PAUSE_S else start_s, end_s)
         )
     return Loudness(
-        own_lufs + peak_db, peak_db, [span for span in spans_s if span[1] - span[0] >= _LEAST_SPEECH_S]
+        own_lufs + scale_db, peak_db, [span for span in spans_s if span[1] - span[0] >= _LEAST_SPEECH_S]
     )
 
 
