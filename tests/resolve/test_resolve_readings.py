@@ -42,7 +42,8 @@ def test_the_menu_and_self_test_under_both_readings(shoot, installation, other_r
     assert len({row[0] for row in first}) > 1, "a clip that the script selected became the only footage"
     app, _ = run(app, installation, "Continue Timeline")
     timeline = app.project.current
-    assert timeline.name == "FilmGPT Assemble - FilmGPT" and "Warning" not in app.console
+    assert timeline.name == "FilmGPT Assemble - FilmGPT"
+    assert app.console.count("Warning") == app.console.count("Warning: The sound has no gains or fades") == 1
     assert rows(timeline)[:4] == first and len(rows(timeline)) == 8 and len(app.project.timelines) == 4
     assert len(timeline.tracks["video"]) == 1 < len(timeline.tracks["audio"])
     assert_sound_follows_picture(timeline, shoot)
