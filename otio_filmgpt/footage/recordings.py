@@ -1,17 +1,21 @@
 """From files to recordings: split files are joined, and a recorder goes with the takes that it covers."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from fractions import Fraction
 from itertools import pairwise
 from pathlib import Path
 
 from otio_filmgpt.core.rates import exact_rate
 from otio_filmgpt.core.recording import File, MediaInfo, SoundInfo
 from otio_filmgpt.core.reporter import Advance, Reporter
+from otio_filmgpt.core.time import merged, within
 from otio_filmgpt.footage.cache import identify
 from otio_filmgpt.footage.chapters import joined
 from otio_filmgpt.footage.probing import sound_info
 from otio_filmgpt.footage.source import Source
 from otio_filmgpt.footage.workers import for_each
+
+_RUN_UP_S = 30  # a recorder always rolls for a little longer than the camera
 
 
 def as_recordings(
@@ -54,6 +58,20 @@ def as_recordings(
     if spare:
         advice = ". Name any that should be cut by itself" * cuts_sound
         reporter.warn(f"no take was matched to {listed(spare)}, so that sound is not used{advice}")
+    for sound in (sound for sound in sounds if cuts_sound and sound in used):
+        filmed = merged(
+            (-part.at_s, take.duration_s - part.at_s)
+            for take in takes
+            for part in take.separate
+            if part.file == sound
+        )
+        filmed_s = sum(
+            end_s - start_s for start_s, end_s in within(filmed, [(Fraction(0), sound.duration_s)])
+        )
+        if (unseen_s := float(sound.duration_s - filmed_s)) > _RUN_UP_S:
+            reporter.warn(
+                f"no take covers {unseen_s:.0f} s of {sound.path}. For those words, give it by itself"
+            )
     kept = {sound.path for sound in sounds if sound not in used and sound not in spare}
     found |= {take.path: take for take in takes}
     return {path: file for path, file in found.items() if isinstance(file, MediaInfo) or path in kept}

@@ -12,7 +12,7 @@ from otio_filmgpt.core.recording import Recording
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.core.time import Range
 from otio_filmgpt.footage.probing import media_info
-from otio_filmgpt.footage.recordings import with_sound_files
+from otio_filmgpt.footage.recordings import as_recordings, with_sound_files
 from otio_filmgpt.footage.source import Source
 from otio_filmgpt.jobs.broll.aroll import read_aroll
 from otio_filmgpt.media.sound import probe_sound, sound_blocks
@@ -177,6 +177,9 @@ def test_a_recorder_whose_clock_drifts_is_heard_and_cut_in_sync(tmp_path):
     take = make_take(tmp_path / "a.mp4", 140, 1, sound=recorded(far, 5, 145)[None])
     boom = write_wave(tmp_path / "boom.wav", [recorded(near, 0, 149, 280)])
     (info,) = with_sound_files([media_info(take)], [Source(boom)], Reporter()).values()
+    short = media_info(film(tmp_path / "short.mp4", 0, 9, far, rate=1))
+    as_recordings([short, probe_sound(boom)], [], reporter := Reporter(), cuts_sound=True)
+    assert reporter.warnings == [f"no take covers 140 s of {boom}. For those words, give it by itself"]
     last = np.concatenate(list(sound_blocks(info)))[138 * RATE_HZ :][:4000]
     late_s = np.correlate(recorded(near, 142.9, 143.35), last).argmax() / RATE_HZ - 0.1
     assert abs(late_s) < 0.015  # its microphone is up to 12 ms nearer
