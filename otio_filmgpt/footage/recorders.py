@@ -20,7 +20,7 @@ from otio_filmgpt.footage.stamps import spelled_starts_s
 from otio_filmgpt.footage.workers import outcomes
 
 _VERSION = 2  # raise it when matching changes its results
-_LEAST_OVERLAP_S = 1
+_LEAST_OVERLAP_S = Fraction(1)
 _STAMP_ERROR_S = 0.1  # sound takes this long to cross a hall. More, and the timecode is wrong
 _NAMES_SHOWN = 5
 

@@ -17,7 +17,9 @@ from otio_filmgpt.footage.source import Source
 from otio_filmgpt.jobs.broll.aroll import read_aroll
 from otio_filmgpt.media.sound import probe_sound, sound_blocks
 from otio_filmgpt.timeline import resolve_keys
+from otio_filmgpt.timeline.read import read_timeline
 from otio_filmgpt.timeline.to_otio import to_otio
+from otio_filmgpt.timeline.urls import media_path
 from tests.support.crews import ltc
 from tests.support.footage import NTSC, NTSC_FILM, make_take
 from tests.support.multicam_events import RATE_HZ, film, items, recorded, staged, write_wave
@@ -206,3 +208,14 @@ def test_j_and_l_cuts_are_made_over_a_recorder_too(tmp_path):
     cuts = [Roughcut(sources=[tmp_path], seed=seed).run().timeline for seed in range(3)]
     assert [item.path.name for item in heard(cuts[0])] == ["boom 0.wav", "boom 1.wav"]
     assert any(items(cut.tracks[0])[1].start_s != heard(cut)[1].start_s for cut in cuts)
+
+
+@pytest.mark.parametrize("suffix", [".xml", ".aaf"])
+def test_other_formats_play_the_recorder_and_not_the_buzz(tmp_path, scene, suffix):
+    make_take(tmp_path / "a.mp4", 4, sound=np.stack([ltc("10:00:01:00", 4), recorded(scene[1], 1, 5)]))
+    boom = write_wave(tmp_path / "boom.wav", [recorded(scene[0], 0, 9)], TEN_S)
+    Trim(sources=[tmp_path], output=(cut := tmp_path / f"cut{suffix}")).run()
+    clips = [
+        clip for track in read_timeline(cut, None, Reporter()).audio_tracks() for clip in track.find_clips()
+    ]
+    assert [media_path(clip, tmp_path) for clip in clips if clip.enabled] == [boom]
