@@ -52,7 +52,7 @@ def lead_s(timeline, sound):
     return sound.source_s - picture.source_s - (sound.start_s - picture.start_s)
 
 
-@pytest.mark.parametrize("job", [Trim, lambda **options: Assemble(shots=3, **options)])
+@pytest.mark.parametrize("job", [Trim, lambda **options: Assemble(shots=3, split_edits=False, **options)])
 def test_the_recorder_is_heard_and_the_cameras_sound_is_disabled_beside_it(tmp_path, scene, job):
     film(tmp_path / "a.mp4", 3.37, 9.37, scene[1])
     film(tmp_path / "b.mp4", 14.5, 20.5, scene[1], place=1)
