@@ -1,4 +1,4 @@
-"""The shape of a first cut: `python -m benchmarks.quality.story RUSHES FOLDER [tuning|test]`.
+"""The shape of a first cut: `python -m benchmarks.quality.story RUSHES FOLDER`.
 
 Each day has five events, built from real takes. It is cut as a camera would leave it: dated, undated with a
 folder for each event, and undated in one folder.
@@ -21,11 +21,11 @@ from otio_filmgpt.core.reporter import QuietReporter
 from tests.support.edits import picture_clips, span_s
 
 _EDIT_S, _SEEDS, _DAYS = 60, 8, 3
-# A shoot is the takes whose names start alike. No setting was chosen on the days of `test`.
-_SHOOTS = {
-    "tuning": "bedroom kit face tripod_people handheld_hikers gopro demo_cups tripod_carpark talk_book",
-    "test": "blueroom webcam6fps phone_chair talk_web handheld_drone broll tripod_bot tripod_lab demo_blocks",
-}
+# A shoot is the takes whose names start alike. Each of the first has enough footage to be an event alone.
+_LONG = "bedroom kit face blueroom webcam6fps tripod_people tripod_car tripod_bot "
+_LONG += "phone_chair talk_book handheld_hikers"
+_SHORT = "gopro demo_cups demo_blocks talk_web handheld_drone broll tripod_lab "
+_SHORT += "phone_rug handheld_desk webcam_sign"
 _LAYOUTS = ("dated", "folders", "one folder")
 # Model-labelled: takes from one position. Any other take is a set-up of its own.
 _SETUPS = ("bedroom", "face", "blueroom_01 blueroom_02", "blueroom_03 blueroom_04")
@@ -44,18 +44,13 @@ def _setup(take: str) -> str:
     return next((setup for setup in _SETUPS if take.startswith(tuple(setup.split()))), take)
 
 
-def _day(
-    rushes: Path, folder: Path, shoots: list[str], layout: str, seed: int
-) -> dict[Path, tuple[str, int, float]]:
+def _day(rushes: Path, folder: Path, layout: str, seed: int) -> dict[Path, tuple[str, int, float]]:
     """Each file's take, event and time. In one folder, only its place can tell an event, so it has one."""
     rng, truth, time_s = np.random.default_rng(seed), dict[Path, tuple[str, int, float]](), 9 * 3600.0
-    drawn = rng.permutation(shoots).tolist()
-    drawn.sort(
-        key=lambda shoot: -sum(path.stat().st_size for path in rushes.glob(f"{shoot}*.mp4")) * rng.random()
-    )
-    for event, first in enumerate(rng.permutation(5)):
+    long, short = (rng.permutation(shoots.split()).tolist() for shoots in (_LONG, _SHORT))
+    for event in range(5):
         time_s += int(rng.integers(1800, 7200))
-        for shoot in drawn[first::5][: 1 if layout == "one folder" else 2]:
+        for shoot in rng.permutation([long[event], *short[event : event + (layout != "one folder")]]):
             for path in sorted(rushes.glob(f"{shoot}*.mp4")):
                 time_s += int(rng.integers(100, 300))
                 when = datetime(2025, 6, 14) + timedelta(seconds=time_s)
@@ -104,9 +99,9 @@ def _counts(shots: list[Shown], junk_s: dict[str, list[list[float]]]) -> dict[st
 @click.command()
 @click.argument("rushes", type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path))
 @click.argument("folder", type=click.Path(file_okay=False, resolve_path=True, path_type=Path))
-@click.argument("part", default="test", type=click.Choice(list(_SHOOTS)))
 @click.option("--seeds", default=_SEEDS)
-def main(rushes: Path, folder: Path, part: str, seeds: int) -> None:
+@click.option("--first-day", default=100, help="No setting was chosen on the days from 100 on.")
+def main(rushes: Path, folder: Path, seeds: int, first_day: int) -> None:
     with (rushes / "LABELS.tsv").open(encoding="utf-8") as file:
         rows = list(csv.DictReader((line for line in file if not line.startswith("#")), delimiter="\t"))
     junk_s = {
@@ -116,8 +111,8 @@ def main(rushes: Path, folder: Path, part: str, seeds: int) -> None:
     }  # fmt: skip
     for layout in _LAYOUTS:
         totals, shared, behind = dict[str, float](), [], []
-        for day in range(_DAYS):
-            truth = _day(rushes, own := folder / part / f"{layout} {day}", _SHOOTS[part].split(), layout, day)
+        for day in range(first_day, first_day + _DAYS):
+            truth = _day(rushes, own := folder / f"{layout} {day}", layout, day)
             first, *others = cuts = [list(_cut(own, truth, seed)) for seed in range(seeds)]
             for name, count in (pair for shots in cuts for pair in _counts(shots, junk_s).items()):
                 totals[name] = totals.get(name, 0) + count

@@ -73,7 +73,7 @@ class Chapters:
                 else:
                     now_s = order.clock_s[step] + order.speed[step] * shot.frames / rate
                     slot = slot.starting(order.clock_s >= now_s - 1e-6)
-            needs = (wanted, wanted) if is_exact else (wanted - typical / 3, vital)
+            needs = (wanted, wanted) if is_exact else (wanted - typical / 3 * (stretch == 1), vital)
             slot = slot.judged(
                 *self._spread(chapter, now_s, wanted, *needs),
                 *self._lead(state, chapter, slot, wanted, later_most),
@@ -81,7 +81,7 @@ class Chapters:
             if not slot.made and (share >= 2 * typical or at_frame == 0 or chapter.establishes):
                 slot = slot.judged(wide(state))
             if hole.ends_edit and number == len(self.chapters) - 1 and not chapter.moment:
-                slot = slot.judged(*self._closing(state, left))
+                slot = slot.judged(*self._closing(state, slot, left))
             # A scene would rather open on a jump cut than be left out.
             rule = no_jump_cut if chapter.least and not slot.made else never_jumps
             for timed in self._timed(
@@ -171,16 +171,22 @@ class Chapters:
             jumps = state.jumps_with(ContextShot(following.take, following.steps[:1]))
             yield Term("lead", shown=-state.weights.jump_ahead * jumps)
 
-    def _closing(self, state: State, left: int) -> Iterator[Term]:
-        """The last shot is held, and is better wide."""
-        held, is_counted = self._closing_frames, self.planner.hole.frames is None
+    def _closing(self, state: State, slot: Slot, left: int) -> Iterator[Term]:
+        """The last shot is held, and is better wide. A phrase that would spoil the ending is not taken."""
+        planner, cost = self.planner, -np.inf if slot.pauses else _SCRAP_NATS
+        held, is_counted = min(self._closing_frames, planner.total), planner.hole.frames is None
 
-        def nats(_: int, frames: NDArray[np.int64]) -> Nats:
-            return _SCRAP_NATS * (frames < held if is_counted else (frames < left) & (left - frames < held))
+        def nats(step: int, frames: NDArray[np.int64]) -> Nats:
+            if is_counted:
+                return np.where(frames < held, cost, 0)
+            end_s = planner.order.clock_s[step] + planner.order.speed[step] * frames / float(state.rate)
+            is_last = self.chapters[-1].most.after(end_s, planner.order.setup_of[step]) == 0
+            too_soon = is_last & bool(slot.pauses) & (frames < left) & (left <= slot.longest)
+            return np.where(too_soon | (np.where(frames < left, left - frames, frames) < held), cost, 0)
 
-        if not is_counted or left <= self.planner.typical:
+        if not is_counted or left <= planner.typical:
             yield Term("closing", length=nats)
-        if left <= 1.5 * self.planner.typical:
+        if left <= 1.5 * planner.typical:
             yield wide(state)
 
     def _moment(self, number: int, moment: Moment, state: State) -> Section:
@@ -232,5 +238,5 @@ class Chapters:
         """What must be left for the later scenes, the closing shot among them."""
         least, last = [chapter.least for chapter in self.chapters[number + 1 :]], self.chapters[-1]
         if least and self.planner.hole.frames and self.planner.hole.ends_edit and not last.moment:
-            least[-1] = max(least[-1], min(last.share, self._closing_frames))
+            least[-1] = max(least[-1], min(last.most_frames, self._closing_frames, self.planner.spare / 2))
         return math.ceil(sum(least))
