@@ -1,20 +1,23 @@
 """The media linker's work over one read."""
 
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cached_property, partial
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import opentimelineio as otio
+from numpy.typing import NDArray
 
 from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.core.options import option
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.core.values import AbsolutePath
 from otio_filmgpt.footage.collection import Collection
-from otio_filmgpt.footage.findings import findings
-from otio_filmgpt.footage.options import DEFAULT_TEXT_MODEL, found_text_model, verify_option
+from otio_filmgpt.footage.options import DEFAULT_TEXT_MODEL, found_text_model, thorough_option, verify_option
+from otio_filmgpt.footage.shoot import load_as_needed
+from otio_filmgpt.model.folder import Model
 from otio_filmgpt.model.options import ModelOptions
 from otio_filmgpt.search.shot import Shot
 from otio_filmgpt.search.verifying import until_verified
@@ -22,13 +25,14 @@ from otio_filmgpt.timeline.read import as_timeline
 from otio_filmgpt.timeline.relink import Relinker, is_offline
 from otio_filmgpt.timeline.sources import every_source, read_sources
 from otio_filmgpt_adapters.slot_words import SlotWords
-from otio_filmgpt_adapters.slots import fill_slots, is_slot
+from otio_filmgpt_adapters.slots import fill_slots, is_slot, worth_decoding
 
 
 class Link(ModelOptions):
     footage: AbsolutePath | None = option(None, "A folder, or an OTIO collection or timeline.", "FOLDER")
     text_model: str = option(DEFAULT_TEXT_MODEL, "The model that matches a slot's words.", "NAME")
     verify: bool = verify_option()
+    thorough: bool = thorough_option()
     seed: int = option(0, "The same seed gives the same shots; another gives others.", "N", ge=0)
 
 
@@ -40,7 +44,6 @@ class Linking:
         self._options = Link.parse({name: str(value) for name, value in arguments.items()})
         self._reporter = Reporter()
         self._done: set[otio.core.Item] = set()
-        self._offer = cache(self._read_offer)
 
     def link_around(self, clip: otio.schema.Clip) -> None:
         """Link every clip that shares a timeline with this one, unless that is done."""
@@ -67,14 +70,22 @@ class Linking:
     def _filled(self, root: otio.core.Item) -> tuple[otio.schema.Timeline, Sequence[Shot]]:
         """The linker is never shown the Timeline, so it works on a copy inside one of its own."""
         timeline, options, reporter = as_timeline(root.deepcopy()), self._options, self._reporter
-        collection, words = self._offer(frozenset([*findings().unreadable, *findings().damaged.items()]))
-        shots = fill_slots(timeline, collection, words, options.seed, reporter)
+        words = partial(SlotWords, text_model=found_text_model(options.text_model), reporter=reporter)
+
+        def choose(collection: Collection) -> NDArray[np.bool_]:
+            return worth_decoding(timeline, collection, words(collection, hopeful=True), reporter)
+
+        sources = read_sources(self._footage, None, reporter)
+        if options.thorough:
+            collection = Collection.load(sources, self._model, reporter, by_file=True)
+        else:
+            collection = load_as_needed(sources, self._model, reporter, choose, with_sound=True, by_file=True)
+        shots = fill_slots(timeline, collection, words(collection), options.seed, reporter)
         return timeline, shots if options.verify else ()
 
-    def _read_offer(self, _without: frozenset[object]) -> tuple[Collection, SlotWords]:
-        sources = read_sources(self._footage, None, self._reporter)
-        collection = Collection.load(sources, self._options.open_model(), self._reporter, by_file=True)
-        return collection, SlotWords(collection, found_text_model(self._options.text_model), self._reporter)
+    @cached_property
+    def _model(self) -> Model:
+        return self._options.open_model()
 
     @property
     def _footage(self) -> list[Path]:

@@ -16,8 +16,17 @@ from otio_filmgpt.search.state import State
 
 
 class SlotWords:
-    def __init__(self, collection: Collection, text_model: str, reporter: Reporter) -> None:
+    def __init__(
+        self, collection: Collection, text_model: str, reporter: Reporter, *, hopeful: bool = False
+    ) -> None:
         self._collection, self._text_model, self._reporter = collection, text_model, reporter
+        self._hopeful = hopeful
+
+    def showing(self, words: str) -> NDArray[np.bool_]:
+        """[steps] that clearly show the words. There are none without words or without a text model."""
+        if not words or isinstance(self._matcher, FilmGPTError):
+            return np.zeros(len(self._collection), bool)
+        return self._matcher.clear(self._matcher.scores(words))
 
     def shown(self, words: str, where: str, state: State, slot: Slot) -> Iterator[Slot]:
         """A constraint that yields, with a warning, where no footage shows the words for long enough."""
@@ -34,7 +43,7 @@ class SlotWords:
     def _matcher(self) -> Matcher | FilmGPTError:
         """The fault is kept too, so that a missing text model is looked for only once."""
         try:
-            return Matcher(self._collection, self._text_model, self._reporter)
+            return Matcher(self._collection, self._text_model, self._reporter, hopeful=self._hopeful)
         except FilmGPTError as error:
             return error
 

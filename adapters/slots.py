@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import opentimelineio as otio
+from numpy.typing import NDArray
 from opentimelineio.opentime import RationalTime, TimeRange
 
 from otio_filmgpt.core.edit import JUMP_CUT
@@ -17,8 +19,9 @@ from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.core.time import Range
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.search.context import ContextShot
-from otio_filmgpt.search.options import usual_section
+from otio_filmgpt.search.options import PaceOptions, usual_section
 from otio_filmgpt.search.search import search
+from otio_filmgpt.search.shortlist import few_more
 from otio_filmgpt.search.shot import RELAXED, Shot
 from otio_filmgpt.search.slot import Nats, Slot, Term
 from otio_filmgpt.search.state import State
@@ -33,6 +36,7 @@ from otio_filmgpt_adapters.slot_words import SlotWords, last_steps
 
 _NAME = re.compile(r"\s*filmgpt\s*(?::(.*))?", re.IGNORECASE | re.DOTALL)
 _FALLBACK_RATE = Fraction(24)
+_LEAST_CHOICES = 4  # stretches, since the shots on both sides each rule some out
 
 
 def is_slot(clip: otio.schema.Clip) -> bool:
@@ -95,6 +99,24 @@ def fill_slots(
             "a sound slot stays empty unless it lies exactly under a picture slot whose shot has sound"
         )
     return state.shots
+
+
+def worth_decoding(
+    timeline: otio.schema.Timeline, collection: Collection, words: SlotWords, reporter: Reporter
+) -> NDArray[np.bool_]:
+    """The [steps] of large footage to read next: enough for all the slots, and for each one's words."""
+    folder, lengths_s = Path.cwd(), defaultdict[str, list[float]](list)
+    for use in uses(timeline.tracks, folder):
+        if is_slot(use.clip):
+            for text in {"", _words(use.clip)}:
+                lengths_s[text].append(float(_needed(use).duration_s))
+    free = ~collection.steps_within(Existing(timeline, folder, collection, reporter).spent())
+    wanted = np.zeros(len(collection), bool)
+    for text, own in lengths_s.items():
+        pacing = PaceOptions.model_construct(min_shot=max(1, *own))
+        among = free & words.showing(text) if text else free
+        wanted |= few_more(collection, sum(own), pacing, among, 1 if text else _LEAST_CHOICES)
+    return wanted
 
 
 def _visible(timeline: otio.schema.Timeline) -> list[Segment]:

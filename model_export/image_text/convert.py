@@ -6,8 +6,10 @@ Only JSON and safetensors are read. A failure leaves its reason as the last line
 import json
 import math
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import onnx
@@ -47,24 +49,26 @@ def convert(name: str, folder: Path) -> None:
     length = text["max_position_embeddings"]
     tokenizer.enable_truncation(length)
     tokenizer.enable_padding(length=length, pad_id=tokenizer.token_to_id(padding) if padding else 0)
-    with safe_open(_file(name, "model.safetensors"), "numpy") as file:
+    checkpoint = _file(name, "model.safetensors")
 
-        def weights(key: str) -> np.ndarray:
+    def weights(key: str) -> np.ndarray:
+        with safe_open(checkpoint, "numpy") as file:  # what an open one has read stays in memory
             return file.get_tensor(key).astype(np.float32, copy=False)
 
-        folder.mkdir()
-        mean, deviation = preparing["image_mean"], preparing["image_std"]
-        _save(picture_tower(weights, picture, is_clip, mean, deviation), folder / PICTURE_GRAPH)
-        _save(text_tower(weights, text, is_clip), folder / TEXT_GRAPH)
-        scale = math.exp(weights("logit_scale").item())
+    folder.mkdir()
+    mean, deviation = preparing["image_mean"], preparing["image_std"]
+    _save(partial(picture_tower, weights, picture, is_clip, mean, deviation), folder / PICTURE_GRAPH)
+    _save(partial(text_tower, weights, text, is_clip), folder / TEXT_GRAPH)
+    scale = math.exp(weights("logit_scale").item())
     tokenizer.save(str(folder / TOKENIZER))
     settings = Settings(kind=kind, side_px=picture["image_size"], logit_scale=scale)
     (folder / SETTINGS).write_text(settings.model_dump_json())
 
 
-def _save(graph: onnx.ModelProto, path: Path) -> None:
+def _save(tower: Callable[[BinaryIO], onnx.ModelProto], path: Path) -> None:
     """The weights go in a second file, since a graph may not pass 2 GB."""
-    onnx.save(graph, path, save_as_external_data=True, location=f"{path.stem}.weights")
+    with path.with_suffix(".weights").open("wb") as store:
+        path.write_bytes(tower(store).SerializeToString())
 
 
 def _json(name: str, file: str) -> Any:

@@ -1,7 +1,8 @@
 """The picture tower and the text tower of SigLIP and CLIP, each for one input at a time."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from pathlib import Path
+from typing import Any, BinaryIO
 
 import numpy as np
 import onnx
@@ -10,13 +11,15 @@ from onnx import TensorProto, helper, numpy_helper
 
 Weights = Callable[[str], NDArray[np.float32]]
 _OPSET, _IR_VERSION = 20, 9
+_LARGE_BYTES = 1024
 
 
 class _Graph:
     """Operators in the making. A value is its name; states are [tokens, width]."""
 
-    def __init__(self, weights: Weights, config: Mapping[str, Any]) -> None:
-        self.weights, self.config = weights, config
+    def __init__(self, weights: Weights, config: Mapping[str, Any], store: BinaryIO) -> None:
+        """Large constants go straight into `store`, a file beside the graph, so that none is held."""
+        self.weights, self.config, self._store = weights, config, store
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[onnx.TensorProto] = []
 
@@ -27,8 +30,26 @@ class _Graph:
 
     def _constant(self, value: ArrayLike) -> str:
         array = np.asarray(value)
-        array = array.astype(np.float32 if array.dtype.kind == "f" else np.int64)
-        self._constants.append(numpy_helper.from_array(array, name := f"c{len(self._constants)}"))
+        array = array.astype(np.float32 if array.dtype.kind == "f" else np.int64, order="C", copy=False)
+        name = f"c{len(self._constants)}"
+        if array.nbytes < _LARGE_BYTES:
+            self._constants.append(numpy_helper.from_array(array, name))
+            return name
+        tensor = TensorProto(
+            name=name,
+            dims=array.shape,
+            data_type=helper.np_dtype_to_tensor_dtype(array.dtype),
+            data_location=TensorProto.EXTERNAL,
+        )
+        place = {
+            "location": Path(self._store.name).name,
+            "offset": self._store.tell(),
+            "length": array.nbytes,
+        }
+        for key, text in place.items():
+            tensor.external_data.add(key=key, value=str(text))
+        self._store.write(array.data)
+        self._constants.append(tensor)
         return name
 
     def linear(self, states: str, key: str) -> str:
@@ -88,10 +109,15 @@ class _Graph:
 
 
 def picture_tower(
-    weights: Weights, config: Mapping[str, Any], is_clip: bool, mean: list[float], deviation: list[float]
+    weights: Weights,
+    config: Mapping[str, Any],
+    is_clip: bool,
+    mean: list[float],
+    deviation: list[float],
+    store: BinaryIO,
 ) -> onnx.ModelProto:
     """From `pixels`, RGB bytes [side, side, 3]. `mean` and `deviation` are by channel, from 0 to 1."""
-    graph, side_px, own = _Graph(weights, config), config["image_size"], "vision_model.embeddings"
+    graph, side_px, own = _Graph(weights, config, store), config["image_size"], "vision_model.embeddings"
     pixels = graph.op("Sub", graph.op("Cast", "pixels", to=TensorProto.FLOAT), 255.0 * np.array(mean))
     pixels = graph.op("Transpose", graph.op("Div", pixels, 255.0 * np.array(deviation)), perm=[2, 0, 1])
     kernel = [weights(f"{own}.patch_embedding.{part}") for part in ("weight", "bias")[: 2 - is_clip]]
@@ -125,9 +151,15 @@ def _probed(graph: _Graph, states: str, head: str) -> str:
     return graph.op("Add", row, graph.mlp(graph.norm(row, f"{head}.layernorm"), f"{head}.mlp"))
 
 
-def text_tower(weights: Weights, config: Mapping[str, Any], is_clip: bool) -> onnx.ModelProto:
+def text_tower(
+    weights: Weights, config: Mapping[str, Any], is_clip: bool, store: BinaryIO
+) -> onnx.ModelProto:
     """From `tokens`, padded to the model's length, and `last` [1], the place of the end-of-text token."""
-    graph, length, own = _Graph(weights, config), config["max_position_embeddings"], "text_model.embeddings"
+    graph, length, own = (
+        _Graph(weights, config, store),
+        config["max_position_embeddings"],
+        "text_model.embeddings",
+    )
     states = graph.op("Gather", weights(f"{own}.token_embedding.weight"), "tokens")
     states = graph.op("Add", states, weights(f"{own}.position_embedding.weight"))
     causal = np.triu(np.full((length, length), -np.inf, np.float32), 1) if is_clip else None

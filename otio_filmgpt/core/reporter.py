@@ -30,8 +30,9 @@ class Reporter:
     def progress(self, label: str, total: float) -> Iterator[Advance]:
         """Yield a function that any thread may call with the amount of work just done."""
         shape = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
-        interval_s = 0.1 if sys.stderr.isatty() else 10  # keeps logs short
-        with tqdm(desc=label, total=total, bar_format=shape, mininterval=interval_s) as bar:
+        with tqdm(desc=label, total=total, bar_format=shape, disable=None) as bar:
+            if bar.disable:  # a log or a pipe cannot redraw a line, so it gets just one
+                tqdm.write(label, file=sys.stderr)
             yield lambda amount: bar.update(min(amount, total - bar.n))
 
 

@@ -47,8 +47,11 @@ class TakeFile(NamedTuple):
 class Collection:
     """Arrays have a row for each step. A step covers its take's frames from `frame` up to `end_frame`."""
 
-    def __init__(self, offers: Sequence[tuple[Take, Sequence[Source]]], model: Model) -> None:
-        self.model = model
+    def __init__(
+        self, offers: Sequence[tuple[Take, Sequence[Source]]], model: Model, *, glanced: bool = False
+    ) -> None:
+        """`glanced` says that the footage is large, and is decoded only where a job asks."""
+        self.model, self.glanced = model, glanced
         self.rate_hz = model.profile.picture.rate_hz
         self.offers, self._pauses = list(offers), dict[float, Pauses]()
         self.takes = [take for take, _ in offers]
@@ -83,7 +86,9 @@ class Collection:
         return cls.of(whole_takes(recordings, takes, model, reporter), sources, model)
 
     @classmethod
-    def of(cls, takes: Mapping[Path, Take], sources: Sequence[Source], model: Model) -> "Collection":
+    def of(
+        cls, takes: Mapping[Path, Take], sources: Sequence[Source], model: Model, *, glanced: bool = False
+    ) -> "Collection":
         """The sources that have a take. Copies of one file are one take, so that no frame can come twice."""
         offers: dict[str, tuple[Take, list[Source]]] = {}
         for source in sources:
@@ -91,7 +96,8 @@ class Collection:
                 offers.setdefault(identify(source.path).content, (takes[source.path], []))[1].append(source)
         if not offers:
             raise FilmGPTError("none of the sources holds video that can be read")
-        return cls([(_as_hosted(take, own[0], model), own) for take, own in offers.values()], model)
+        hosted = [(_as_hosted(take, own[0], model), own) for take, own in offers.values()]
+        return cls(hosted, model, glanced=glanced)
 
     def slowed(self, rate: Fraction, reporter: Reporter) -> "Collection":
         """With each high-rate take playing a frame to each of the timeline's, unless its host set a rate."""
@@ -101,7 +107,7 @@ class Collection:
             offers.append((conformed(take, rate, self.rate_hz, by_host=False) if slows else take, sources))
         if offers == self.offers:
             reporter.warn(f"no take is fast enough to slow down on a timeline at {float(rate):.5g} fps")
-        return Collection(offers, self.model)
+        return Collection(offers, self.model, glanced=self.glanced)
 
     @property
     def commonest_rate(self) -> Fraction:
@@ -154,7 +160,21 @@ class Collection:
     @cached_property
     def offered(self) -> NDArray[np.bool_]:
         """The usable steps within the marks."""
-        return self.clear_of_junk([take.picture.usable for take in self.takes]) & self.marked
+        return self.promising & ~self.unread
+
+    @cached_property
+    def promising(self) -> NDArray[np.bool_]:
+        """Those, and the steps that seem usable at a glance."""
+        return self.clear_of_junk([take.picture.usable for take in self.takes]) & self.within_marks
+
+    def around(self, steps: NDArray[np.bool_], reach_s: float) -> NDArray[np.bool_]:
+        """These [steps], and those of the same take within reach of them."""
+        near, reach = steps.copy(), round(reach_s * self.rate_hz)
+        for shift in range(1, reach + 1):
+            same_take = self.take_of[shift:] == self.take_of[:-shift]
+            near[shift:] |= steps[:-shift] & same_take
+            near[:-shift] |= steps[shift:] & same_take
+        return near
 
     def clear_of_junk(self, log_odds: Sequence[NDArray[np.floating]]) -> NDArray[np.bool_]:
         """From each take's judgements. The edge of junk is never exact, so the step beside it goes too."""

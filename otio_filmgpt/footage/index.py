@@ -19,14 +19,16 @@ SMALL_COST_S = 40.0  # of one core. Footage that can be read whole in this time 
 _CONTEXT_S = 2  # the usable head looks about this far either way
 
 
-def index(paths: Iterable[Path], model: Model, reporter: Reporter) -> dict[Path, Take]:
+def index(
+    paths: Iterable[Path], model: Model, reporter: Reporter, *, listens: bool = False
+) -> dict[Path, Take]:
     """The whole take of each path, in their order. A file that cannot be read is named and left out."""
-    return read_whole(open_readers(paths, model, reporter), reporter)
+    return read_whole(open_readers(paths, model, reporter), reporter, listens=listens)
 
 
 def index_file(path: Path, model: Model, reporter: Reporter | None = None) -> Take:
     """What `index` does for one file."""
-    return Reader(path, model, reporter or Reporter(), _unwatched).whole(_unwatched)
+    return Reader(path, model, reporter or Reporter(), _unwatched).whole(_unwatched, listens=True)
 
 
 def index_where(
@@ -64,9 +66,11 @@ def is_small(readers: Iterable[Reader], model: Model) -> bool:
     return not isinstance(model.picture, CompactTokenizer) or sum(r.cost_s for r in readers) <= SMALL_COST_S
 
 
-def read_whole(readers: dict[Path, Reader], reporter: Reporter) -> dict[Path, Take]:
+def read_whole(readers: dict[Path, Reader], reporter: Reporter, *, listens: bool = False) -> dict[Path, Take]:
     weights = {path: reader.cost_s for path, reader in readers.items()}
-    return for_each("Indexing", weights, lambda path, advance: readers[path].whole(advance), reporter)
+    return for_each(
+        "Indexing", weights, lambda path, advance: readers[path].whole(advance, listens=listens), reporter
+    )
 
 
 def read_in_part(

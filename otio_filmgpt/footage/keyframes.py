@@ -1,5 +1,6 @@
 """A take's key frames: a vector for each new picture, and for each step the one that stands for it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,10 +10,14 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from otio_filmgpt.analysis.text.encoder import Arrays, Encoder
+from otio_filmgpt.core.arrays import nearest
+from otio_filmgpt.core.errors import MediaError
+from otio_filmgpt.core.recording import MediaInfo
 from otio_filmgpt.core.reporter import Advance, Reporter
 from otio_filmgpt.footage.cache import key_of as recording_key
 from otio_filmgpt.footage.take import Take
-from otio_filmgpt.media.frames import sample_frames
+from otio_filmgpt.footage.verified import around_damage
+from otio_filmgpt.media.frames import keyframe_numbers, read_frames, sample_frames, sample_numbers
 
 _VERSION = 1  # raise it when key frames are chosen otherwise
 _CELLS = (16, 16)
@@ -29,10 +34,16 @@ class Keyframes:
     key_of: NDArray[np.int64]  # [steps]
 
 
-def keyframes(takes: Sequence[Take], rate_hz: int, encoder: Encoder, reporter: Reporter) -> list[Keyframes]:
-    """The key frames of each take. Those that are not cached are decoded and embedded."""
+def keyframes(
+    takes: Sequence[Take], rate_hz: int, encoder: Encoder, reporter: Reporter, *, glanced: bool = False
+) -> list[Keyframes]:
+    """The key frames of each take. Those that are not cached are decoded and embedded.
+
+    Footage that is only `glanced` at is looked at as often as a moving picture gets a key, and no oftener.
+    """
+    version, embedded = ((_VERSION, "glanced"), _glanced) if glanced else (_VERSION, _embedded)
     keys = {
-        take: (_VERSION, recording_key(replace(take.info, separate=())), rate_hz, *take.info.damaged)
+        take: (version, recording_key(replace(take.info, separate=())), rate_hz, *take.info.damaged)
         for take in takes
     }
     found = {take: arrays for take in takes if (arrays := encoder.stored(keys[take]))}
@@ -40,7 +51,7 @@ def keyframes(takes: Sequence[Take], rate_hz: int, encoder: Encoder, reporter: R
         label = f"Looking through {len(missing)} file{'s' * (len(missing) != 1)}"
         with reporter.progress(label, sum(len(take.picture.usable) for take in missing)) as advance:
             for take in missing:
-                found[take] = encoder.cached(keys[take], partial(_embedded, take, rate_hz, encoder, advance))
+                found[take] = encoder.cached(keys[take], partial(embedded, take, rate_hz, encoder, advance))
     return [Keyframes(**found[take]) for take in takes]
 
 
@@ -52,7 +63,7 @@ def _embedded(take: Take, rate_hz: int, encoder: Encoder, advance: Advance) -> A
     waiting: dict[int, NDArray[np.int16]] = {}  # steps since the last key, which the next may suit better
     due, last = min(_FIRST_KEY_S * rate_hz, len(key_of) // 2), len(key_of) - 1
     for step, frame in enumerate(sample_frames(take.info, rate_hz, encoder.settings.side_px)):
-        cells = np.asarray(Image.fromarray(frame).resize(_CELLS, Image.Resampling.BOX), np.int16)
+        cells = _cells(frame)
         forgotten = max(0, len(key_cells) - _REMEMBERED_KEYS)
         changes = _changed_shares(key_cells[forgotten:], cells)
         # A take that ends on a new picture would otherwise have that picture go unseen.
@@ -70,6 +81,47 @@ def _embedded(take: Take, rate_hz: int, encoder: Encoder, advance: Advance) -> A
             key_of[step], waiting[step] = len(key_cells) - 1, cells
         advance(1)
     return {"vectors": np.array(vectors, np.float16), "key_of": key_of}
+
+
+def _glanced(take: Take, rate_hz: int, encoder: Encoder, advance: Advance) -> Arrays:
+    steps = sample_numbers(take.info, rate_hz)
+
+    def read(info: MediaInfo) -> Arrays:
+        vectors: list[NDArray[np.float32]] = []
+        key_cells: list[NDArray[np.int16]] = []
+        numbers, keys = _cheap_frames(info), []
+        for frame in read_frames(info, numbers.tolist(), encoder.settings.side_px):
+            forgotten = max(0, len(key_cells) - _REMEMBERED_KEYS)
+            changes = _changed_shares(key_cells[forgotten:], cells := _cells(frame))
+            if changes.min(initial=1) <= _CHANGED_SHARE:
+                keys.append(forgotten + int(changes.argmin()))
+            else:
+                keys.append(len(vectors))
+                vectors.append(encoder.picture(frame))
+                key_cells.append(cells)
+            advance(len(steps) / len(numbers))
+        return {"vectors": np.array(vectors, np.float16), "key_of": np.array(keys)[nearest(numbers, steps)]}
+
+    try:
+        return around_damage(take.info, read)
+    except MediaError:  # it matches nothing, and a job that reads it closely will name it
+        nothing = 0 * encoder.picture(np.zeros((1, 1, 3), np.uint8))
+        return {"vectors": nothing[None].astype(np.float16), "key_of": np.zeros(len(steps), np.int64)}
+
+
+def _cheap_frames(info: MediaInfo) -> NDArray[np.int64]:
+    """Evenly spread, but moved to any keyframe that is near, since that decodes by itself."""
+    count = math.ceil(info.duration_s / _KEY_SPACING_S)
+    even = ((np.arange(count) + 0.5) * info.frames / count).astype(np.int64)
+    coded = np.array(keyframe_numbers(info) or [0])
+    near = coded[nearest(coded, even)]
+    return np.unique(
+        np.where((np.abs(near - even) <= _KEY_SPACING_S / 4 * info.rate) & (near > 0), near, even)
+    )
+
+
+def _cells(frame: NDArray[np.uint8]) -> NDArray[np.int16]:
+    return np.asarray(Image.fromarray(frame).resize(_CELLS, Image.Resampling.BOX), np.int16)
 
 
 def _changed_shares(keys: list[NDArray[np.int16]], cells: NDArray[np.int16]) -> NDArray[np.float64]:

@@ -29,15 +29,19 @@ _HELD_CHANNELS = 8
 Channel = tuple[MediaInfo | SoundInfo, int | None]  # a file, and one of its channels or None for their mix
 
 
+def analysed(channel: Channel, model: Model, reporter: Reporter, advance: Advance) -> SoundAnalysis:
+    info, number = channel
+    key = (_VERSION, key_of(info), info.start_s, info.duration_s, number, model.sound.key)
+    if kept := stored.fetch_arrays(entry := stored.entry_path("heard", key)):
+        return SoundAnalysis(**kept)
+    advance(0)
+    stored.store_arrays(entry, vars(found := _hear(channel, model, advance)), reporter)
+    return found
+
+
 def listen(channels: Iterable[Channel], model: Model, reporter: Reporter) -> dict[Channel, SoundAnalysis]:
     def work(channel: Channel, advance: Advance) -> SoundAnalysis:
-        info, number = channel
-        key = (_VERSION, key_of(info), info.start_s, info.duration_s, number, model.sound.key)
-        if kept := stored.fetch_arrays(entry := stored.entry_path("heard", key)):
-            return SoundAnalysis(**kept)
-        advance(0)
-        stored.store_arrays(entry, vars(found := _hear(channel, model, advance)), reporter)
-        return found
+        return analysed(channel, model, reporter, advance)
 
     weights, heard = {channel: float(channel[0].duration_s) for channel in channels}, {}
     found = outcomes("Listening to", weights, work, reporter)

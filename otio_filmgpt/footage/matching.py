@@ -47,11 +47,16 @@ class Match:
 class Matcher:
     """Arrays have a row for each of the collection's steps. Only usable steps within the marks can match."""
 
-    def __init__(self, collection: Collection, model: str, reporter: Reporter) -> None:
+    def __init__(
+        self, collection: Collection, model: str, reporter: Reporter, *, hopeful: bool = False
+    ) -> None:
+        """If `hopeful`, so can steps that were only glanced at, which shows where to look closely."""
         self.collection = collection
         self.encoder = Encoder(converted(model, reporter), collection.model.device)
         rate_hz, takes = collection.rate_hz, collection.takes
-        found = keyframes([recorded(take) for take in takes], rate_hz, self.encoder, reporter)
+        found = keyframes(
+            [recorded(take) for take in takes], rate_hz, self.encoder, reporter, glanced=collection.glanced
+        )
         self.vectors = np.concatenate([keys.vectors for keys in found], dtype=np.float32)  # [keys, width]
         rows, first_key = [], 0
         for number, (take, keys) in enumerate(zip(takes, found, strict=True)):
@@ -59,7 +64,10 @@ class Matcher:
             steps = np.searchsorted(sample_numbers(recorded(take).info, rate_hz), frames, "right") - 1
             rows.append(first_key + keys.key_of[steps])
             first_key += len(keys.vectors)
-        self.key_of, self.offered = np.concatenate(rows), collection.offered
+        self.key_of, self.offered = (
+            np.concatenate(rows),
+            collection.promising if hopeful else collection.offered,
+        )
         self._reporter = reporter
 
     def scores(self, words: str) -> NDArray[np.float32]:
@@ -104,7 +112,8 @@ class Matcher:
             (take, [replace(sources[0], marks_s=match.range_s) for match in matches if match.take is take])
             for take, sources in self.collection.offers
         ]
-        return Collection([offer for offer in offers if offer[1]], self.collection.model)
+        kept = [offer for offer in offers if offer[1]]
+        return Collection(kept, self.collection.model, glanced=self.collection.glanced)
 
     @cached_property
     def talking_heads(self) -> NDArray[np.bool_]:

@@ -65,7 +65,7 @@ class Reader:
     ) -> None:
         """`damaged` lists the frames that this job has already found to be damaged."""
         self.info = readable_info(path, advance).with_damage(damaged)
-        self._model, self._reporter = model, reporter
+        self._model, self._reporter, self._checks = model, reporter, True
         proxy = proxy_for(self.info)
         serves = proxy and not proxy.damaged and min(proxy.display_size_px) >= model.picture.short_side_px
         self._readings = Readings(self.info, proxy if proxy and serves else self.info, model, reporter)
@@ -82,17 +82,34 @@ class Reader:
         pixels_hz = pictures.width_px * pictures.height_px * float(pictures.rate)
         return float(self.info.duration_s) * (_TOKENIZING_COST + _DECODING_COST * pixels_hz / _PIXELS_HZ)
 
-    def whole(self, advance: Advance) -> Take:
-        """Decode every step, and cache all that any other job may ask for."""
+    def rely_on_packets(self) -> None:
+        """From now on decode only the tokenizer's samples, and the pictures that they refer to."""
+        self._checks = False
+        self._readings = Readings(
+            self.info, self._readings.pictures, self._model, self._reporter, checks=False
+        )
+
+    def whole(self, advance: Advance, *, listens: bool = False) -> Take:
+        """Decode every step, and cache all that any other job may ask for.
+
+        If it `listens`, that includes what multi-camera editing needs of the sound.
+        """
 
         def read() -> Arrays:
             advance(0)
             readings = self._readings.of(np.arange(len(self.step_frames)), advance)
-            if isinstance(self._model.picture, CompactTokenizer):
+            if isinstance(self._model.picture, CompactTokenizer) and not self._readings.unchecked:
                 self._cached("glances", lambda: self._glances(advance, readings))
-            return vars(self._model.picture.tokens(b"".join(readings.values()))) | self._sound(advance)
+            return vars(self._model.picture.tokens(b"".join(readings.values()))) | self._sound(
+                advance, listens
+            )
 
-        arrays = self._with_fallback(lambda: self._cached("whole", read))
+        def cached() -> Arrays:
+            if self._readings.unchecked:
+                return stored.fetch_arrays(self._entry("whole")) or self._cached("unchecked", read)
+            return self._cached("whole", read)
+
+        arrays = self._with_fallback(cached)
         return self._without_damage(Take(self.info, _tokens(arrays), arrays["sound"], arrays["in_word"]))
 
     def in_part(self, wanted: NDArray[np.bool_], advance: Advance, *, with_sound: bool) -> Take:
@@ -157,10 +174,16 @@ class Reader:
         arrays: Arrays = {"steps": steps, "readings": np.frombuffer(b"".join(lone), np.uint8)}
         return vars(tokenizer.glance(lone)) | arrays
 
-    def _sound(self, advance: Advance) -> Arrays:
-        if not self.info.programme:
-            return self._silence()
-        return self._cached("sound", lambda: heard_in(self.info, self._model, advance))
+    def _sound(self, advance: Advance, listens: bool = False) -> Arrays:
+        def hear() -> Arrays:
+            if not listens:
+                return heard_in(self.info, self._model, advance)
+            from otio_filmgpt.footage.listening import analysed  # its libraries slow every start
+
+            found = analysed((self.info, None), self._model, self._reporter, lambda _: advance(0))
+            return {"sound": found.vectors, "in_word": found.in_word}
+
+        return self._cached("sound", hear) if self.info.programme else self._silence()
 
     def _silence(self) -> Arrays:
         return {
@@ -186,7 +209,8 @@ class Reader:
 
         def from_original(info: MediaInfo) -> T:
             if info is not self._readings.pictures:
-                self.info, self._readings = info, Readings(info, info, self._model, self._reporter)
+                self.info = info
+                self._readings = Readings(info, info, self._model, self._reporter, checks=self._checks)
             return work()
 
         if (proxy := self._readings.pictures) is self.info:

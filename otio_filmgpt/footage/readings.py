@@ -25,8 +25,15 @@ _ROUGH_SCALE = 5  # shrunk this far, a picture shows no edges of blocks
 
 
 class Readings:
-    def __init__(self, info: MediaInfo, pictures: MediaInfo, model: Model, reporter: Reporter) -> None:
-        """`pictures` is the file to decode: that of `info`, or its proxy."""
+    def __init__(
+        self, info: MediaInfo, pictures: MediaInfo, model: Model, reporter: Reporter, *, checks: bool = True
+    ) -> None:
+        """`pictures` is the file to decode: that of `info`, or its proxy.
+
+        Without `checks`, long-GOP pictures between the samples are passed over where they can be. The
+        readings are the same, but are cached apart, or they would hide damage from a job that checks.
+        """
+        self.unchecked = ("unchecked",) * (not checks and pictures is info and not info.all_intra)
         self.info, self.pictures, self._model, self._reporter = info, pictures, model, reporter
         self._identities = identify(info.path), identify(pictures.path)
         self.key = (_VERSION, self._identities, model.profile.picture.rate_hz, model.picture.key)
@@ -115,20 +122,22 @@ class Readings:
 
         Where pictures refer to others, most must be decoded anyway, so checking the rest is cheapest now.
         """
-        if self.info.all_intra:
+        if self.info.all_intra or self.unchecked:
             return self._samples(steps)
         starts = sample_numbers(self.info, self._model.profile.picture.rate_hz)
         covered = np.isin(np.arange(len(starts)), steps).repeat(np.diff(starts, append=self.info.frames))
         return np.union1d(np.flatnonzero(covered), self._samples(steps))
 
-    def _entry(self, block: int) -> Path:
-        return stored.entry_path("takes", (self.key, block))
+    def _entry(self, block: int, *kind: str) -> Path:
+        return stored.entry_path("takes", (self.key, block, *kind))
 
     def _fetch(self, block: int) -> dict[int, bytes]:
-        if not (arrays := stored.fetch_arrays(self._entry(block))):
-            return {}
-        data = arrays["data"].tobytes()
-        return {step: data[start:end] for step, start, end in arrays["places"].tolist()}
+        readings: dict[int, bytes] = {}
+        for kind in {(), self.unchecked}:
+            if arrays := stored.fetch_arrays(self._entry(block, *kind)):
+                data = arrays["data"].tobytes()
+                readings |= {step: data[start:end] for step, start, end in arrays["places"].tolist()}
+        return readings
 
     def _store(self, block: int, readings: dict[int, bytes]) -> None:
         if not (readings := {step: each for step, each in readings.items() if step not in self._uncached}):
@@ -138,4 +147,4 @@ class Readings:
             "places": np.column_stack([list(readings), sizes.cumsum() - sizes, sizes.cumsum()]),
             "data": np.frombuffer(b"".join(readings.values()), np.uint8),
         }
-        stored.store_arrays(self._entry(block), arrays, self._reporter)
+        stored.store_arrays(self._entry(block, *self.unchecked), arrays, self._reporter)

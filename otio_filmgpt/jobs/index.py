@@ -47,7 +47,7 @@ class Index(ModelOptions):
 
     def _here(self, paths: list[Path], reporter: Reporter) -> list[MediaInfo]:
         model = self.open_model()
-        infos = [take.info for take in index(paths, model, reporter).values()]
+        infos = [take.info for take in index(paths, model, reporter, listens=True).values()]
         if infos:
             index_sound(joined(infos), self.sources, model, reporter)
         return infos

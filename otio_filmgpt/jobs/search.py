@@ -5,19 +5,26 @@ import warnings
 from fractions import Fraction
 from typing import NotRequired, TypedDict
 
+import numpy as np
+from numpy.typing import NDArray
+
 from otio_filmgpt.analysis.text.highlights import mentions
 from otio_filmgpt.analysis.text.spelling import spelled
 from otio_filmgpt.core.options import option
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.core.values import Words
 from otio_filmgpt.footage.collection import Collection
-from otio_filmgpt.footage.options import SourceOptions
+from otio_filmgpt.footage.options import SourceOptions, thorough_option
+from otio_filmgpt.footage.reader import GLANCE_S
+from otio_filmgpt.footage.shoot import load_as_needed
 from otio_filmgpt.footage.transcripts import SpeechOptions
 from otio_filmgpt.jobs.roughcut.heard import hear, probed
 from otio_filmgpt.model.options import ModelOptions
 from otio_filmgpt.timeline.footage import chosen_sources
 
 _LEAST_SHARE = 0.6  # of the text's telling words, so that one of two is not enough
+
+_SURE_LOG_ODDS = 2.0  # a match that looks less usable than this at a glance is read before it is listed
 
 
 class Found(TypedDict):
@@ -37,6 +44,7 @@ with warnings.catch_warnings(action="ignore", category=UserWarning):
         arguments = ("text", "sources")
         text: Words = option(..., "What the picture should show, or the words to find.", "TEXT")
         spoken: bool = option(False, "Search what is said instead of the picture, and list the sentences.")
+        thorough: bool = thorough_option()
         json: bool = option(False, "Print a JSON list of path, start, end and score.")  # type: ignore[assignment]
 
         def run(self, reporter: Reporter | None = None) -> list[Found]:
@@ -76,9 +84,19 @@ with warnings.catch_warnings(action="ignore", category=UserWarning):
         def _shown(self, reporter: Reporter) -> list[Found]:
             from otio_filmgpt.footage.matching import Matcher, no_match
 
-            model = self.open_model()
-            collection = Collection.load(chosen_sources(self, None, reporter), model, reporter, by_file=True)
-            matches = Matcher(collection, self.text_model, reporter).search(self.text)
+            def in_doubt(collection: Collection) -> NDArray[np.bool_]:
+                matcher = Matcher(collection, self.text_model, reporter, hopeful=True)
+                near = collection.around(matcher.clear(matcher.scores(self.text)), GLANCE_S / 2)
+                return near & collection.around(collection.unread & (collection.usable < _SURE_LOG_ODDS), 1)
+
+            model, sources = self.open_model(), chosen_sources(self, None, reporter)
+            if self.thorough:
+                collection = Collection.load(sources, model, reporter, by_file=True)
+            else:
+                collection = load_as_needed(
+                    sources, model, reporter, in_doubt, with_sound=False, by_file=True
+                )
+            matches = Matcher(collection, self.text_model, reporter, hopeful=True).search(self.text)
             if not matches:
                 reporter.warn(no_match(self.text))
             return [

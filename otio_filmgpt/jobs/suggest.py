@@ -5,8 +5,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
+import opentimelineio as otio
 from numpy.typing import NDArray
 from pydantic import field_validator
 
@@ -17,13 +19,14 @@ from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.core.time import Range
 from otio_filmgpt.core.values import AbsolutePath
 from otio_filmgpt.footage.collection import Collection
-from otio_filmgpt.footage.options import FootageOptions
+from otio_filmgpt.footage.options import FootageOptions, thorough_option
 from otio_filmgpt.jobs import Cut, Job
 from otio_filmgpt.model.folder import Model
 from otio_filmgpt.search.context import ContextShot
 from otio_filmgpt.search.options import PaceOptions, usual_section
 from otio_filmgpt.search.search import search
 from otio_filmgpt.search.section import Section
+from otio_filmgpt.search.shortlist import few_more
 from otio_filmgpt.search.shot import Shot, picture_edit, report_faults
 from otio_filmgpt.search.slot import Slot, Term
 from otio_filmgpt.search.state import State
@@ -58,6 +61,7 @@ class Suggest(PaceOptions, FootageOptions, Job):
         "Where they start: a timecode, or seconds from the head. By default after the last picture.",
         "TIMECODE",
     )
+    thorough: bool = thorough_option()
 
     @field_validator("at", mode="before")
     @classmethod
@@ -68,8 +72,9 @@ class Suggest(PaceOptions, FootageOptions, Job):
 
     def cut(self, model: Model, reporter: Reporter) -> Cut:
         timeline = read_timeline(self.timeline, self.rate, reporter)
-        collection = load_footage(self, self.rate, model, reporter)
         relink(timeline, all_files(self, self.rate, reporter), reporter)
+        choose = None if self.thorough else partial(self._worth_decoding, timeline, reporter)
+        collection = load_footage(self, self.rate, model, reporter, choose)
         existing = Existing(timeline, self.timeline.parent, collection, reporter)
         rate = timeline_rate(timeline) or self.rate or collection.commonest_rate
         frame = self._start_frame(existing, Ruler(timeline, rate), reporter)
@@ -80,10 +85,7 @@ class Suggest(PaceOptions, FootageOptions, Job):
         state, (passed_over, turned_down) = _without_offers(state, existing, frame / rate)
 
         # Where a picture is already on screen, a suggestion is a cutaway, and the timeline's sound plays on.
-        later = (
-            round(shot.record_s * rate) for shot, _ in existing.shots if round(shot.end_s * rate) > frame
-        )
-        next_picture = min(later, default=math.inf)
+        next_picture = _next_picture(existing, frame, rate)
         sound = Soundtrack(existing, rate, model, reporter) if next_picture <= frame else None
 
         hole = next_picture - frame if 0 < next_picture - frame <= _LONGEST_HOLE_S * rate else None
@@ -123,6 +125,37 @@ class Suggest(PaceOptions, FootageOptions, Job):
             timeline = layered(timeline, existing.folder, to_otio(edit, self.timeline_name))
         return Cut(timeline, [shot for shots in alternatives for shot in shots], collection)
 
+    def _worth_decoding(
+        self, timeline: otio.schema.Timeline, reporter: Reporter, collection: Collection
+    ) -> NDArray[np.bool_]:
+        """The [steps] of large footage to read next: the last shot's place first, then other set-ups."""
+        existing = Existing(timeline, self.timeline.parent, collection, reporter)
+        rate = timeline_rate(timeline) or self.rate or collection.commonest_rate
+        frame = self._start_frame(existing, Ruler(timeline, rate), reporter)
+        pace_s = self.pace or existing.pace_s or collection.model.description.pace_s
+        unused = ~collection.steps_within([*existing.spent(), *(s for s, _ in offered(existing, collection))])
+        free = unused.copy()
+        gap_s = float((_next_picture(existing, frame, rate) - frame) / rate)
+        each_s = gap_s if 0 < gap_s <= _LONGEST_HOLE_S else self.shots * pace_s
+        pacing, wanted = self.model_copy(update={"pace": pace_s}), np.zeros(len(collection), bool)
+        state = State.start(collection, rate, pace_s)
+        if before := existing.between(Fraction(0), frame / rate):
+            (place, _setup), jumps, _own = state.against(before[-1])
+            free &= ~jumps
+            wanted = few_more(collection, each_s, pacing, free & (place == 1))
+        if not wanted.any():
+            wanted = few_more(collection, self.count * each_s, pacing, free, self.count + 1)
+        for _ in range(self.count):  # each needs a set-up of its own
+            if not (free & (collection.offered | wanted)).any():
+                wanted |= few_more(collection, each_s, pacing, free)
+            if len(steps := np.flatnonzero(free & (collection.offered | wanted))):
+                at = steps[len(steps) // 2]
+                frames = collection.frame[at], collection.end_frame[at]
+                free &= ~state.jumps_with(ContextShot.of(collection, collection.take_of[at], *frames))
+        if not (wanted.any() or (collection.offered & unused).any()):  # a jump cut is better than nothing
+            return few_more(collection, each_s, pacing, unused)
+        return wanted
+
     def _start_frame(self, existing: Existing, ruler: Ruler, reporter: Reporter) -> int:
         end = math.ceil(existing.picture_end_s * ruler.rate)
         frame = ruler.frame(self.at) if self.at else end
@@ -133,6 +166,12 @@ class Suggest(PaceOptions, FootageOptions, Job):
             return end
         # A playhead that is sent to the end stops on the last frame.
         return end if frame == end - 1 else frame
+
+
+def _next_picture(existing: Existing, frame: int, rate: Fraction) -> float:
+    """The frame at which the first shot starts that is not over by this one."""
+    later = (round(shot.record_s * rate) for shot, _ in existing.shots if round(shot.end_s * rate) > frame)
+    return min(later, default=math.inf)
 
 
 def _alternatives(

@@ -19,6 +19,7 @@ _RATIO, _LEAST_S = 8, 240  # seconds looked at for each second of the edit, and 
 _MOST_SHARE = 0.4  # of minutes of footage, where more would save no time. The ratio may halve for it
 _NEARLY_ALL = 1.25
 _LARGE_SHARE, _LARGE_S = 0.1, 1800  # of hours of footage: enough for one seed's cut to differ from another's
+_FEW_MOST_S = 120  # where only a few shots are wanted, and at once
 _LEAST_YIELD = 0.6  # of the budget must turn out to be usable
 # Nats for each window that is already on the list.
 _SAME_SETUP, _SAME_TAKE, _SAME_GROUP, _NEAR = 1.5, 0.7, 4.0, 1.5
@@ -60,6 +61,29 @@ def shortlist(
     return wanted | _windows(
         collection, open_steps & ~wanted, window_s, budget_s - usable_s - wanted.sum() / rate_hz, groups
     )
+
+
+def few_more(
+    collection: Collection,
+    edit_s: float,
+    options: PaceOptions,
+    among: NDArray[np.bool_],
+    shots: int = 1,
+) -> NDArray[np.bool_]:
+    """The [steps] to decode next, for a few shots that last `edit_s` together and must come from `among`.
+
+    None once several times that has proved usable. To offer a choice of so many `shots`, each gets a window,
+    and larger footage gets more.
+    """
+    rate_hz, shortest_s = collection.rate_hz, options.min_shot or 1
+    window_s = max(_WINDOW_S, 3 * options.shot_s(collection.model), 1.5 * shortest_s)
+    share_s = min(_LARGE_SHARE * (collection.within_marks & among).sum() / rate_hz, _FEW_MOST_S)
+    budget_s = max(_RATIO / 2 * edit_s, shots * window_s, share_s * (shots > 1))
+    lengths_s = np.array([end - start for start, end in runs(collection.offered & among)]) / rate_hz
+    if (usable_s := lengths_s[lengths_s >= shortest_s].sum()) >= _LEAST_YIELD * budget_s:
+        return np.zeros(len(collection), bool)
+    open_steps = collection.within_marks & collection.unread & among
+    return _windows(collection, open_steps, window_s, budget_s - usable_s, None)
 
 
 def _windows(

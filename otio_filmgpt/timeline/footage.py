@@ -5,6 +5,9 @@ from fractions import Fraction
 from functools import cache
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
 from otio_filmgpt.core.errors import FilmGPTError, MediaError
 from otio_filmgpt.core.recording import MediaInfo
 from otio_filmgpt.core.reporter import Reporter
@@ -68,14 +71,25 @@ def load_footage(
     sources = [
         each for each in chosen_sources(options, rate, reporter) if with_recorders or not each.is_sound
     ]
-    if choose and not options.query:
-        return load_as_needed(sources, model, reporter, choose, with_sound=True, whole_s=needs_all_s(edit_s))
-    collection = Collection.load(sources, model, reporter)
-    if not options.query:
-        return collection
-    from otio_filmgpt.footage.matching import Matcher, no_match
 
-    matcher = Matcher(collection, options.text_model, reporter)
-    if not (matches := matcher.search(options.query)):
-        raise FilmGPTError(f"the query leaves no footage: {no_match(options.query)}")
-    return matcher.narrowed(matches)
+    def matching(collection: Collection) -> Collection:
+        if not options.query:
+            return collection
+        from otio_filmgpt.footage.matching import Matcher, no_match
+
+        matcher = Matcher(collection, options.text_model, reporter, hopeful=True)
+        if not (matches := matcher.search(options.query)):
+            raise FilmGPTError(f"the query leaves no footage: {no_match(options.query)}")
+        return matcher.narrowed(matches)
+
+    if not choose:
+        return matching(Collection.load(sources, model, reporter))
+
+    def among_matches(collection: Collection) -> NDArray[np.bool_]:
+        matched, wanted = matching(collection), np.zeros(len(collection), bool)
+        takes = set(matched.takes)
+        wanted[np.array([take in takes for take in collection.takes])[collection.take_of]] = choose(matched)
+        return wanted
+
+    whole_s = 0 if options.query else needs_all_s(edit_s)
+    return matching(load_as_needed(sources, model, reporter, among_matches, with_sound=True, whole_s=whole_s))

@@ -182,7 +182,7 @@ def test_a_slots_words_choose_among_the_footage(rushes, tmp_path, monkeypatch, c
     class ByName:
         """Stands in for the text model: a take shows its own name."""
 
-        def __init__(self, collection, *_):
+        def __init__(self, collection, *_, hopeful):
             self.names = np.array([take.info.path.stem for take in collection.takes])[collection.take_of]
 
         def scores(self, words):

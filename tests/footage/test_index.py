@@ -31,7 +31,7 @@ def test_unreadable_files_are_named_and_skipped_and_nothing_is_written_beside_th
     before = sorted(os.walk(card))
     result = filmgpt("index", card)
     assert yaml.safe_load(result.stdout).items() >= {"indexed": 1, "skipped": 4, "seconds": 2.0}.items()
-    assert all(name in result.stderr for name in ("empty.mov", "text.mp4", "half.mp4", "a.braw", "100%"))
+    assert all(name in result.stderr for name in ("empty.mov", "text.mp4", "half.mp4", "a.braw"))
     assert sorted(os.walk(card)) == before
 
 

@@ -3,18 +3,24 @@
 import shutil
 
 import numpy as np
+import opentimelineio as otio
 import pytest
 
-from otio_filmgpt import Assemble, Index, Multicam, Stringouts
+from otio_filmgpt import Assemble, Broll, Index, Multicam, Search, Stringouts, Suggest, Trim
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.index import index, index_where
 from otio_filmgpt.footage.readings import Readings
+from otio_filmgpt.media import sound
+from otio_filmgpt.media.decoder import PictureDecoder
 from otio_filmgpt.model.folder import Model
+from tests.support import text_models
 from tests.support.edits import assert_sound_edit, picture_clips, span_s
-from tests.support.footage import make_take
+from tests.support.footage import make_take, speech
 from tests.support.multicam_events import WIDE, film, on_screen, staged
+from tests.support.timelines import clip, saved, timeline, track
 from tests.support.transcoding import transcode
 
+text_model = text_models.text_model
 SECONDS, DEAD_S = 40, [(0, 26)]
 KEYFRAME_A_SECOND = {"g": "8", "preset": "veryfast"}
 
@@ -95,6 +101,88 @@ def test_a_cut_can_be_continued_and_a_long_one_is_filled(shoot, tmp_path):
     Stringouts(sources=[shoot], count=1, output=(first := tmp_path / "first.otio")).run()
     assert len(cut([shoot], after=first, shots=3)) == len(picture_clips(first)) + 3
     assert sum(end - start for _, (start, end), _ in cut([shoot], duration=60)) == pytest.approx(60)
+
+
+def test_suggestions_and_slots_decode_a_part_and_never_offer_junk(shoot, decoded, tmp_path, monkeypatch):
+    monkeypatch.setattr("otio_filmgpt.search.shortlist._WINDOW_S", 5)
+    so_far = timeline(track(clip("own", 0, 50, shoot / "1.mp4")))
+    slots = saved(timeline(track(clip("filmgpt", 0, 50), clip("filmgpt", 0, 150))), tmp_path / "slots.otio")
+
+    def offers():
+        job = Suggest(timeline=saved(so_far, tmp_path / "a.otio"), sources=[shoot], count=2, pace=1.5)
+        return [each for own in job.run().timeline.video_tracks() for each in own.find_clips()][1:]
+
+    def filled():
+        linker = {"media_linker_name": "filmgpt", "media_linker_argument_map": {"footage": str(shoot)}}
+        return list(otio.adapters.read_from_file(str(slots), **linker).find_clips())
+
+    def made(job):
+        return [(each.name, span_s(each)) for each in job()]
+
+    cold = []
+    for job in (offers, filled):
+        shutil.rmtree(tmp_path / "cache", ignore_errors=True)
+        decoded.clear()
+        cold.append(shots := made(job))
+        assert len(decoded) < 0.75 * 3 * 4 * SECONDS
+        assert len(shots) == 2 and all(name != "filmgpt" for name, _ in shots)
+        assert all(span[0] >= DEAD_S[0][1] for name, span in shots if name == "0.mp4")
+    Index(sources=[shoot]).run()
+    assert [made(offers), made(filled)] == cold
+
+
+def test_words_are_found_at_a_glance_and_only_their_takes_are_read(shoot, decoded, text_model, tmp_path):
+    options = {"sources": [shoot], "text_model": str(text_model)}
+    (found,) = Search(text="harbour", **options).run()
+    assert len(decoded) < 0.25 * 3 * 4 * SECONDS
+    assert {name for name, *_ in cut([shoot], shots=1, query="market", text_model=str(text_model))} == {
+        "1.mp4"
+    }
+    (kept,) = picture_clips(Trim(query="harbour", **options).run().timeline)
+    assert kept.name == "0.mp4" and DEAD_S[0][1] <= span_s(kept)[0] < DEAD_S[0][1] + 2
+    aroll = make_take(tmp_path / "aroll.mp4", 10, 5, place=6)
+    laid = Broll(aroll=aroll, brief="market", **options).run().timeline.video_tracks()[-1].find_clips()
+    assert {each.name for each in laid} == {"1.mp4"}
+    assert sum(path.name == "2.mp4" for path, _ in decoded) <= SECONDS / 4
+
+    (slowly,) = Search(text="harbour", thorough=True, **options).run()
+    assert found["path"] == slowly["path"] and found["end"] == slowly["end"]
+    assert found["start"] >= DEAD_S[0][1] and found["start"] == pytest.approx(slowly["start"], abs=2)
+    assert Search(text="harbour", **options).run() == [found]
+
+
+def test_trim_decides_as_if_thorough_from_fewer_frames(tmp_path, monkeypatch):
+    drawn = make_take(tmp_path / "drawn.mp4", 8, 25, dead_s=[(3.2, 3.8)])  # between two keyframes
+    path = transcode(
+        drawn, tmp_path / "a.mp4", "libx264", {"g": "25", "sc_threshold": "0", "b_strategy": "0"}
+    )
+    pictures, decode = [], PictureDecoder._frames
+    monkeypatch.setattr(
+        PictureDecoder, "_frames", lambda *call: pictures.append(len(out := decode(*call))) or out
+    )
+
+    def trimmed(**options):
+        pictures.clear()
+        return list(map(span_s, picture_clips(Trim(sources=[path], **options).run().timeline))), sum(pictures)
+
+    (quick, few), (slow, every) = trimmed(), trimmed(thorough=True)
+    assert quick == slow and len(quick) == 2
+    assert few < 0.8 * 200 and every >= 200
+    assert trimmed() == (quick, 0)
+
+
+def test_index_decodes_sound_once(tmp_path, monkeypatch):
+    path, passes, mixed = make_take(tmp_path / "a.mp4", 3, 5, sound=speech([(1, 2)], 3)), [], sound._mixed
+    monkeypatch.setattr(sound, "_mixed", lambda *call: passes.append(call) or mixed(*call))
+    Index(sources=[path]).run()
+    assert len(passes) == 1
+    heard = index([path], Model(), Reporter())[path]
+    shutil.rmtree(tmp_path / "cache")
+    np.testing.assert_array_equal(heard.sound, index([path], Model(), Reporter())[path].sound)
+
+
+def test_a_log_gets_one_line_for_each_stage(shoot, filmgpt):
+    assert filmgpt("index", shoot / "2.mp4").stderr.splitlines() == ["Checking 1 file", "Indexing 1 file"]
 
 
 def test_pictures_come_from_a_proxy_unless_it_is_damaged(shoot, decoded, tmp_path):

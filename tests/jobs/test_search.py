@@ -76,7 +76,7 @@ def test_unusable_footage_never_matches(text_model, tmp_path, monkeypatch):
     take = make_take(tmp_path / "capped.mp4", 6, 12, place=2, dead_s=[(3, 6)])
     assert search("darkness", [take], text_model) == []
     assert search("castle", [take], text_model)[0]["end"] <= 3
-    monkeypatch.setattr(Collection, "offered", property(lambda collection: np.ones(len(collection), bool)))
+    monkeypatch.setattr(Collection, "promising", property(lambda collection: np.ones(len(collection), bool)))
     assert search("darkness", [take], text_model)  # so it is usability that kept it out
 
 

@@ -49,7 +49,8 @@ def _fitted(folder, scratch):
     picture = shared | {"num_hidden_layers": 0, "image_size": _SIDE_PX, "patch_size": _PATCH_PX}
     text = shared | {"num_hidden_layers": 1, "max_position_embeddings": 16}
     weights = _weights()
-    tower = picture_tower(weights.__getitem__, picture, False, [0.5] * 3, [0.5] * 3)
+    with (scratch / "picture.weights").open("wb") as store:
+        tower = picture_tower(weights.__getitem__, picture, False, [0.5] * 3, [0.5] * 3, store)
     (scratch / PICTURE_GRAPH).write_bytes(tower.SerializeToString())
     (scratch / SETTINGS).write_text(
         Settings(kind="siglip", side_px=_SIDE_PX, logit_scale=1).model_dump_json()

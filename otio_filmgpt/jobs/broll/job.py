@@ -4,10 +4,11 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
+import opentimelineio as otio
 from numpy.typing import NDArray
 from pydantic import field_validator
 
@@ -15,11 +16,11 @@ from otio_filmgpt.analysis.speech.transcript import Transcript
 from otio_filmgpt.analysis.text.brief import ShotList, asks_for_a_face, read_brief
 from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.core.options import option
-from otio_filmgpt.core.reporter import Reporter
+from otio_filmgpt.core.reporter import QuietReporter, Reporter
 from otio_filmgpt.core.time import Frames, merged
 from otio_filmgpt.core.values import AbsolutePath, Seconds, Words
 from otio_filmgpt.footage.collection import Collection
-from otio_filmgpt.footage.options import FootageOptions
+from otio_filmgpt.footage.options import FootageOptions, thorough_option
 from otio_filmgpt.footage.transcripts import SpeechOptions
 from otio_filmgpt.jobs import Cut, Job
 from otio_filmgpt.jobs.broll.aroll import read_aroll
@@ -36,6 +37,7 @@ from otio_filmgpt.jobs.broll.ranges import (
 )
 from otio_filmgpt.model.folder import Model
 from otio_filmgpt.search.options import PaceOptions, usual_section
+from otio_filmgpt.search.shortlist import few_more
 from otio_filmgpt.search.shot import Shot, picture_edit
 from otio_filmgpt.search.state import State
 from otio_filmgpt.timeline.existing import Existing
@@ -53,6 +55,7 @@ if TYPE_CHECKING:
     from otio_filmgpt.analysis.text.planner import Planner
     from otio_filmgpt.footage.matching import Matcher
 
+_JOINS_COVER = 0.25  # about the most of an A-roll that is covered only to hide its joins
 _BRIEFED_COVER = 0.5
 _RANGE = re.compile(rf"\s*({TIME})\s*-\s*({TIME})\s*")
 
@@ -82,6 +85,7 @@ class Broll(SpeechOptions, PaceOptions, FootageOptions, Job):
     )
     planner_model: str | None = option(None, "The name that the server knows its model by.", "NAME")
     planner_timeout: Seconds = option(60, "After this long, the brief's own clauses are the plan.", "SECONDS")
+    thorough: bool = thorough_option()
 
     @field_validator("over")
     @classmethod
@@ -103,15 +107,18 @@ class Broll(SpeechOptions, PaceOptions, FootageOptions, Job):
         if (listed := read_brief(self.brief) if self.brief else None) and not listed.visuals:
             raise FilmGPTError("brief: it names nothing to show")
         sounds = [source for source in chosen_sources(self, self.rate, reporter) if source.is_sound]
-        footage = cache(lambda: load_footage(self, self.rate, model, reporter, with_recorders=False))
-        timeline = read_aroll(self.aroll, self.rate, lambda: footage().commonest_rate, sounds, reporter)
+        footage = partial(load_footage, self, self.rate, model, reporter, with_recorders=False)
+        skimmed = partial(footage, lambda collection: np.zeros(len(collection), bool))
+        timeline = read_aroll(self.aroll, self.rate, lambda: skimmed().commonest_rate, sounds, reporter)
         relink(timeline, all_files(self, self.rate, reporter), reporter)
         plan = listed or said_in(timeline, self.aroll.parent, self, reporter)
         if isinstance(plan, Transcript) and not plan.words:
             raise FilmGPTError(
                 f"nobody is heard to speak in the A-roll, {self.aroll}, so give a brief of what to show"
             )
-        collection = footage()
+        # A planner is told what each usable take shows, and is asked only once.
+        reads_all = self.thorough or planner
+        collection = footage(None if reads_all else partial(self._worth_decoding, timeline, plan, reporter))
         aroll = Existing(timeline, self.aroll.parent, collection, reporter)
         rate = timeline_rate(timeline) or self.rate or collection.commonest_rate
         ruler, frames = Ruler(timeline, rate), aroll.frames(rate)
@@ -154,6 +161,33 @@ class Broll(SpeechOptions, PaceOptions, FootageOptions, Job):
         _report_shortfalls(shots, visuals, given or blanks, cuts, ruler, reporter)
         added = to_otio(picture_edit(shots, collection), self.timeline_name)
         return Cut(layered(timeline, aroll.folder, added, keeps_apart=True), shots, collection)
+
+    def _worth_decoding(
+        self,
+        timeline: otio.schema.Timeline,
+        plan: "ShotList | Transcript",
+        reporter: Reporter,
+        collection: Collection,
+    ) -> NDArray[np.bool_]:
+        """The [steps] of large footage to read next: enough of each subject, and some to hide joins with."""
+        from otio_filmgpt.footage.matching import Matcher
+
+        matcher = Matcher(collection, self.text_model, reporter, hopeful=True)
+        aroll = Existing(timeline, self.aroll.parent, collection, reporter)
+        rate = timeline_rate(timeline) or self.rate or collection.commonest_rate
+        free = ~collection.steps_within(aroll.spent()) & ~_own_steps(aroll, collection) & collection.promising
+        aroll_s = float(aroll.frames(rate) / rate)
+        if isinstance(plan, Transcript):
+            faceless = free & ~matcher.talking_heads
+            mentions = find_mentions(plan, matcher, faceless, rate, reporter)
+            needs = [(faceless, aroll_s * _JOINS_COVER)]
+            for mention in mentions:
+                frames = sum(other.end - other.start for other in mentions if mention.is_like(other))
+                needs.append((mention.visual.clear, float(frames / rate)))
+        else:
+            visuals = self._visuals(plan, None, matcher, free, QuietReporter())
+            needs = [(visual.clear, aroll_s / len(visuals)) for visual in visuals]
+        return np.any([few_more(collection, edit_s, self, among) for among, edit_s in needs], axis=0)
 
     def _on_the_word(
         self,

@@ -7,6 +7,9 @@ from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
 from otio_filmgpt.core.edit import Edit, Marker, Why, with_camera_sound
 from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.core.options import option
@@ -15,6 +18,7 @@ from otio_filmgpt.core.time import Frames, within, without
 from otio_filmgpt.footage.capture import ClockOption, clock_option
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.options import FootageOptions, slow_motion_option
+from otio_filmgpt.footage.shoot import load_sampled
 from otio_filmgpt.footage.talking import warn_of_talk
 from otio_filmgpt.jobs import Cut, Job
 from otio_filmgpt.jobs.trim.left_out import STILL, LeftOut, picture_faults
@@ -31,11 +35,12 @@ from otio_filmgpt.search.search import search
 from otio_filmgpt.search.shot import Shot, picture_edit
 from otio_filmgpt.search.state import State
 from otio_filmgpt.search.terms import usable_nats
-from otio_filmgpt.timeline.footage import load_footage
+from otio_filmgpt.timeline.footage import chosen_sources, load_footage
 from otio_filmgpt.timeline.to_otio import to_otio
 from otio_filmgpt.timeline.write import check_output
 
 _REEL_GAP_S = 2
+_CONTEXT_S = 2  # the picture is judged among this much on either side
 
 
 class Trim(FootageOptions, Job):
@@ -50,9 +55,12 @@ class Trim(FootageOptions, Job):
     keep_rejected: bool = option(False, "Keep the rejected footage in its place, as disabled clips.")
     clock: list[ClockOption] = clock_option()
     slow_motion: bool = slow_motion_option()
+    thorough: bool = option(
+        False, "Decode every frame of large footage, to find damage that its packets do not show."
+    )
 
     def cut(self, model: Model, reporter: Reporter) -> Cut:
-        collection = load_footage(self, self.rate, model, reporter)
+        collection, trusts_packets = self._footage(model, reporter)
         warn_of_talk(collection, reporter)
         rate, reels = self.rate or collection.commonest_rate, {}
         playing = collection.slowed(rate, reporter) if self.slow_motion else collection
@@ -69,7 +77,15 @@ class Trim(FootageOptions, Job):
         }
         edit = replace(_in_a_row(reels.values(), playing), facts={"summary": [left_out.summary()]})
         kept = [shot for shots in reels.values() for shot in shots if not shot.why.rejected]
-        return Cut(to_otio(edit, self.timeline_name), kept, collection, beside)
+        return Cut(to_otio(edit, self.timeline_name), () if trusts_packets else kept, collection, beside)
+
+    def _footage(self, model: Model, reporter: Reporter) -> tuple[Collection, bool]:
+        """With it, whether the selects go unverified."""
+        if self.thorough:
+            return load_footage(self, self.rate, model, reporter), False
+        if self.query:
+            return load_footage(self, self.rate, model, reporter, _matches_and_around), False
+        return load_sampled(chosen_sources(self, self.rate, reporter), model, reporter)
 
     def _reel_paths(self, output: Path, names: Iterable[str]) -> list[Path]:
         paths: list[Path] = []
@@ -100,6 +116,10 @@ class Trim(FootageOptions, Job):
             rejected = _shots(collection, number, without(marks, spans), rate)
             shots += [shot.noting(rejected=True) for shot in rejected]
         return sorted(shots, key=lambda shot: shot.start_frame)
+
+
+def _matches_and_around(collection: Collection) -> NDArray[np.bool_]:
+    return collection.around(collection.within_marks, _CONTEXT_S)
 
 
 def _likeliest_span(collection: Collection, number: int, rate: Fraction, seed: int) -> list[Frames]:

@@ -14,6 +14,8 @@ from unittest.mock import patch
 
 import click
 
+from otio_filmgpt.core import stored
+
 # A child's peak memory starts at its parent's, so a small process stands between them.
 _MEASURE = """
 import os, subprocess, sys, time
@@ -68,6 +70,14 @@ class Desk:
     def forget(self) -> None:
         shutil.rmtree(self.cache, ignore_errors=True)
 
+    def forget_footage(self) -> None:
+        """Converted models stay, and so do the vectors of words, which are small."""
+        for kind in ("takes", "media", "heard", "words"):
+            shutil.rmtree(self.cache / kind, ignore_errors=True)
+        for entry in self.cache.glob("image-text/*/vectors/*"):
+            if "key_of" in (stored.fetch_arrays(entry) or ()):
+                entry.unlink()
+
     def python(self, *arguments: object) -> Run:
         command = [sys.executable, "-S", "-c", _MEASURE, sys.executable, *map(str, arguments)]
         # An installed package is compiled once, so an editable one must be allowed to be.
@@ -88,7 +98,8 @@ class Desk:
         return self.python("-m", "opentimelineio.console.otioconvert", *arguments)
 
     def peer(self, folder: Path) -> Run:
-        files = [path for path in sorted(folder.glob("[!.]*")) if path.is_file()]
+        """Of a folder, or of one file."""
+        files = [path for path in (folder, *sorted(folder.glob("[!.]*"))) if path.is_file()]
         runs = [self.python("-m", "scenedetect", "-i", path, "detect-content") for path in files]
         seconds, cpu_s = sum(run.seconds for run in runs), sum(run.cpu_s or 0 for run in runs)
         return Run(seconds, cpu_s, max(run.memory_mb or 0 for run in runs))

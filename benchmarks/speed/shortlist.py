@@ -1,4 +1,4 @@
-"""What decoding only a shortlist costs in quality: `python -m benchmarks.shortlist RUSHES FOLDER`.
+"""What decoding only a shortlist costs in quality: `python -m benchmarks.speed.shortlist RUSHES FOLDER`.
 
 The real takes are given a keyframe a second, as cameras write, and a covered lens, lost focus or a swing over
 a quarter of their length. They would be read whole by default, so the shortlist is forced to a small budget.
@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.multicam_faults import SPOILERS
-from benchmarks.speed_runs import built
+from benchmarks.speed.runs import built
 from otio_filmgpt.core.reporter import QuietReporter
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.jobs.assemble.job import Assemble

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.speed_footage import Format, encode_loop, repeat
+from benchmarks.speed.footage import Format, encode_loop, repeat
 from otio_filmgpt.core import stored
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.reader import Reader

@@ -1,4 +1,4 @@
-"""Time `transcribe` against faster-whisper: `python -m benchmarks.speed_transcribing FOLDER PEER_PYTHON`.
+"""Time `transcribe` against faster-whisper: `python -m benchmarks.speed.transcribing FOLDER PEER_PYTHON`.
 
 faster-whisper requires the plain ONNX Runtime, so it needs an environment of its own. Converting its model,
 in half precision as its makers do, needs the `train` extra.
@@ -11,7 +11,7 @@ import click
 import numpy as np
 
 from benchmarks.quality.voices import errors, made_talks, plain
-from benchmarks.speed_runs import Desk, Run
+from benchmarks.speed.runs import Desk, Run
 from tests.support.voices import RATE_HZ, Talk
 
 _START = "import os, sys; os.execv(sys.argv[1], sys.argv[1:])"

@@ -1,6 +1,6 @@
 """The time to write a timeline of many clips. Ten times as many may cost AAF twelve times as much.
 
-python -m benchmarks.speed_formats
+python -m benchmarks.speed.timelines
 """
 
 import sys

@@ -1,13 +1,15 @@
-"""The speed table: `python -m benchmarks.speed FOLDER`. Ratios are to the first row of each group."""
+"""The speed table: `python -m benchmarks.speed RUSHES FOLDER`. Ratios are to each group's first row."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import click
 
-from benchmarks.speed_footage import H264, Format, long_gop, stage_event, stage_takes
-from benchmarks.speed_runs import HEADER, Desk, Row, Run, built
-from benchmarks.speed_scale import TAKE_S, stage_library
+from benchmarks.speed.footage import H264, Format, long_gop, stage_event, stage_takes
+from benchmarks.speed.library import TAKE_S, stage_library
+from benchmarks.speed.runs import HEADER, Desk, Row, Run, built
+from benchmarks.speed.rushes import ALL_INTRA, LONG_GOP, stage_rushes
+from tests.support.timelines import clip, saved, timeline, track
 
 PEER = "PySceneDetect"
 ASSEMBLE = ("assemble", "--duration", 30)
@@ -23,7 +25,67 @@ _HEAVY = {
 }
 
 
-def long(root: Path, minutes: int) -> Iterator[Row]:
+def real(root: Path, _minutes: int, rushes: Path) -> Iterator[Row]:
+    """Three minutes of real takes, each job from an empty cache."""
+    folder, desk = built(root / "long-GOP", stage_rushes, rushes, LONG_GOP), Desk(root / "desk")
+    peer, other = desk.peer(folder), desk.folder / "other.otio"
+    so_far = saved(timeline(track(clip("own", 0, 75, folder / "kit_10.mp4"))), desk.folder / "so_far.otio")
+    slots = saved(timeline(track(*(clip("filmgpt", 0, 75) for _ in range(2)))), desk.folder / "slots.otio")
+    link = ("-i", slots, "-m", "filmgpt", "-M", f"footage={folder}", "-o", other)
+    talk, rest = folder / "talk_book_intro.mp4", ("--brief", "bottles on a table, then hikers")
+    yield Row(f"**{PEER} on three minutes of real takes, 1080p H.264**", peer, peer.seconds)
+    yield Row(
+        "The first `search`, which converts its model",
+        desk.filmgpt("search", "a bee", talk.with_stem("kit_10")),
+    )
+    rows: list[tuple[str, Callable[[], Run], float | None]] = [
+        ("`assemble --duration 10`", lambda: desk.job("assemble", folder, "--duration", 10), None),
+        ("`trim`", lambda: desk.job("trim", folder), 0.4),
+        ("`trim --thorough`", lambda: desk.job("trim", folder, "--thorough"), None),
+        ("`suggest`", lambda: desk.job("suggest", so_far, folder), 0.2),
+        ("The linker, with two slots", lambda: desk.otioconvert(*link), 0.2),
+        ("`search`", lambda: desk.filmgpt("search", "a butterfly", folder), 0.33),
+        ("`search --thorough`", lambda: desk.filmgpt("search", "a butterfly", folder, "--thorough"), None),
+        ("`broll`", lambda: desk.job("broll", talk, folder, *rest), 0.33),
+        (
+            "`assemble --shots 1 --query`",
+            lambda: desk.job("assemble", folder, "--shots", 1, "--query", "hikers"),
+            0.33,
+        ),
+    ]
+    for work, run, target in rows:
+        desk.forget_footage()
+        yield Row(work, run(), peer.seconds, target)
+    yield Row("Then `search` for other words", desk.filmgpt("search", "a chair", folder), peer.seconds)
+
+
+def intra(root: Path, _minutes: int, rushes: Path) -> Iterator[Row]:
+    folder, desk = built(root / "all-intra", stage_rushes, rushes, ALL_INTRA), Desk(root / "desk")
+    yield Row(f"**{PEER} on the same in all-intra H.264**", peer := desk.peer(folder), peer.seconds)
+    yield Row("`trim`", desk.job("trim", folder), peer.seconds, 0.4)
+
+
+def talk(root: Path, _minutes: int, rushes: Path) -> Iterator[Row]:
+    take = built(root / "long-GOP", stage_rushes, rushes, LONG_GOP) / "talk_book_intro.mp4"
+    desk = Desk(root / "desk")
+    yield Row(f"**{PEER} on the 48 s of one talk**", peer := desk.peer(take), peer.seconds)
+    desk.job("transcribe", take, output=desk.folder / "talk.txt")  # converts the model
+    desk.forget_footage()
+    yield Row("`roughcut`, with transcription", desk.job("roughcut", take), peer.seconds)
+
+
+def library(root: Path, _minutes: int, _rushes: Path) -> Iterator[Row]:
+    """Ten minutes should be cut in under 30 s and 1 GB."""
+    folder = built(root / "five hours", stage_library, 5 * 3600 // TAKE_S)
+    desk, cards, other = Desk(folder, kept=True), folder / "footage", folder / "other.otio"
+    long_cut = desk.job("assemble", cards, "--duration", 600)
+    yield Row("**Five indexed hours in 500 files:** `assemble --duration 600`", long_cut)
+    yield Row("`assemble --duration 30`", desk.job(*ASSEMBLE, cards))
+    yield Row("`suggest`", desk.job("suggest", desk.cut, cards, output=other))
+    yield Row("`trim`", desk.job("trim", cards, output=other))
+
+
+def long(root: Path, minutes: int, _rushes: Path) -> Iterator[Row]:
     event, desk = built(root / "event", stage_event, minutes * 20), Desk(root / "desk")
     cameras, peer = event / "cameras", desk.peer(event / "cameras")
     to_music = ("multicam", cameras, "--content", "music")
@@ -66,7 +128,7 @@ def long(root: Path, minutes: int) -> Iterator[Row]:
         yield Row(work, run(), peer.seconds, target)
 
 
-def formats(root: Path, minutes: int) -> Iterator[Row]:
+def formats(root: Path, minutes: int, _rushes: Path) -> Iterator[Row]:
     """A fifteenth as much intra-only footage, and a thirtieth as much of the heavy kinds."""
     for name, form in (_INTRA | _HEAVY).items():
         seconds = minutes * (2 if name in _INTRA else 1)
@@ -77,7 +139,7 @@ def formats(root: Path, minutes: int) -> Iterator[Row]:
         yield Row("Then `trim`", desk.job("trim", folder), peer.seconds)
 
 
-def interfaces(root: Path, _minutes: int) -> Iterator[Row]:
+def interfaces(root: Path, _minutes: int, _rushes: Path) -> Iterator[Row]:
     folder, desk = built(root / "small", stage_takes, H264, 4, 8), Desk(root / "desk")
     peer, job, other = desk.peer(folder), desk.folder / "job.filmgpt", desk.folder / "other.otio"
     job.write_text(f"job: assemble\nshots: 6\nsources: {folder}\n")
@@ -108,11 +170,11 @@ def interfaces(root: Path, _minutes: int) -> Iterator[Row]:
     yield from (Row(work, run(), peer.seconds) for work, run in rows.items())
 
 
-def scale(root: Path, minutes: int) -> Iterator[Row]:
+def scale(root: Path, minutes: int, _rushes: Path) -> Iterator[Row]:
     files = minutes * 500 // 3
-    library = built(root / "library", stage_library, files)
-    desk, cards = Desk(library, kept=True), sorted((library / "footage").iterdir())
-    hours, other = files * TAKE_S / 3600, library / "other.otio"
+    folder = built(root / "library", stage_library, files)
+    desk, cards = Desk(folder, kept=True), sorted((folder / "footage").iterdir())
+    hours, other = files * TAKE_S / 3600, folder / "other.otio"
     for name, job in (("assemble", ASSEMBLE), ("suggest", ("suggest", desk.cut)), ("trim", ("trim",))):
         output = desk.cut if name == "assemble" else other
         large = desk.job(*job, *cards, output=output)
@@ -123,26 +185,30 @@ def scale(root: Path, minutes: int) -> Iterator[Row]:
         yield Row(f"Over {hours:g} hours in {files:,} files", large, small.seconds, 10)
 
 
-def paper(_root: Path, _minutes: int) -> Iterator[Row]:
-    from benchmarks import paper_speed
+def paper(_root: Path, _minutes: int, _rushes: Path) -> Iterator[Row]:
+    from benchmarks.speed.paper import rows
 
-    for (work, ours_s, baseline_s), target in zip(paper_speed.rows(), (1 / 20, 1 / 2), strict=False):
+    for (work, ours_s, baseline_s), target in zip(rows(), (1 / 20, 1 / 2), strict=False):
         yield Row(f"**{work}: eager torch**", Run(baseline_s), baseline_s)
         yield Row("Ours", Run(ours_s), baseline_s, target)
 
 
-GROUPS = {group.__name__: group for group in (long, formats, interfaces, scale, paper)}
+USUAL = (real, intra, talk, library)
+GROUPS = {group.__name__: group for group in (*USUAL, long, formats, interfaces, scale, paper)}
 
 
 @click.command()
+@click.argument("rushes", type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path))
 @click.argument("folder", type=click.Path(file_okay=False, resolve_path=True, path_type=Path))
-@click.option("--minutes", default=30, show_default=True, help="Of 1080p. Other footage scales with it.")
-@click.option("--only", multiple=True, type=click.Choice(list(GROUPS)), help="Time only these groups.")
-def main(folder: Path, minutes: int, only: tuple[str, ...]) -> None:
-    """FOLDER keeps the footage for later runs, and needs about 15 GB."""
+@click.option("--minutes", default=30, show_default=True, help="Of drawn 1080p, in the other groups.")
+@click.option(
+    "--only", multiple=True, type=click.Choice(list(GROUPS)), help="These groups, and not the first four."
+)
+def main(rushes: Path, folder: Path, minutes: int, only: tuple[str, ...]) -> None:
+    """FOLDER keeps the footage for later runs, and needs 5 GB, or 20 for every group."""
     click.echo(HEADER)
-    for name in only or GROUPS:
-        for row in GROUPS[name](folder, minutes):
+    for name in only or [group.__name__ for group in USUAL]:
+        for row in GROUPS[name](folder, minutes, rushes):
             click.echo(row)
 
 

@@ -1,6 +1,6 @@
 """What leaving out deblocking changes in the tokens. See docs/speed.md.
 
-python -m benchmarks.deblocking RUSHES
+python -m benchmarks.speed.deblocking RUSHES
 """
 
 import tempfile

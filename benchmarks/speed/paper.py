@@ -1,6 +1,6 @@
 """The decoder and the scorer against eager torch. Run it on a quiet machine; it takes about two minutes.
 
-python -m benchmarks.paper_speed
+python -m benchmarks.speed.paper
 """
 
 import shutil

@@ -1,0 +1,1 @@
+"""Time and memory, and what decoding less costs in quality."""
