@@ -26,6 +26,7 @@ _LIMITS = (_RATE, 20 * _RATE)  # the shortest shot and the longest
 _CLOSE_CAMERAS = 3
 _BY_F1 = {"listener_natural": (0.02, 0.05, 0.15), "group_natural": (0.0, 0.03, 0.1)}
 _PRICES = (0.24, 0.27, 0.3, 0.33)
+_START = {"cut_price": 0.3, "group_natural": 0.03}
 _MOST_CUTS = 1.1  # of the real number. F1 alone would rather have more.
 _LISTENER_COSTS = (2.0, 4.0, 8.0, 16.0, 32.0)
 _ON_SCREEN = 0.985  # at `low`, which promises 95% with turns that are found from microphones
@@ -67,7 +68,7 @@ class _Trial:
         return score - max(0, ratio - _MOST_CUTS)
 
     def speaker_on_screen(self, terms: weights.Conversation) -> float:
-        speech = sum(talk.speaking.any(axis=0).sum() for talk in self.talks)
+        speech = sum(talk.speech.sum() for talk in self.talks)
         cuts = zip(self.talks, self.cuts(terms), strict=True)
         return sum(talk.speaks[angle, a:b].sum() for talk, shots in cuts for angle, a, b in shots) / speech
 
@@ -84,10 +85,10 @@ def _role_weight(model: Model, data: Path) -> float:
 @click.command()
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--model", "folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--every", default=8, show_default=True, help="Use one episode in this many.")
+@click.option("--every", default=12, show_default=True, help="Use one episode in this many.")
 def main(data: Path, folder: Path | None, every: int) -> None:
     model, shows = Model(folder), list(islice(episodes(data, "validation"), 0, None, every))
-    terms = weights.Conversation(role=_role_weight(model, data))
+    terms = weights.Conversation(**_START, role=_role_weight(model, data))
     natural, low = _Trial(model, shows, "natural"), _Trial(model, shows, "low")
     for name, values in (_BY_F1 | {"cut_price": _PRICES}).items():
         terms = max((terms.model_copy(update={name: value}) for value in values), key=natural.agreement)

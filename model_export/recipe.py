@@ -35,6 +35,8 @@ class Recipe:
         profile = (
             _located(load_profile(profile_name), Path(profile_name).parent) if profile_name else base.profile
         )
+        if profile.picture.tokenizer == "roles":
+            raise FilmGPTError("conversation weights are part of a model, and are tuned with the rest of it")
         fits = all(
             getattr(profile, part) == getattr(base.profile, part)
             for part in ("picture", "sound", "layout", "network")

@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 
 from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.core.reporter import Reporter
+from otio_filmgpt.model.folder import CONVERSATION
 from otio_filmgpt_export.corpus.shelf import read_shelf, write_shelf
 from otio_filmgpt_export.corpus.sources import each_reel
 from otio_filmgpt_export.corpus.split import Split, count_shots, hold_out, median_shot_s
@@ -19,6 +20,7 @@ from otio_filmgpt_export.encoders.convert import convert_encoders
 from otio_filmgpt_export.folder import save_model
 from otio_filmgpt_export.network import FilmGPT
 from otio_filmgpt_export.recipe import Recipe
+from otio_filmgpt_export.show_style import learn_style
 from otio_filmgpt_export.training import fit, held_out_loss, own_device, processes, rank
 from otio_filmgpt_export.versions import check_destination, new_version
 
@@ -85,10 +87,17 @@ def train(job: "Train", reporter: Reporter) -> dict[str, object] | None:
         }
         pace_s = round(median_shot_s([item.reel for item in corpus], model.profile), 3)
         network.profile = model.profile  # or tuning the result again would lower its learning rate again
+        taught = learn_style(job, model, reporter)
         with new_version(job.output, model) as (draft, kept):
+            if taught:
+                taught.save(draft / CONVERSATION)
             save_model(network.cpu(), draft, pace_s, record, model.description.weights)
         checkpoint.unlink()
-    extras = {"resumed": resumed, "previous_model": kept and str(kept)}
+    extras = {
+        "conversation": taught and taught.record,
+        "resumed": resumed,
+        "previous_model": kept and str(kept),
+    }
     return {"model": str(job.output), "pace_s": pace_s} | record | {k: v for k, v in extras.items() if v}
 
 

@@ -57,6 +57,7 @@ def fit(
     seed: int = 0,
     checkpoint: Path | None = None,
     checkpoint_every: int = 50,
+    alone: bool = False,  # though torchrun started other processes
 ) -> None:
     """Train in place. If `checkpoint` exists, go on from it to the weights that one run would have given."""
     spec, sequencer = network.profile.training, Sequencer(network.profile)
@@ -71,7 +72,7 @@ def fit(
     ]
     optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
     done = _restore(checkpoint, network, optimizer) if checkpoint and checkpoint.exists() else 0
-    shared = DistributedDataParallel(network) if dist.is_initialized() else network
+    shared = DistributedDataParallel(network) if dist.is_initialized() and not alone else network
     progress = tqdm(
         range(done, steps), "Training", steps, initial=done, unit="step", disable=bool(rank()) or None
     )

@@ -1,8 +1,11 @@
 """What a user names as edited material: films, timelines, token files, folders of those, and shot tables."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
+
+import opentimelineio as otio
 
 from otio_filmgpt.core.errors import FilmGPTError, MediaError
 from otio_filmgpt.core.reporter import Reporter
@@ -55,6 +58,17 @@ def each_reel(
         if reels and not cut:
             reporter.warn(f"skipped {file}: it has no cuts")
         yield from ((reel, file.suffix.lower() in TABLE_SUFFIXES) for reel in cut)
+
+
+def each_timeline(
+    paths: Sequence[Path], rate: Fraction | None
+) -> Iterator[tuple[Path, otio.schema.Timeline]]:
+    """Those that can be read. `each_reel` reports the others."""
+    found = (file for path in paths for file in (sorted(path.rglob("[!.]*")) if path.is_dir() else [path]))
+    for file in dict.fromkeys(found):
+        if file.suffix.lower() in TIMELINE_SUFFIXES:
+            with suppress(FilmGPTError):
+                yield from ((file, timeline) for timeline in read_timelines(file, rate))
 
 
 def _is_timeline(path: Path) -> bool:

@@ -9,6 +9,7 @@ from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.model.folder import Model
 from otio_filmgpt_export.corpus.bundled import LABELLED_TABLE, film_paths, film_reels, split_tables
 from otio_filmgpt_export.corpus.reel import Reel
+from otio_filmgpt_export.evaluation.conversation import held_out_talk
 from otio_filmgpt_export.evaluation.edits import stringouts, uniform
 from otio_filmgpt_export.evaluation.grammar import next_size, shot_length
 from otio_filmgpt_export.evaluation.next_shot import in_films, in_tables
@@ -56,6 +57,7 @@ def held_out(model: Model, data: Path, parts: Sequence[str], reporter: Reporter)
             "from tables with the tokenizer's errors": in_tables(model, test.labelled, data / LABELLED_TABLE),
         },
         "words": lambda: clipped_words(model, reporter) if shutil.which("espeak-ng") else "needs espeak-ng",
+        "conversation": lambda: held_out_talk(model, data),
         "picture": lambda: evaluate_picture(data, model.folder),
     }
     return {part: measures[part]() for part in parts or measures}

@@ -54,6 +54,8 @@ weights:
   novelty: 3.0
   lone_angle: 6.0
   reopening: 2.0
+  conversation: {cut_price: 0.33, role: 0.79, group_natural: 0.0, listener_natural: 0.02,
+    listener_low: 4.0, listener_off: 40.0, timing: 8.0, cut_price_low: 0.55, group: 1.2}
   switching: {unknown_view: 4.0, wants_wide: 8.0, wants_screen: 8.0, old_screen: 2.0, not_playing: 3.0,
     not_moving: 1.2, cut_in_music: 0.8, cut_off_beat: 12.0, cut_between_pictures: 6.0}
 training: {steps: 560}

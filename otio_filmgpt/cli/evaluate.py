@@ -10,7 +10,7 @@ from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.core.values import AbsolutePath, Rate
 from otio_filmgpt.model.folder import Model
 
-Part = Literal["tables", "lengths", "films", "stringouts", "next-shot", "words", "picture"]
+Part = Literal["tables", "lengths", "films", "stringouts", "next-shot", "words", "conversation", "picture"]
 
 
 class Evaluate(Options):

@@ -70,7 +70,7 @@ class Model:
     def conversation(self) -> "Model":
         """A model that has no weights of its own for talk uses the bundled ones."""
         own = self.folder / CONVERSATION
-        return Model(own if own.exists() else BUNDLED / CONVERSATION, device=self.device)
+        return Model(own if (own / DESCRIPTION).exists() else BUNDLED / CONVERSATION, device=self.device)
 
     @cached_property
     def scorer(self) -> Scorer:

@@ -24,13 +24,14 @@ class Switching(Spec):
 class Conversation(Spec):
     """For cutting talk. `python -m otio_filmgpt_export.fit_conversation` fits the first five on real cuts."""
 
-    cut_price: float = 0.3  # the chance of a cut at which one is just worth making
-    role: float = 1.0  # for the log-probability of showing the speaker, a listener or the group
-    group_natural: float = 0.03  # for each second of several people
-    listener_natural: float = 0.05  # for each second of a listener, by the setting of `reactions`
-    listener_low: float = 8.0
+    cut_price: float = 0.33  # the chance of a cut at which one is just worth making
+    role: float = 0.79  # for the log-probability of showing the speaker, a listener or the group
+    group_natural: float = 0.0  # for each second of several people
+    listener_natural: float = 0.02  # for each second of a listener, by the setting of `reactions`
+    listener_low: float = 4.0
     listener_off: float = 40.0
     timing: float = 8.0  # for a cut that every editor would make
+    cut_price_low: float = 0.55  # above a half, so that one change of speaker never pays for two cuts
     group: float = 1.2  # for each second of several people, where reactions are low or off
 
 

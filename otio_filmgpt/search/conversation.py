@@ -34,7 +34,7 @@ from otio_filmgpt.search.switching import Shown, Switching
 Reactions = Literal["off", "low", "natural"]
 _NEAR_S = 0.35  # the deviation of the bell within which two editors' cuts count as the same one
 _CONTEXT_SHOTS = 4
-_SLACK_S = 3.0  # by which the cut may run ahead of a share, or behind it, for half a nat
+_SLACK_S = 2.0  # by which the cut may run ahead of a share, or behind it, for half a nat
 _MOST_OWED_S = 15.0
 _PACED_S = 600  # of a long event, that is enough to find the price of a cut from
 
@@ -54,11 +54,11 @@ class Conversation:
     ) -> None:
         """`shows` has the people in each angle, or None for everyone. `wides` scales how often those come."""
         self._model, self.weights = model.conversation, model.description.weights.conversation
-        self._rate, self._talk, self._reactions, self._at_frame = float(rate), talk, reactions, at_frame
+        self._rate, self.talk, self._reactions, self._at_frame = float(rate), talk, reactions, at_frame
         self.frames, self._wides = round(talk.seconds * rate), wides
         ticks = (np.arange(self.frames) / self._rate * TICK_HZ).astype(int)
         self.speaking = talk.speaking().take(ticks, axis=1, mode="clip")  # [people, frames]
-        self._speech = self.speaking.sum(axis=0) > 0
+        self.speech = self.speaking.sum(axis=0) > 0
         people = range(len(self.speaking))
         self.shows = np.array([[own is None or who in own for who in people] for own in shows], bool)
         self.several = np.array([own is None or len(own) > 1 for own in shows])
@@ -83,7 +83,7 @@ class Conversation:
     def speaker_merit(self) -> Nats:
         """[angles, frames]: the cost of showing nobody who has the floor. A pause is its two neighbours'."""
         floor = self.speaking.copy()
-        for start, end in runs(~self._speech):
+        for start, end in runs(~self.speech):
             floor[:, start:end] = self.speaking[:, max(start - 1, 0) : end + 1].any(axis=1, keepdims=True)
         missed = floor.any(axis=0) & ~(self.shows @ floor)
         return -getattr(self.weights, f"listener_{self._reactions}") * missed / self._rate
@@ -100,7 +100,7 @@ class Conversation:
     @cached_property
     def chances(self) -> NDArray[np.float64]:
         """[frames]: FilmGPT's chance that an editor would cut at about each frame."""
-        by_step = chances_of_cuts(self._model.scorer, self._talk.vectors())
+        by_step = chances_of_cuts(self._model.scorer, self.talk.vectors())
         at_steps = np.arange(self.frames) / self._rate * RATE_HZ - 1
         near = np.floor(at_steps).astype(int)[:, None] + np.arange(-4, 6)
         bell = np.exp(-0.5 * ((near - at_steps[:, None]) / (_NEAR_S * RATE_HZ)) ** 2)
@@ -111,7 +111,8 @@ class Conversation:
 
         For a pace, the price is the one at which that is the median shot of the best cut under `merit`.
         """
-        gain, price = self.weights.timing, self.weights.cut_price
+        gain = self.weights.timing
+        price = self.weights.cut_price if self._reactions == "natural" else self.weights.cut_price_low
         if pace_s := pace_s or (self.style.pace_s if self.style else None):
             part, low, high = np.s_[..., : round(_PACED_S * self._rate)], 0.0, 1.0
             for _ in range(7):
@@ -154,11 +155,11 @@ class Conversation:
     @cached_property
     def _sums(self) -> list[NDArray[np.int64]]:
         """Before each frame, those in which someone in each angle speaks, and those in which anyone does."""
-        return [np.insert(mask.cumsum(axis=-1), 0, 0, axis=-1) for mask in (self.speaks, self._speech)]
+        return [np.insert(mask.cumsum(axis=-1), 0, 0, axis=-1) for mask in (self.speaks, self.speech)]
 
     @cached_property
     def _role_vectors(self) -> NDArray[np.float32]:
-        return self._talk.vectors(turns=False)
+        return self.talk.vectors(turns=False)
 
     def _role_log_probs(self, shots: Sequence[Shown]) -> Nats:
         """[speaker or listener, one or several]: what FilmGPT expects the next shot to show."""
@@ -185,7 +186,7 @@ class Conversation:
         steps = np.arange(first, max(self._step(shot.end), first + 1))
         frames = ((steps + 0.5) / RATE_HZ * self._rate).astype(int).clip(max=self.frames - 1)
         return first, shot_codes(
-            self.speaks[shot.angle, frames], self._speech[frames], self.several[shot.angle]
+            self.speaks[shot.angle, frames], self.speech[frames], self.several[shot.angle]
         )
 
     def _step(self, frame: int) -> int:

@@ -2,12 +2,15 @@
 
 import itertools
 import re
+import shutil
 
 import numpy as np
 import opentimelineio as otio
 import pytest
+import yaml
 
 from otio_filmgpt import FilmGPTError, Multicam
+from otio_filmgpt.model.folder import BUNDLED, CONVERSATION, DESCRIPTION
 from otio_filmgpt.search.lookahead import Lookahead
 from tests.support.footage import stamp_at
 from tests.support.multicam_events import (
@@ -235,3 +238,42 @@ def test_looking_ahead_finds_the_best_of_all_cuts(seed):
             best = max(best, merit[at].sum() + moment[cuts].sum() if allowed[at].all() else -np.inf)
     ahead = Lookahead(merit, allowed, moment, shortest, longest)
     assert max(ahead.totals(0, camera).max() for camera in range(3)) == pytest.approx(best)
+
+
+def test_the_cut_stays_wide_and_says_so_where_movement_does_not_go_with_the_speech(tmp_path):
+    stage = staged(14, [(0, 0.5, 3), (1, 3.6, 7.5), (0, 8.2, 9.6), (1, 10.2, 13.4)])
+    mix = stage.microphone(np.random.default_rng(3), None)
+    for name, moving_s in (("p0", [(5, 6.6), (11.5, 12.4)]), ("p1", [(1.6, 2.2)]), ("wide", [(0, 14)])):
+        film(tmp_path / f"{name}.mp4", 0, 14, mix, rate=8, place=len(moving_s) + len(name), moving_s=moving_s)
+    result = Multicam(cameras=[tmp_path], wide="wide", max_shot=5).run()
+    assert on_screen(result.timeline, 0, 14) == {"wide"}
+    assert any("neither sound nor movement tells who speaks" in warning for warning in result.warnings)
+
+
+def test_a_wide_camera_that_rolls_a_little_late_still_opens_and_closes(tmp_path):
+    stage, rng = staged(12, [(0, 2, 6), (1, 6.5, 10)]), np.random.default_rng(5)
+    for who in (0, 1):
+        film(tmp_path / f"p{who}.mp4", 0, 12, stage.microphone(rng, who), rate=5, place=1 + who)
+    film(tmp_path / "wide.mp4", 0.4, 11.6, stage.microphone(rng, None), rate=5, framing=WIDE)
+    timeline = Multicam(cameras=[tmp_path], rate=25).run().timeline
+    shots = items(timeline.tracks[0])
+    assert [item.camera for item in shots] == ["wide", "p0", "p1", "wide"]
+    assert (shots[0].start_s, shots[1].source_s - shots[1].start_s) == pytest.approx((0, 0.4), abs=0.11)
+    assert any("starts with the wide camera" in line for line in timeline.metadata["filmgpt"]["summary"])
+
+
+def test_natural_reactions_show_the_listener_and_a_model_without_weights_for_talk_cuts_alike(talk, tmp_path):
+    def listener_s(timeline):
+        alone = [("bob", 2, 8), ("ann", 8.5, 13), ("bob", 13.5, 17), ("ann", 21.5, 25), ("bob", 28, 30.5)]
+        shots = items(timeline.tracks[0])
+        return sum(
+            max(0, min(i.end_s, b) - max(i.start_s, a)) for i in shots for c, a, b in alone if i.camera == c
+        )
+
+    natural = cut(talk, reactions="natural")
+    assert listener_s(cut(talk, reactions="off")) < 0.2 and listener_s(natural) > 1
+    old = shutil.copytree(BUNDLED, tmp_path / "old", ignore=shutil.ignore_patterns(CONVERSATION))
+    description = yaml.safe_load((old / DESCRIPTION).read_text())
+    del description["weights"]
+    (old / DESCRIPTION).write_text(yaml.safe_dump(description | {"format": 1}, sort_keys=False))
+    assert lengths_s(cut(talk, reactions="natural", model=old)) == lengths_s(natural)

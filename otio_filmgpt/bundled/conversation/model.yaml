@@ -19,6 +19,6 @@ profile:
   training: {context: 160, batch: 24, cut_weight: 1, learning_rate: 0.004, weight_decay: 0.3,
     sound_dropout: 0.0, pace_dropout: 1.0, recompute: false}
   decoding: {score: terms, beam: 12, choice: greedy, anchor_steps: 1}
-pace_s: 3.0
-training: {}
-style: {wide_share: 0.25, listener_share: 0.25}
+pace_s: 3.2
+style: {wide_share: 0.311, listener_share: 0.206, pace_s: null}
+training: {steps: 1500}

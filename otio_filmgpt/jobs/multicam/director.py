@@ -49,25 +49,16 @@ class Director:
         self._rate, self._seed = rate, seed
         self._job, self._entries, self._reporter = job, entries, reporter
         self._files: list[MediaInfo] = []
+        self._drafts, self._trim = 0, (0, 0)
         self.plan: DraftCut | None = None
 
     def look(self, collection: Collection) -> NDArray[np.bool_]:
         """The [steps] that must be decoded next. Once all of them are, `plan` is final."""
-        job = self._job
-        if self._files != (files := [take.info for take in collection.takes]):
-            self._files, self.plan, self._drafts, self._trim = files, None, 0, (0, 0)
-            self._listen(collection)
-        rate = self._rate or collection.commonest_rate
-        event = Event(replace(self._rig, collection=collection), self._clocks, rate, self._trim)
+        event = self._event(collection)
         if self.plan and self._allowed(event)[on_screen(event, self.plan.switches)].all():
             self.plan = self.plan._replace(event=event)
             return to_check(event, self.plan.switches)
-        sound = Soundscape(event, self._heard)
-        evidence = Evidence(event, sound, job)
-        wide = evidence.detect_wide() if job.wide.lower() == "auto" else self._wide
-        if not any(self._trim) and any(trim := evidence.before_and_after(wide)):
-            self._trim, self.plan = trim, None
-            return self.look(collection)
+        event, sound, evidence, wide = self.survey(collection)
         needed = to_plan(event, evidence.watched_closely(wide)) | (self._drafts >= _MOST_DRAFTS)
         if (needed & collection.unread).any():
             self.plan = None
@@ -78,6 +69,24 @@ class Director:
         )
         self._drafts += 1
         return to_check(event, self.plan.switches)
+
+    def survey(self, collection: Collection) -> tuple[Event, Soundscape, Evidence, int | None]:
+        """What sound and glances say of the event, and which camera is the wide one."""
+        event = self._event(collection)
+        sound = Soundscape(event, self._heard)
+        evidence = Evidence(event, sound, self._job)
+        wide = evidence.detect_wide() if self._job.wide.lower() == "auto" else self._wide
+        if not any(self._trim) and any(trim := evidence.before_and_after(wide)):
+            self._trim = trim
+            return self.survey(collection)
+        return event, sound, evidence, wide
+
+    def _event(self, collection: Collection) -> Event:
+        if self._files != (files := [take.info for take in collection.takes]):
+            self._files, self.plan, self._drafts, self._trim = files, None, 0, (0, 0)
+            self._listen(collection)
+        rate = self._rate or collection.commonest_rate
+        return Event(replace(self._rig, collection=collection), self._clocks, rate, self._trim)
 
     def _listen(self, collection: Collection) -> None:
         job = self._job
@@ -105,12 +114,10 @@ class Director:
         merit = sum(terms.values(), np.zeros(allowed.shape, np.float32))
         doubtful = np.zeros(event.frames, bool)
         if conversation and not evidence.follows_voices:
-            doubtful = conversation.speaking[
-                ~conversation.shows[np.arange(len(merit)) != wide].any(axis=0)
-            ].any(axis=0)
-            if wide is not None and (doubtful == conversation.speaking.any(axis=0)).all():
+            is_close = (np.arange(len(merit)) != wide) & ~evidence.is_screen
+            doubtful = conversation.speech & ~conversation.speaks[is_close].any(axis=0)
+            if wide is not None and (doubtful == conversation.speech).all():
                 # With no idea who speaks, even a moment's relief from the wide camera would be a guess.
-                is_close = (np.arange(len(merit)) != wide) & ~evidence.is_screen
                 allowed[is_close] &= ~(allowed[wide] & evidence.voiced)
         return Directions(
             allowed,

@@ -108,9 +108,9 @@ class Evidence:
         )
         return head, tail
 
-    def talk(self, wide: int | None) -> tuple[Talk, list[set[int] | None]]:
+    def talk(self, wide: int | None, by_sound: bool = False) -> tuple[Talk, list[set[int] | None]]:
         """Who speaks when, and whom each camera shows. A speaker who is in doubt has no close-up."""
-        if self.follows_voices:
+        if self.follows_voices or by_sound:
             spoken, shows = self._turns & self._voices.audible, self._shows & self.speakers
             if self.reactions == "natural":
                 spoken = spoken | self._voices.answers & ~self._music
@@ -172,16 +172,20 @@ class Evidence:
         }
         opening, wanted = max(intro_frames, round(_INTRO_S * self._rate)), np.zeros(event.frames, bool)
         if conversation:
+            natural = self.reactions == "natural"
             missed = -conversation.speaker_merit() * self._rate
             # A glance at a listener must not seem to be for the sake of their cough.
             coughing = (
-                smoothed(self._voices.interjections & ~self._voices.answers, TICK_HZ)[:, self._ticks] > 0
+                smoothed(self._voices.interjections & ~(self._voices.answers & natural), TICK_HZ)[
+                    :, self._ticks
+                ]
+                > 0
             )
             missed *= 1 + self._shows @ coughing
             most = np.where(conversation.shows.any(axis=1), np.inf, self._nats.unknown_view)[:, None]
             costs["speaker"] = np.minimum(missed, most) * (self.voiced & ~is_screen)
             costs["wide"] = costs["wide"] - conversation.group_merit() * self._rate * self.voiced
-            if self.reactions != "natural":
+            if not natural:
                 for start, end in runs(conversation.speaking.sum(axis=0) > 1):
                     wanted[start:end] = options.wide_on_crosstalk and end - start >= _CROSSTALK_S * self._rate
                 wanted |= self._silences() & ~self.music & options.wide_on_silence

@@ -9,15 +9,19 @@ from otio_filmgpt.search.lookahead import Lookahead
 _CLEAR_LEAD = 0.15  # of a camera's own range of movement, by which a speaker must lead all others
 _CHANGE_COSTS = (0.5, 1.5)  # in steps of a full lead, for a change of speaker in a pause and within speech
 _SHORTEST_TURN_STEPS = 3
-_TRIALS = 60
+_LEAST_RANGE = 0.5  # of the largest
+_EDGE_STEPS, _MOST_SLIP_STEPS = 2, 2000
 
 
 def movers(action: NDArray[np.floating], speech: NDArray[np.bool_]) -> NDArray[np.int64]:
     """[steps]: the speaker's row of `action` [cameras, steps], or one past the last where in doubt."""
-    still, busy = np.percentile(action, [20, 97], axis=1, keepdims=True) if len(action) else (0, 0)
-    moving = np.sqrt(((action - still) / (busy - still + 0.002)).clip(0, 1))
-    moving = np.vstack([moving, np.zeros(len(speech))])
-    if not len(action) or not _keeps_time(moving, speech):
+    if not len(action):
+        return np.zeros(len(speech), np.int64)
+    still, busy = np.percentile(action, [5, 97], axis=1, keepdims=True)
+    # Someone who never speaks has only noise for a range, which must not be made as large as a speaker's.
+    span = np.maximum(busy - still, _LEAST_RANGE * (busy - still).max()) + 1e-3
+    moving = np.vstack([((action - still) / span).clip(0, 1), np.zeros(len(speech))])
+    if not _keeps_time(moving, speech):
         return np.full(len(speech), len(action))
     second, first = np.sort(moving, axis=0)[-2:]
     lead = moving - np.where(moving == first, second, first)
@@ -34,12 +38,12 @@ def _keeps_time(moving: NDArray[np.floating], speech: NDArray[np.bool_]) -> bool
 
     People who fidget also take turns to lead, but they do not start and stop when the speech does.
     """
-    edges = np.array(runs(speech), int).reshape(-1, 2)
-
-    def agreement(slip: int) -> float:
-        slid = np.roll(moving, slip, axis=1)
-        by_phrase = np.diff(np.pad(slid.cumsum(axis=1), ((0, 0), (1, 0)))[:, edges])[..., 0]
-        return float(2 * by_phrase.max(axis=0).sum() - slid.sum())
-
-    slips = np.unique(np.linspace(4, len(speech) - 4, _TRIALS).astype(int))
-    return agreement(0) > max(map(agreement, slips))
+    ahead = sum(np.roll(moving, -step, axis=1) for step in range(_EDGE_STEPS))
+    rise = ahead - np.roll(ahead, _EDGE_STEPS, axis=1)
+    starts, ends = np.array(runs(speech), int).reshape(-1, 2).T
+    slips = np.arange(min(len(speech), _MOST_SLIP_STEPS))[:, None] - 1
+    starting, stopping = np.max(rise, axis=0), -np.min(rise, axis=0)
+    agreement = (starting.take(starts + slips, mode="wrap") + stopping.take(ends + slips, mode="wrap")).sum(
+        axis=1
+    )
+    return bool(agreement[:3].max() > agreement[3:].max(initial=0))  # the first three are within a step

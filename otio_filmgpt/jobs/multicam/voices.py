@@ -35,7 +35,7 @@ class Voices:
     audible: NDArray[np.bool_]  # [ticks]: the same without the pauses between words, or their echo
     turns: NDArray[np.bool_]  # [microphones, ticks]
     interjections: NDArray[np.bool_]  # [microphones, ticks]
-    answers: NDArray[np.bool_]  # those interjections that nobody talks through, and that sound like words
+    answers: NDArray[np.bool_]  # those interjections that nobody talks through, and that have a voice in them
 
 
 def find_voices(sound: Soundscape) -> Voices:
@@ -121,14 +121,14 @@ def _turns(
             length_s = (end - start) / TICK_HZ
             before, after = others[:, max(0, start - TICK_HZ) : start], others[:, end : end + TICK_HZ]
             in_a_breath = (before.any(axis=1) & after.any(axis=1)).any()
-            answers[row, start:end] = is_said = length_s >= _LONGEST_INTERJECTION_S or (
-                # Whoever has the floor talks on through a remark, and stops for an answer.
-                others[:, start:end].any(axis=0).mean() < 0.7
+            # Whoever has the floor talks on through a remark, and stops for an answer.
+            in_the_clear = others[:, start:end].any(axis=0).mean() < 0.7
+            answers[row, start:end] = in_the_clear and sound.in_word[start:end].any()
+            turns[row, start:end] = length_s >= _LONGEST_INTERJECTION_S or (
+                length_s >= (_SHORTEST_ANSWER_S if in_a_breath else _SHORTEST_TURN_S)
+                and in_the_clear
                 # A laugh or a fit of coughing repeats one sound. Words do not.
                 and variety_db(row, start, end) > _LEAST_VARIETY * usual_db
-            )
-            turns[row, start:end] = is_said and length_s >= (
-                _SHORTEST_ANSWER_S if in_a_breath else _SHORTEST_TURN_S
             )
     # A few words that only a breath parts from their speaker's own turn belong to it.
     for row, own in enumerate(phrases):
