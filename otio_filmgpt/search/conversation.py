@@ -85,7 +85,8 @@ class Conversation:
         floor = self.speaking.copy()
         for start, end in runs(~self.speech):
             floor[:, start:end] = self.speaking[:, max(start - 1, 0) : end + 1].any(axis=1, keepdims=True)
-        missed = floor.any(axis=0) & ~(self.shows @ floor)
+        shown = self.shows @ floor
+        missed = shown.any(axis=0) & ~shown
         return -getattr(self.weights, f"listener_{self._reactions}") * missed / self._rate
 
     def group_merit(self) -> Nats:

@@ -13,7 +13,9 @@ from otio_filmgpt.search.lookahead import Lookahead
 from otio_filmgpt.search.slot import Nats, Slot, Term
 from otio_filmgpt.search.state import State
 
-_MOST_REGRET = 5.0  # nats that the pictures' grammar and the other terms may outweigh
+# Nats that the pictures' grammar and the other terms may outweigh. In talk they only settle close calls: a
+# shot of a second gives up little, so their liking for the shot before last would have the cut flicker.
+_MOST_REGRET, _MOST_REGRET_IN_TALK = 5.0, 1.0
 _REMEMBERED_SHOTS = 100
 
 
@@ -55,7 +57,7 @@ class Switching:
         by_take = [-1 if (angle := self.angle_of(take)) is None else angle for take in collection.takes]
         angles = np.array(by_take)[collection.take_of]  # [steps]
         slot = slot.judged(*(Term(name, start=nats[angles]) for name, nats in named.items()))
-        for regret in (_MOST_REGRET, np.inf):
+        for regret in (_MOST_REGRET_IN_TALK if cast else _MOST_REGRET, np.inf):
             fair = merit > merit.max() - regret
             lengths = np.flatnonzero(fair.any(axis=0))
             moments = np.where(fair, totals - np.nan_to_num(best, neginf=0)[:, None], -np.inf)

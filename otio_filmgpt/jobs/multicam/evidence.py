@@ -44,6 +44,7 @@ class Evidence:
         self._graphics = self._usable_graphics()
         # [cameras] that are feeds of slides or a screen. Whatever sound one carries, it shows no speaker.
         self.is_screen = 2 * self._graphics.sum(axis=1) > event.usable.sum(axis=1)
+        feeds = self._shows[self.is_screen].any(axis=0)
         self._shows[self.is_screen] = False
         self._music = {"auto": sound.has_beat}.get(
             options.content, np.full(sound.ticks, options.content == "music")
@@ -54,6 +55,8 @@ class Evidence:
         self._in_word &= ~self._music
         self.voiced = ~self.music & (self._in_word.any() or options.content == "speech")
         self._turns = self._voices.turns & ~self._music & (options.follow != "picture")
+        # A feed often carries a speaker's microphone, which is not a second voice.
+        self._turns[feeds] &= ~self._turns[~feeds].any(axis=0)
 
     @cached_property
     def speakers(self) -> NDArray[np.bool_]:
@@ -118,7 +121,10 @@ class Evidence:
             close = np.flatnonzero(self.watched(wide).any(axis=1))
             hz = self._event.rig.collection.rate_hz
             middles = np.arange(0.5 / hz, self._event.frames / self._rate, 1 / hz)
-            frames, speech = (middles * self._rate).astype(int), bridged(self._in_word, 0.3)
+            frames, speech = (
+                (middles * self._rate).astype(int),
+                bridged(self._in_word | self._voices.audible & ~self._music, 0.3),
+            )
             action = self._event.by_frame(self._event.rig.collection.action) * self._event.usable
             by_step = movers(action[close][:, frames], speech[self._ticks[frames]])
             who = by_step.take(np.arange(len(speech)) * hz // TICK_HZ, mode="clip")

@@ -9,6 +9,7 @@ from otio_filmgpt.search.lookahead import Lookahead
 _CLEAR_LEAD = 0.15  # of a camera's own range of movement, by which a speaker must lead all others
 _CHANGE_COSTS = (0.5, 1.5)  # in steps of a full lead, for a change of speaker in a pause and within speech
 _SHORTEST_TURN_STEPS = 3
+_OPPOSED, _PAUSE_SHARE = 0.5, 0.75  # a correlation, and a share of the movement during speech
 _LEAST_RANGE = 0.5  # of the largest
 _EDGE_STEPS, _MOST_SLIP_STEPS = 2, 2000
 
@@ -21,15 +22,16 @@ def movers(action: NDArray[np.floating], speech: NDArray[np.bool_]) -> NDArray[n
     # Someone who never speaks has only noise for a range, which must not be made as large as a speaker's.
     span = np.maximum(busy - still, _LEAST_RANGE * (busy - still).max()) + 1e-3
     moving = np.vstack([((action - still) / span).clip(0, 1), np.zeros(len(speech))])
-    if not _keeps_time(moving, speech):
-        return np.full(len(speech), len(action))
+    if not (_keeps_time(moving, speech) or _takes_turns(moving, speech)):
+        # The only close camera of a lecture is on whoever gives it.
+        return np.full(len(speech), len(action) * (len(action) > 1))
     second, first = np.sort(moving, axis=0)[-2:]
     lead = moving - np.where(moving == first, second, first)
     lead[-1] = _CLEAR_LEAD
     in_speech = speech & np.roll(speech, 1)
     changes, allowed = -np.array(_CHANGE_COSTS)[in_speech.astype(int)], np.ones(lead.shape, bool)
     shortest = min(_SHORTEST_TURN_STEPS, len(speech))
-    cameras, edges = Lookahead(lead * speech, allowed, changes, shortest, len(speech)).best()
+    cameras, edges = Lookahead(lead * speech.astype(float), allowed, changes, shortest, len(speech)).best()
     return np.repeat(cameras, np.diff(edges))
 
 
@@ -47,3 +49,13 @@ def _keeps_time(moving: NDArray[np.floating], speech: NDArray[np.bool_]) -> bool
         axis=1
     )
     return bool(agreement[:3].max() > agreement[3:].max(initial=0))  # the first three are within a step
+
+
+def _takes_turns(moving: NDArray[np.floating], speech: NDArray[np.bool_]) -> bool:
+    """For talk with hardly a pause: the busiest person stops when another starts, and all stop in pauses."""
+    busiest = int(moving.sum(axis=1).argmax())
+    own, others = moving[busiest], np.delete(moving, busiest, axis=0).max(axis=0)
+    if speech.all() or not speech.any() or not own[speech].std() * others[speech].std():
+        return False
+    most, opposed = np.maximum(own, others), np.corrcoef(own[speech], others[speech])[0, 1]
+    return bool(opposed < -_OPPOSED and most[~speech].mean() < _PAUSE_SHARE * most[speech].mean())
