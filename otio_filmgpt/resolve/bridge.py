@@ -13,8 +13,9 @@ from otio_filmgpt.resolve.channel import Call, ResolveReporter
 from otio_filmgpt.resolve.entries import ENTRIES, SELF_TEST, SETTINGS
 from otio_filmgpt.resolve.footage import IN_RESOLVE, chosen_clips, export_timeline, write_collection
 from otio_filmgpt.resolve.installation import Installation
-from otio_filmgpt.resolve.plan import deliver, save
+from otio_filmgpt.resolve.plan import deliver
 from otio_filmgpt.resolve.pool import Pool
+from otio_filmgpt.resolve.saving import save
 from otio_filmgpt.resolve.self_test import self_test
 from otio_filmgpt.timeline.from_otio import range_s
 from otio_filmgpt_resolve.engine import REINSTALL

@@ -16,8 +16,10 @@ from otio_filmgpt.core.recording import Recording
 from otio_filmgpt.core.time import Range
 from otio_filmgpt.footage.probing import media_info
 from otio_filmgpt.resolve.channel import Call, ResolveReporter
-from otio_filmgpt.resolve.plan import WITHIN_A_FRAME, deliver, save
+from otio_filmgpt.resolve.layout import WITHIN_A_FRAME
+from otio_filmgpt.resolve.plan import deliver
 from otio_filmgpt.resolve.pool import Pool
+from otio_filmgpt.resolve.saving import save
 from otio_filmgpt.timeline.clock import has_drop_frame, seconds
 from otio_filmgpt.timeline.read import read_timeline
 from otio_filmgpt.timeline.to_otio import to_otio

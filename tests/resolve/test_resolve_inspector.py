@@ -8,8 +8,9 @@ import pytest
 from otio_filmgpt.core.edit import Clip, Edit, Level, Track, Why, with_camera_sound
 from otio_filmgpt.core.recording import Recording
 from otio_filmgpt.core.time import Range
-from otio_filmgpt.resolve.plan import deliver, save
+from otio_filmgpt.resolve.plan import deliver
 from otio_filmgpt.resolve.pool import Pool
+from otio_filmgpt.resolve.saving import save
 from otio_filmgpt.timeline.to_otio import to_otio
 from tests.support import fake_resolve_desk
 from tests.support.fake_resolve_desk import direct, project_with, rows
