@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from otio_filmgpt.core.edit import Why
 from otio_filmgpt.jobs.assemble.moments import Moment
-from otio_filmgpt.jobs.assemble.plan import Chapter, Planner, shares_of
+from otio_filmgpt.jobs.assemble.plan import Chapter, ScenePlanner, shares_of
 from otio_filmgpt.search.constraints import (
     costly_jump_cut,
     never_jumps,
@@ -34,7 +34,7 @@ _BAR_S = 2.2  # that a scene may run over, to reach a downbeat
 
 @dataclass(frozen=True)
 class Chapters:
-    planner: Planner
+    planner: ScenePlanner
     chapters: Sequence[Chapter]
     song: Song | None
     done: Callable[[State], bool]  # stops the freely chosen shots early

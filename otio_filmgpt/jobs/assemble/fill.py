@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from otio_filmgpt.footage.scenes import Scenes
 from otio_filmgpt.jobs.assemble.chapters import Chapters
 from otio_filmgpt.jobs.assemble.holes import SPLIT_FRAME, Hole
-from otio_filmgpt.jobs.assemble.plan import Chapter, Planner
+from otio_filmgpt.jobs.assemble.plan import Chapter, ScenePlanner
 from otio_filmgpt.jobs.assemble.running_order import running_orders
 from otio_filmgpt.search.search import fullest, search
 from otio_filmgpt.search.section import Section
@@ -73,7 +73,7 @@ class Filler:
                 chapters = _as_found(chapters, planned, planner, made)
         yield state
 
-    def _planners(self, state: State, hole: Hole) -> Iterator[Planner]:
+    def _planners(self, state: State, hole: Hole) -> Iterator[ScenePlanner]:
         """If it can be, a hole is filled from the time between its neighbours, and from no rejected take."""
         collection, section = state.collection, self.section
         if self.song:
@@ -93,11 +93,11 @@ class Filler:
         ]
         # The order of the day comes before any other rule only where the user asked for it.
         rungs = chain(*ladders) if self.chronological else chain.from_iterable(zip(*ladders, strict=True))
-        return (Planner(state, section, hole, order, footage) for order, footage in rungs)
+        return (ScenePlanner(state, section, hole, order, footage) for order, footage in rungs)
 
 
 def _as_found(
-    chapters: Sequence[Chapter], planned: Sequence[Chapter], planner: Planner, made: State
+    chapters: Sequence[Chapter], planned: Sequence[Chapter], planner: ScenePlanner, made: State
 ) -> list[Chapter]:
     """The chapters, with any that gave less than it was asked for held to what it gave."""
     given = np.zeros(len(made.free))  # [steps]: frames of the shots that start on each

@@ -48,7 +48,7 @@ class Chapter:
     share: float = 0.0
 
 
-class Planner:
+class ScenePlanner:
     def __init__(
         self, state: State, section: Section, hole: Hole, order: RunningOrder, footage: NDArray[np.bool_]
     ) -> None:
