@@ -44,7 +44,7 @@ class _Trial:
         for talk in self.talks:
             talk.several[:-1] = False
 
-    def cuts(self, terms: weights.Conversation) -> list[list[Shown]]:
+    def cuts(self, terms: weights.ConversationWeights) -> list[list[Shown]]:
         """What the search finds where the pictures have no say."""
         cuts = []
         for talk in self.talks:
@@ -61,13 +61,13 @@ class _Trial:
             cuts.append(shots)
         return cuts
 
-    def agreement(self, terms: weights.Conversation) -> float:
+    def agreement(self, terms: weights.ConversationWeights) -> float:
         cuts_s = [np.array([shot.first for shot in shots[1:]]) / _RATE for shots in self.cuts(terms)]
         ratio, score = sum(map(len, cuts_s)) / sum(map(len, self.real_s)), f1(cuts_s, self.real_s)
         click.echo(f"F1 {score:.3f} with {ratio:.2f} times the real cuts: {terms}", err=True)
         return score - max(0, ratio - _MOST_CUTS)
 
-    def speaker_on_screen(self, terms: weights.Conversation) -> float:
+    def speaker_on_screen(self, terms: weights.ConversationWeights) -> float:
         speech = sum(talk.speech.sum() for talk in self.talks)
         cuts = zip(self.talks, self.cuts(terms), strict=True)
         return sum(talk.speaks[angle, a:b].sum() for talk, shots in cuts for angle, a, b in shots) / speech
@@ -88,7 +88,7 @@ def _role_weight(model: Model, data: Path) -> float:
 @click.option("--every", default=12, show_default=True, help="Use one episode in this many.")
 def main(data: Path, folder: Path | None, every: int) -> None:
     model, shows = Model(folder), list(islice(episodes(data, "validation"), 0, None, every))
-    terms = weights.Conversation(**_START, role=_role_weight(model, data))
+    terms = weights.ConversationWeights(**_START, role=_role_weight(model, data))
     natural, low = _Trial(model, shows, "natural"), _Trial(model, shows, "low")
     for name, values in (_BY_F1 | {"cut_price": _PRICES}).items():
         terms = max((terms.model_copy(update={name: value}) for value in values), key=natural.agreement)

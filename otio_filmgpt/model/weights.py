@@ -5,7 +5,7 @@ from pydantic import ConfigDict, Field
 from otio_filmgpt.model.profile import Spec
 
 
-class Switching(Spec):
+class SwitchingWeights(Spec):
     """For a multi-camera cut. Each `cut_` weight is paid once a cut, and the others for each second shown."""
 
     model_config = ConfigDict(extra="ignore")  # older models list weights that FilmGPT has replaced
@@ -21,7 +21,7 @@ class Switching(Spec):
     cut_between_pictures: float = 6.0  # of a camera so slow that its clip could not start in sync
 
 
-class Conversation(Spec):
+class ConversationWeights(Spec):
     """For cutting talk. `python -m otio_filmgpt_export.fit_conversation` fits the first five on real cuts."""
 
     cut_price: float = 0.33  # the chance of a cut at which one is just worth making
@@ -66,5 +66,5 @@ class Weights(Spec):
     novelty: float = 3.0  # for one with the set-up of a shot that was rejected at another point
     lone_angle: float = 6.0  # for opening a stringout on a place that has no other angle to cut to
     reopening: float = 2.0  # for each shot that earlier stringouts took from the opening take
-    conversation: Conversation = Field(default_factory=Conversation)
-    switching: Switching = Field(default_factory=Switching)
+    conversation: ConversationWeights = Field(default_factory=ConversationWeights)
+    switching: SwitchingWeights = Field(default_factory=SwitchingWeights)

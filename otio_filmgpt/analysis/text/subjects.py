@@ -34,13 +34,13 @@ _MOST_WORDS = 4
 _PUNCTUATION = ".,;:?!\u2026\"'\u201c\u201d"
 
 
-class Phrase(NamedTuple):
+class NamedThing(NamedTuple):
     text: str  # with its article
     start_s: float  # of its first telling word
     is_thing: bool  # it follows a word such as "the" or "with", so it is hardly a verb or an opinion
 
 
-def phrases(words: Sequence[Word], language: str | None) -> Iterator[Phrase]:
+def phrases(words: Sequence[Word], language: str | None) -> Iterator[NamedThing]:
     """Runs of telling words, up to any punctuation, such as "three red cups"."""
     bare = ["", *(spelled(word.text, language) for word in words)]
     first, is_foreign = 0, language not in (None, "en")
@@ -51,7 +51,7 @@ def phrases(words: Sequence[Word], language: str | None) -> Iterator[Phrase]:
             at in (len(words), first + _MOST_WORDS) or not word.text[-1].isalnum() or _is_plain(bare[at + 1])
         ):
             text = joined(words[first - (bare[first] in ("a", "an", "the")) : at]).strip(_PUNCTUATION)
-            yield Phrase(
+            yield NamedThing(
                 text, words[first].start_s, is_foreign or bool(_BEFORE_A_THING.fullmatch(bare[first]))
             )
             first = at
