@@ -128,9 +128,12 @@ def talk(root: Path) -> None:
         folder = root / f"talk_{number}"
         stage = kept(folder, lambda: stage_talk(folder, number))  # noqa: B023
         timeline = cut(folder)
-        print(talk_line(" and ".join(names), score_talk(stage, shots_of(timeline))))
+        # The cut may start with the wide camera, a moment after the event does.
+        late_s = next(i.source_s - i.start_s for i in items(timeline.tracks[0]) if i.camera == "p0")
+        own = [(camera, start_s + late_s, end_s + late_s) for camera, start_s, end_s in shots_of(timeline)]
+        print(talk_line(" and ".join(names), score_talk(stage, own)))
         for name, shots in {
-            "FilmGPT": shots_of(timeline),
+            "FilmGPT": own,
             "loudest microphone": loudest_microphone(folder, timeline, False),
             "loudest, gains levelled": loudest_microphone(folder, timeline, True),
         }.items():
