@@ -1,4 +1,4 @@
-"""Kill the command, and damage its files, at random. See docs/safety.md.
+"""Kill the command, and damage its files, at random. See docs/figures.md.
 
 python -m benchmarks.campaign --kills 200 --damaged 1000 --seed 0
 """

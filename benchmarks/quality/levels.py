@@ -15,6 +15,7 @@ from fractions import Fraction
 from pathlib import Path
 
 import av
+import click
 import numpy as np
 
 from otio_filmgpt.analysis.speech.loudness import lufs
@@ -51,7 +52,9 @@ def cut_s(takes: Path, seed: int, levels: bool) -> float:
     return time.process_time() - start_s
 
 
-def main(meetings: Path) -> int:
+@click.command(help=__doc__)
+@click.argument("meetings", type=click.Path(path_type=Path))
+def main(meetings: Path) -> None:
     turns = defaultdict[str, list[Range]](list)
     with (meetings / "turns.tsv").open(encoding="utf-8") as file:
         for row in csv.DictReader(file, delimiter="\t"):
@@ -73,8 +76,8 @@ def main(meetings: Path) -> int:
             )
         plain_s, first_s, again_s = (cut_s(takes, max(_SEEDS) + 1, levels) for levels in (False, True, True))
         print(f"CPU for a cut: {plain_s:.2f} s without levels, {first_s:.2f} s with, {again_s:.2f} s again")
-    return int(max(spreads) > _MOST_SPREAD_LU)
+    sys.exit(int(max(spreads) > _MOST_SPREAD_LU))
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1])))
+    main()

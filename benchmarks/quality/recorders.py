@@ -7,10 +7,10 @@ sound is that of real rooms, and otherwise staged talk from one small stock of p
 from a few metres away, with more echo, another tone and its own noise.
 """
 
-import argparse
 from fractions import Fraction
 from pathlib import Path
 
+import click
 import numpy as np
 
 from benchmarks.multicam_staging import conversation, espeak
@@ -92,22 +92,21 @@ def summary(truth: Truth, found: dict[str, list[tuple[str, float]]]) -> str:
     )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="where the shoot is made, or was made with these options")
-    parser.add_argument("--meetings", type=Path)
-    parser.add_argument("--seed", type=int, default=0)
-    options = parser.parse_args()
-    rng, count = np.random.default_rng(options.seed), _FILES + _STRANGERS
-    if options.meetings:
-        paths = sorted(options.meetings.glob("*.opus"))
+@click.command(help=__doc__)
+@click.argument("folder", type=click.Path(path_type=Path))
+@click.option("--meetings", type=click.Path(path_type=Path))
+@click.option("--seed", default=0)
+def main(folder: Path, meetings: Path | None, seed: int) -> None:
+    rng, count = np.random.default_rng(seed), _FILES + _STRANGERS
+    if meetings:
+        paths = sorted(meetings.glob("*.opus"))
         rooms = [np.concatenate(list(sound_blocks(probe_sound(paths[n])))) for n in rng.permutation(count)]
     else:
         voices = [espeak(name) for name in ("en-us", "en-gb+f3")]
         stages = (conversation(rng, 38, voices, 2) for _ in range(count))
         rooms = [stage.microphone(rng, 0)[: 30 * RATE_HZ] for stage in stages]
-    truth = shoot(options.folder, rooms, rng)
-    print("trim:", summary(truth, by_trim(options.folder)))
+    truth = shoot(folder, rooms, rng)
+    print("trim:", summary(truth, by_trim(folder)))
     print("cross-correlation:", summary(truth, by_correlation(truth, rooms)))
 
 

@@ -8,6 +8,8 @@ import tempfile
 import time
 from pathlib import Path
 
+import click
+
 from otio_filmgpt.timeline.write import write_timeline
 from tests.support.timelines import Quiet, clip, span, timeline, track
 
@@ -29,7 +31,8 @@ def cpu_s(clips: int, path: Path) -> float:
     return time.process_time() - start_s
 
 
-def main() -> int:
+@click.command(help=__doc__)
+def main() -> None:
     ratios = []
     with tempfile.TemporaryDirectory() as folder:
         for path in (Path(folder) / f"cut{suffix}" for suffix in (".aaf", ".xml", ".edl")):
@@ -37,8 +40,8 @@ def main() -> int:
             few_s, many_s = cpu_s(_FEW, path), cpu_s(_MANY, path)
             ratios.append(many_s / few_s)
             print(f"{path.suffix}: {few_s:.2f} s, then {many_s:.2f} s: {ratios[-1]:.1f} times")
-    return int(ratios[0] > _MOST_RATIO)
+    sys.exit(int(ratios[0] > _MOST_RATIO))
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -20,7 +20,7 @@ _FRAMINGS = {"wide": Framing(), "pan": Framing(1.7, -0.4, pan=0.04), "close": Fr
 
 
 class Demo(Options):
-    """Draw a small shoot, with some junk in it, and cut it to 20 seconds."""
+    """Draw a small shoot, with some junk in it, and cut it to 20 seconds, with a report and a preview."""
 
     output: AbsolutePath = option(
         Path("filmgpt-demo"),
@@ -35,14 +35,19 @@ class Demo(Options):
         times_s = np.arange(_TAKE_S * _RATE) / _RATE
         takes = {"lens_cap": covered_lens(len(times_s))}
         places = {name: Place(seed) for name, seed in _PLACES.items()}
-        for (place, scene), (name, framing) in product(places.items(), _FRAMINGS.items()):
+        # Undated takes are cut in the order of their names, so they are numbered as a camera would.
+        shoot = product(places.items(), _FRAMINGS.items())
+        for number, ((place, scene), (name, framing)) in enumerate(shoot, 1):
             head = covered_lens(_RATE if name == "pan" else 0)
-            takes[f"{place}_{name}"] = chain(head, scene.take(framing, times_s))
+            takes[f"{number:02}_{place}_{name}"] = chain(head, scene.take(framing, times_s))
         paths = {footage / f"{name}.mp4": frames for name, frames in takes.items()}
         with reporter.progress("Drawing footage", len(paths)) as advance:
             for path, frames in paths.items():
                 if not path.exists():
                     write_video(path, frames, Fraction(_RATE))
                 advance(1)
-        timeline = Assemble(sources=list(paths), duration=20, pace=2.2, output=edit).run(reporter).timeline
-        return {"edit": str(edit), "shots": [clip.name for clip in timeline.video_tracks()[0]]}
+        report, preview = (edit.with_name(f"{edit.stem}-{name}") for name in ("report.html", "preview.mp4"))
+        job = Assemble(sources=list(paths), duration=20, pace=2, output=edit, report=report, preview=preview)
+        timeline = job.run(reporter).timeline
+        shots = [clip.name for clip in timeline.video_tracks()[0]]
+        return {"edit": str(edit), "report": str(report), "preview": str(preview), "shots": shots}

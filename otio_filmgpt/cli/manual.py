@@ -12,7 +12,7 @@ from otio_filmgpt.cli.main import main as filmgpt
 _HEAD = """# Options
 
 Each option is defined once, and has one name on the command line, in a [job file](otio.md#job-files), in
-[Resolve's settings](resolve.md#options) and, with `_` for `-`, in [Python](editing.md#python). One that ends
+[Resolve's settings](resolve.md#options) and, with `_` for `-`, in [Python](otio.md#python). One that ends
 in `...` may be repeated. `python -m otio_filmgpt.cli.manual > docs/options.md` writes this page."""
 _LEAST_SHARING = 4
 

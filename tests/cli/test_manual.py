@@ -14,6 +14,7 @@ import tomllib
 import venv
 from pathlib import Path
 
+import av
 import click
 import pytest
 import yaml
@@ -52,7 +53,7 @@ KINDS = {
     "script": ("script",),
 }
 ONLY_PARSED = re.compile(
-    r"^transcribe |--(data|scheduler|transnet|profile paper|device (cuda|tensorrt|coreml))\b"
+    r"^transcribe |--(data|scheduler|transnet|profile paper|target tensorrt|device (cuda|tensorrt|coreml))\b"
 )
 _done = set()
 
@@ -194,12 +195,18 @@ class Desk:
         if words[:2] == ["-m", "otio_filmgpt"]:
             return self.filmgpt(words[2:])
         if words[0] == "-m":
-            script, rest = importlib.import_module(words[1]).main, words[2:]
+            module = importlib.import_module(words[1])
+            if hasattr(module, "__path__"):
+                module = importlib.import_module(f"{words[1]}.__main__")
+            script, rest = module.main, words[2:]
         else:
             self.fixture("monkeypatch").syspath_prepend((ROOT / words[0]).parent)
             script, rest = runpy.run_path(ROOT / words[0])["main"], words[1:]
         for word in (word for word in rest if word.split("/")[0].isupper()):  # a placeholder, like DATA
-            Path(word).mkdir(parents=True, exist_ok=True)
+            if word.endswith("_PYTHON"):
+                Path(word).symlink_to(sys.executable)
+            else:
+                Path(word).mkdir(parents=True, exist_ok=True)
         assert isinstance(script, click.Command), f"cannot parse {words}: its `main` is not a click command"
         return script.make_context(words[0], rest)
 
@@ -225,14 +232,15 @@ class Desk:
         subprocess.run([shutil.which("bash"), "-n", ROOT / words[0]], check=True)
 
     def python_block(self, text):
-        if "Entry(" in text:
-            assert text.strip() in Path(entries.__file__).read_text()
-            return
         for call in ast.walk(ast.parse(text)):
             if isinstance(call, ast.Call) and getattr(call.func, "id", "") in otio_filmgpt.__all__:
                 values = {each.arg: eval(ast.unparse(each.value), {"Path": Path}) for each in call.keywords}
                 self.provide("", values)
         exec(text, {})
+
+    def py_block(self, text):
+        """A module, which tests/cli/test_package.py installs and runs."""
+        ast.parse(text)
 
     def yaml_block(self, text):
         values = yaml.safe_load(text)
@@ -284,11 +292,17 @@ def test_the_demo_draws_footage_and_cuts_round_its_junk(demo):
     assert "lens_cap.mp4" not in shots
     assert all(clip.source_range.start_time.value >= 24 for clip in clips if "pan" in clip.name)
     assert_sound_edit(clips)
+    assert shots[0].endswith("_wide.mp4")
+    assert all(shot in Path(demo["report"]).read_text("utf-8") for shot in shots)
+    with av.open(demo["preview"]) as preview:
+        assert preview.streams.video[0].frames == 20 * 24
 
 
 def test_the_page_of_figures_names_every_benchmark():
-    scripts = {path.stem for path in ROOT.glob("benchmarks/*.py") if "\ndef main(" in path.read_text("utf-8")}
-    assert scripts == set(re.findall(r"-m benchmarks\.(\w+)", (ROOT / "docs/figures.md").read_text("utf-8")))
+    scripts = [path for path in ROOT.glob("benchmarks/**/*.py") if "\ndef main(" in path.read_text("utf-8")]
+    names = {".".join(path.relative_to(ROOT).with_suffix("").parts) for path in scripts}
+    named = re.findall(r"-m (benchmarks[\w.]+)", (ROOT / "docs/figures.md").read_text("utf-8"))
+    assert {name.removesuffix(".__main__") for name in names} == set(named)
 
 
 def test_the_page_of_options_is_current():
@@ -307,7 +321,7 @@ def test_links_lead_somewhere_and_named_options_exist(page):
             assert anchor in ["", *(re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings)], (
                 line
             )
-    scripts = [*ROOT.glob("benchmarks/*.py"), *ROOT.glob("model_export/**/*.py")]
+    scripts = [*ROOT.glob("benchmarks/**/*.py"), *ROOT.glob("model_export/**/*.py")]
     known = options_page.page() + " --help " + "".join(script.read_text("utf-8") for script in scripts)
     for line, code in spans(page, "code_inline"):
         if option := re.match(r"--[a-z-]+", code.content):
