@@ -289,8 +289,12 @@ def _mark(attempt: _Attempt) -> None:
         {"at_frame": frame, "color": "Fuchsia", "name": "Check this shot", "note": "\n".join(texts)}
         for frame, texts in doubts.items()
     ]
-    marked = set(timeline.GetMarkers() or {})
+    present = timeline.GetMarkers() or {}
+    marked = set(present)
     for marker in markers + attempt.markers:
+        there = present.get(marker["at_frame"], {})
+        if (there.get("name"), there.get("note")) == (marker["name"], marker["note"]):
+            continue  # an import brought it
         frame = next(frame for frame in itertools.count(marker["at_frame"]) if frame not in marked)
         marked.add(frame)  # a frame holds one marker
         if not timeline.AddMarker(frame, marker["color"], marker["name"], marker["note"], 1, BIN):

@@ -67,7 +67,7 @@ class Layout:
         self.items: list[dict[str, object]] = []
         self.file_items: list[dict[str, object]] = []  # an import keeps the job's own tracks and lengths
         self.markers: list[dict[str, object]] = []
-        self.file_markers: list[dict[str, object]] = []  # those that the file itself lacks
+        self.file_markers: list[dict[str, object]] = []  # those that an import may not bring
         self.lost: str | None = None  # what only an import can bring
 
     def add(self, use: LinkedClips, parts: list[TrackClip], clip: PoolClip) -> None:

@@ -58,12 +58,12 @@ def deliver(
         layout.add(use, uses[use], pool.holding(Path(use.url), source.get("id")))
     if not layout.items:
         raise FilmGPTError("Every clip of the edit is less than a frame long in Resolve.")
-    for marker in timeline.tracks.markers:  # those that Resolve exported are on its copy already
-        if not original or not said_of(marker):
-            at_frame = round(seconds(marker.marked_range.start_time) * rate) + layout.shift_frames
-            layout.markers.append(
-                {"at_frame": at_frame, "color": "Green", "name": marker.name, "note": marker.comment}
-            )
+    for marker in timeline.tracks.markers:
+        if not original or not said_of(marker):  # those that Resolve exported are on its copy already
+            at_frame = round(seconds(marker.marked_range.start_time) * rate)
+            green = {"at_frame": at_frame, "color": "Green", "name": marker.name, "note": marker.comment}
+            layout.markers.append(green | {"at_frame": at_frame + layout.shift_frames})
+            layout.file_markers.append(green)
     drop_frame = " DF" * counts_drop_frame(timeline, rate)
     plan = {
         "name": timeline.name,
