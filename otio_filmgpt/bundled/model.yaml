@@ -38,7 +38,7 @@ weights:
   shortfall: 3.0
   people: 2.0
   orientation: 5.0
-  whole_action: 3.0
+  whole_action: 4.5
   wide: 3.0
   another: 3.5
   taste: 1.5

@@ -50,7 +50,7 @@ class Weights(Spec):
     shortfall: float = 3.0  # for each second of its scene's share that a shot puts out of reach
     people: float = 2.0  # for a picture without them
     orientation: float = 5.0  # for an upright picture on a level timeline, or the other way round
-    whole_action: float = 3.0  # for each end of a shot that falls in the midst of a movement
+    whole_action: float = 4.5  # for each end of a shot that falls in the midst of a movement
     wide: float = 3.0  # for the closest size, where a scene opens or the edit closes
     another: float = 3.5  # under any other seed, for showing what seed 0 does
     taste: float = 1.5  # the spread of a seed's liking for takes and moments

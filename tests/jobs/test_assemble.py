@@ -53,6 +53,7 @@ def test_the_timeline_has_the_shape_that_resolve_imports(rushes, tmp_path, filmg
         "Gap",
         "ExternalReference",
         "Marker",
+        "Effect",
         "TimeRange",
         "RationalTime",
     }
