@@ -14,6 +14,7 @@ from otio_filmgpt.core.recording import MediaInfo
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.discover import RAW_SUFFIXES, VIDEO_SUFFIXES
 from otio_filmgpt.footage.index import probe_all
+from otio_filmgpt.media.sound import SOUND_SUFFIXES
 from otio_filmgpt.resolve.channel import Call
 from otio_filmgpt.resolve.pool import Pool, PoolClip
 from otio_filmgpt.timeline.clock import frame_range
@@ -24,6 +25,7 @@ from otio_filmgpt.timeline.to_otio import media_reference
 from otio_filmgpt.timeline.urls import url_of
 
 IN_RESOLVE = "filmgpt_in_resolve"  # a metadata key on each item that the exported timeline already has
+_MEDIA_SUFFIXES = VIDEO_SUFFIXES | RAW_SUFFIXES | SOUND_SUFFIXES
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ def export_timeline(call: Call, pool: Pool, path: Path) -> Exported:
 def chosen_clips(pool: Pool, reporter: Reporter) -> list[PoolClip]:
     clips, others = [], []
     for clip in (clip for clip in pool.clips.values() if clip.chosen):
-        if not clip.path or not (clip.proxy or clip.path.suffix.lower() in VIDEO_SUFFIXES | RAW_SUFFIXES):
+        if not clip.path or not (clip.proxy or clip.path.suffix.lower() in _MEDIA_SUFFIXES):
             others.append(clip.name)
         elif clip.is_raw and not clip.proxy:
             reporter.warn(
@@ -64,7 +66,7 @@ def chosen_clips(pool: Pool, reporter: Reporter) -> list[PoolClip]:
         else:
             clips.append(clip)
     if others:
-        reporter.warn(f"skipped what is not a video file: {', '.join(others)}")
+        reporter.warn(f"skipped what is not a video or sound file: {', '.join(others)}")
     if not clips:
         raise FilmGPTError("There is no footage to cut. Select clips in the Media Pool, or open their bin.")
     return clips
@@ -72,6 +74,8 @@ def chosen_clips(pool: Pool, reporter: Reporter) -> list[PoolClip]:
 
 def write_collection(pool: Pool, clips: list[PoolClip], path: Path, reporter: Reporter) -> None:
     """Marks can be read only against each file's true rate, so this probes the footage."""
+    sounds = dict.fromkeys(c.path for c in clips if c.path and c.path.suffix.lower() in SOUND_SUFFIXES)
+    clips = [clip for clip in clips if clip.path not in sounds]
     infos = probe_all((clip.file for clip in clips if clip.file), reporter)
     infos |= probe_all((clip.proxy for clip in clips if clip.proxy and clip.file not in infos), reporter)
     offers = []
@@ -86,6 +90,8 @@ def write_collection(pool: Pool, clips: list[PoolClip], path: Path, reporter: Re
             )
         else:
             offers.append(_as_otio_clip(clip, whole, info))
+    # A recorder's file is offered whole, since any part of it may lie under a take.
+    offers += (otio.schema.Clip(sound.name, otio.schema.ExternalReference(str(sound))) for sound in sounds)
     if not offers:
         raise FilmGPTError("None of the clips can be read.")
     otio.adapters.write_to_file(otio.schema.SerializableCollection("Media Pool", offers), str(path))

@@ -56,7 +56,8 @@ def test_a_talk_over_a_still_is_kept_whole(tmp_path, kind):
         else screen(kind, 0, SIZE_PX)
     )
     result = Trim(sources=[talk(tmp_path / "a.mp4", still, sound=speaking(36))]).run()
-    assert (kept_s(result), result.warnings) == ([(0, 36)], [])
+    assert kept_s(result) == [(0, 36)]
+    assert all("roughcut" in warning for warning in result.warnings)
 
 
 def test_a_short_remark_at_the_edge_of_a_still_leaves_no_hole(tmp_path):

@@ -1,6 +1,7 @@
 """A separate recorder's sound, and timecode that was recorded as sound."""
 
 from fractions import Fraction
+from pathlib import Path
 
 import av
 import numpy as np
@@ -20,12 +21,14 @@ from otio_filmgpt.timeline import resolve_keys
 from otio_filmgpt.timeline.read import read_timeline
 from otio_filmgpt.timeline.to_otio import to_otio
 from otio_filmgpt.timeline.urls import media_path
+from tests.support import fake_resolve_desk
 from tests.support.crews import ltc
 from tests.support.footage import NTSC, NTSC_FILM, make_take
 from tests.support.multicam_events import RATE_HZ, film, items, recorded, staged, write_wave
 from tests.support.voices import needs_voices, talk
 
 TEN_S = 36_000
+installation = fake_resolve_desk.installation
 
 
 def room(seconds, seed):
@@ -56,7 +59,7 @@ def lead_s(timeline, sound):
 def test_the_recorder_is_heard_and_the_cameras_sound_is_disabled_beside_it(tmp_path, scene, job):
     film(tmp_path / "a.mp4", 3.37, 9.37, scene[1])
     film(tmp_path / "b.mp4", 14.5, 20.5, scene[1], place=1)
-    film(tmp_path / "wild.mp4", 0, 5, room(5, 4)[1], place=2)
+    film(tmp_path / "wild.mp4", 1.6, 7.8, room(8, 4)[1], place=2)
     write_wave(tmp_path / "sound/T01.WAV", [recorded(scene[0], 1, 24)])
     write_wave(tmp_path / "sound/T02.WAV", [room(12, 5)[0]])
     result = job(sources=[tmp_path]).run()
@@ -219,3 +222,19 @@ def test_other_formats_play_the_recorder_and_not_the_buzz(tmp_path, scene, suffi
         clip for track in read_timeline(cut, None, Reporter()).audio_tracks() for clip in track.find_clips()
     ]
     assert [media_path(clip, tmp_path) for clip in clips if clip.enabled] == [boom]
+
+
+@pytest.mark.parametrize("edition", ["free 19", "studio 21"])
+def test_resolves_menu_plays_a_recorder_that_is_among_the_chosen_clips(
+    tmp_path, scene, installation, edition
+):
+    film(tmp_path / "a.mp4", 3.37, 9.37, scene[1])
+    write_wave(tmp_path / "T01.WAV", [recorded(scene[0], 1, 24)])
+    app, _ = fake_resolve_desk.project_with([tmp_path / "a.mp4", tmp_path / "T01.WAV"], edition, fps=25)
+    app.editor.answers = [{}]
+    (made,) = fake_resolve_desk.choose(app, installation, "Trim Takes").project.timelines
+    (picture,) = made.tracks["video"][0].items
+    (sound,) = (item for track in made.tracks["audio"] for item in track.items if item.enabled)
+    assert Path(sound.clip.path).name == "T01.WAV"
+    lead_s = sound.first / float(sound.clip.fps) - picture.first / float(picture.clip.fps)
+    assert lead_s == pytest.approx(2.37, abs=0.05)

@@ -46,7 +46,7 @@ def test_the_open_bin_and_those_below_it_with_their_logging(shoot, offered):
     assert source.details["markers"] == [
         {"color": "Red", "name": "Ring", "note": "", "start_s": 2, "duration_s": 1}
     ]
-    assert warnings == "skipped what is not a video file: A multicam clip, logo.png"
+    assert warnings == "skipped what is not a video or sound file: A multicam clip, logo.png"
 
 
 @pytest.mark.parametrize(

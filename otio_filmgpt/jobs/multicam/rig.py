@@ -126,6 +126,8 @@ def sort_out(
         if sound_files(path) and not (path.is_dir() and video_files(path, reporter))  # not a camera's card
     ]
     offers = [offer for path in paths if path not in recorders for offer in _offers(path, rate, reporter)]
+    recorders += [path for _, path, sources in offers if sources and all(s.is_sound for s in sources)]
+    offers = [(name, path, sources) for name, path, sources in offers if path not in recorders]
     sounds = [Source(file) for path in recorders for file in sound_files(path)]
     takes = [source for *_, sources in offers for source in sources]
     passed = {source.path for source in passing([*takes, *sounds], filters, reporter)} if takes else set()
