@@ -8,7 +8,7 @@ import click
 from benchmarks.speed.footage import H264, Format, long_gop, stage_event, stage_takes
 from benchmarks.speed.library import TAKE_S, stage_library
 from benchmarks.speed.runs import HEADER, Desk, Row, Run, built
-from benchmarks.speed.rushes import ALL_INTRA, LONG_GOP, stage_rushes
+from benchmarks.speed.rushes import LONG_GOP, stage_rushes
 from tests.support.timelines import clip, saved, timeline, track
 
 PEER = "PySceneDetect"
@@ -59,9 +59,10 @@ def real(root: Path, _minutes: int, rushes: Path) -> Iterator[Row]:
     yield Row("Then `search` for other words", desk.filmgpt("search", "a chair", folder), peer.seconds)
 
 
-def intra(root: Path, _minutes: int, rushes: Path) -> Iterator[Row]:
-    folder, desk = built(root / "all-intra", stage_rushes, rushes, ALL_INTRA), Desk(root / "desk")
-    yield Row(f"**{PEER} on the same in all-intra H.264**", peer := desk.peer(folder), peer.seconds)
+def intra(root: Path, _minutes: int, _rushes: Path) -> Iterator[Row]:
+    """The pictures are drawn, since the same frames are decoded whatever they show."""
+    folder, desk = built(root / "all-intra", stage_takes, _INTRA["ProRes 422 LT"], 2, 65), Desk(root / "desk")
+    yield Row(f"**{PEER} on 130 s of ProRes 422 LT**", peer := desk.peer(folder), peer.seconds)
     yield Row("`trim`", desk.job("trim", folder), peer.seconds, 0.4)
 
 

@@ -18,7 +18,6 @@ _GRAIN_LEVELS, _GRAINS = 3, 7
 # The quickest encoding that still has a camera's arithmetic coding, B-frames and deblocking.
 _CAMERA = "cabac=1:8x8dct=1:deblock=0,0:bframes=2:b-pyramid=none"
 LONG_GOP = Format("libx264", {"preset": "ultrafast", "g": "25", "b": "20M", "x264-params": _CAMERA})
-ALL_INTRA = Format("libx264", {"preset": "ultrafast", "g": "1", "b": "100M"})
 
 
 def stage_rushes(folder: Path, rushes: Path, form: Format) -> None:
