@@ -33,7 +33,7 @@ def real(root: Path, _minutes: int, rushes: Path) -> Iterator[Row]:
     slots = saved(timeline(track(*(clip("filmgpt", 0, 75) for _ in range(2)))), desk.folder / "slots.otio")
     link = ("-i", slots, "-m", "filmgpt", "-M", f"footage={folder}", "-o", other)
     talk, rest = folder / "talk_book_intro.mp4", ("--brief", "bottles on a table, then hikers")
-    yield Row(f"**{PEER} on three minutes of real takes, 1080p H.264**", peer, peer.seconds)
+    yield Row(f"**{PEER} on three minutes of real takes, 1080p H.264**", peer, peer)
     yield Row(
         "The first `search`, which converts its model",
         desk.filmgpt("search", "a bee", talk.with_stem("kit_10")),
@@ -55,24 +55,24 @@ def real(root: Path, _minutes: int, rushes: Path) -> Iterator[Row]:
     ]
     for work, run, target in rows:
         desk.forget_footage()
-        yield Row(work, run(), peer.seconds, target)
-    yield Row("Then `search` for other words", desk.filmgpt("search", "a chair", folder), peer.seconds)
+        yield Row(work, run(), peer, target)
+    yield Row("Then `search` for other words", desk.filmgpt("search", "a chair", folder), peer)
 
 
 def intra(root: Path, _minutes: int, _rushes: Path) -> Iterator[Row]:
     """The pictures are drawn, since the same frames are decoded whatever they show."""
     folder, desk = built(root / "all-intra", stage_takes, _INTRA["ProRes 422 LT"], 2, 65), Desk(root / "desk")
-    yield Row(f"**{PEER} on 130 s of ProRes 422 LT**", peer := desk.peer(folder), peer.seconds)
-    yield Row("`trim`", desk.job("trim", folder), peer.seconds, 0.4)
+    yield Row(f"**{PEER} on 130 s of ProRes 422 LT**", peer := desk.peer(folder), peer)
+    yield Row("`trim`", desk.job("trim", folder), peer, 0.4)
 
 
 def talk(root: Path, _minutes: int, rushes: Path) -> Iterator[Row]:
     take = built(root / "long-GOP", stage_rushes, rushes, LONG_GOP) / "talk_book_intro.mp4"
     desk = Desk(root / "desk")
-    yield Row(f"**{PEER} on the 48 s of one talk**", peer := desk.peer(take), peer.seconds)
+    yield Row(f"**{PEER} on the 48 s of one talk**", peer := desk.peer(take), peer)
     desk.job("transcribe", take, output=desk.folder / "talk.txt")  # converts the model
     desk.forget_footage()
-    yield Row("`roughcut`, with transcription", desk.job("roughcut", take), peer.seconds)
+    yield Row("`roughcut`, with transcription", desk.job("roughcut", take), peer)
 
 
 def library(root: Path, _minutes: int, _rushes: Path) -> Iterator[Row]:
@@ -96,7 +96,7 @@ def long(root: Path, minutes: int, _rushes: Path) -> Iterator[Row]:
         desk.forget()
         return run()
 
-    yield Row(f"**{PEER} on {minutes} minutes of 1080p H.264**", peer, peer.seconds)
+    yield Row(f"**{PEER} on {minutes} minutes of 1080p H.264**", peer, peer)
     rows: list[tuple[str, Callable[[], Run], float | None]] = [
         ("`assemble --duration 30`, empty cache", lambda: cold(lambda: desk.job(*ASSEMBLE, cameras)), 0.5),
         ("The same again", lambda: desk.job(*ASSEMBLE, cameras), 0.02),
@@ -126,7 +126,7 @@ def long(root: Path, minutes: int, _rushes: Path) -> Iterator[Row]:
         ),
     ]
     for work, run, target in rows:
-        yield Row(work, run(), peer.seconds, target)
+        yield Row(work, run(), peer, target)
 
 
 def formats(root: Path, minutes: int, _rushes: Path) -> Iterator[Row]:
@@ -135,9 +135,9 @@ def formats(root: Path, minutes: int, _rushes: Path) -> Iterator[Row]:
         seconds = minutes * (2 if name in _INTRA else 1)
         folder, desk = built(root / name, stage_takes, form, 2, seconds), Desk(root / "desk")
         peer = desk.peer(folder)
-        yield Row(f"**{PEER} on {2 * seconds} s of {name}**", peer, peer.seconds)
-        yield Row("`index`", desk.filmgpt("index", folder), peer.seconds, 0.33 if name in _INTRA else 0.9)
-        yield Row("Then `trim`", desk.job("trim", folder), peer.seconds)
+        yield Row(f"**{PEER} on {2 * seconds} s of {name}**", peer, peer)
+        yield Row("`index`", desk.filmgpt("index", folder), peer, 0.33 if name in _INTRA else 0.9)
+        yield Row("Then `trim`", desk.job("trim", folder), peer)
 
 
 def interfaces(root: Path, _minutes: int, _rushes: Path) -> Iterator[Row]:
@@ -167,8 +167,8 @@ def interfaces(root: Path, _minutes: int, _rushes: Path) -> Iterator[Row]:
             "broll", files[0], *files[1:], "--brief", "coloured shapes", output=other
         ),
     }
-    yield Row(f"**{PEER} on four 1080p takes of 8 s**", peer, peer.seconds)
-    yield from (Row(work, run(), peer.seconds) for work, run in rows.items())
+    yield Row(f"**{PEER} on four 1080p takes of 8 s**", peer, peer)
+    yield from (Row(work, run(), peer) for work, run in rows.items())
 
 
 def scale(root: Path, minutes: int, _rushes: Path) -> Iterator[Row]:
@@ -180,18 +180,16 @@ def scale(root: Path, minutes: int, _rushes: Path) -> Iterator[Row]:
         output = desk.cut if name == "assemble" else other
         large = desk.job(*job, *cards, output=output)
         small = desk.job(*job, *cards[: max(1, len(cards) // 10)], output=output)
-        yield Row(
-            f"**`{name}` over {hours / 10:g} indexed hours in {files // 10:,} files**", small, small.seconds
-        )
-        yield Row(f"Over {hours:g} hours in {files:,} files", large, small.seconds, 10)
+        yield Row(f"**`{name}` over {hours / 10:g} indexed hours in {files // 10:,} files**", small, small)
+        yield Row(f"Over {hours:g} hours in {files:,} files", large, small, 10)
 
 
 def paper(_root: Path, _minutes: int, _rushes: Path) -> Iterator[Row]:
     from benchmarks.speed.paper import rows
 
     for (work, ours_s, baseline_s), target in zip(rows(), (1 / 20, 1 / 2), strict=False):
-        yield Row(f"**{work}: eager torch**", Run(baseline_s), baseline_s)
-        yield Row("Ours", Run(ours_s), baseline_s, target)
+        yield Row(f"**{work}: eager torch**", Run(baseline_s), Run(baseline_s))
+        yield Row("Ours", Run(ours_s), Run(baseline_s), target)
 
 
 USUAL = (real, intra, talk, library)

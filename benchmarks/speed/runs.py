@@ -38,24 +38,26 @@ class Run:
 class Row:
     work: str
     run: Run
-    against_s: float | None = None
+    against: Run | None = None
     target: float | None = None  # the greatest ratio that meets it
 
     def __str__(self) -> str:
-        ratio = self.run.seconds / self.against_s if self.against_s else None
+        run, against = self.run, self.against
+        ratio = against and run.seconds / against.seconds
+        cpu_ratio = against and against.cpu_s and run.cpu_s and run.cpu_s / against.cpu_s
         missed = ratio and self.target and ratio > self.target
         cells = (
             self.work,
             f"{self.run.seconds:.2f}" if self.run.seconds < 10 else f"{self.run.seconds:.1f}",
             f"{self.run.cpu_s:.1f}" if self.run.cpu_s else "",
             f"{self.run.memory_mb:.0f}" if self.run.memory_mb else "",
-            f"{ratio:.{2 if ratio >= 0.1 else 3}f}" if ratio else "",
+            *(f"{each:.{2 if each >= 0.1 else 3}f}" if each else "" for each in (ratio, cpu_ratio)),
             f"{self.target:g}{', **missed**' if missed else ''}" if self.target else "",
         )
         return f"| {' | '.join(cells)} |"
 
 
-HEADER = "| Work | Seconds | CPU seconds | Peak MB | Ratio | Target |\n|---|---|---|---|---|---|"
+HEADER = "| Work | Seconds | CPU seconds | Peak MB | Ratio | Of CPU | Target |\n|---|---|---|---|---|---|---|"
 
 
 class Desk:
