@@ -180,7 +180,7 @@ class Campaign:
         )
 
     def model(self, rng: random.Random) -> str:
-        names = sorted(path.name for path in self._model.iterdir() if path.suffix != ".safetensors")
+        names = sorted(p.name for p in self._model.iterdir() if p.is_file() and p.suffix != ".safetensors")
         path = self._model / rng.choice([*names, *["model.yaml"] * 4])
         self._reset(warmed_by="assemble")
         whole = path.read_bytes()
