@@ -20,6 +20,7 @@ from otio_filmgpt.search.constraints import (
 )
 from otio_filmgpt.search.context import ContextShot
 from otio_filmgpt.search.moment_terms import wide
+from otio_filmgpt.search.room import Room
 from otio_filmgpt.search.section import Section
 from otio_filmgpt.search.shot import Shot
 from otio_filmgpt.search.slot import Nats, Slot, Term
@@ -29,6 +30,7 @@ from otio_filmgpt.search.state import State
 CLOSING_S = 2.5  # the least that the last shot is held
 _SCRAP_NATS = -20.0
 _VITAL = 10  # times the cost of other seconds, for those that no later scene can make up
+_OWED = 0.6  # of a shot, to each later scene, so that overruns do not squeeze it to a flash
 _BAR_S = 2.2  # that a scene may run over, to reach a downbeat
 
 
@@ -185,7 +187,10 @@ class Chapters:
             return np.where(too_soon | (np.where(frames < left, left - frames, frames) < held), cost, 0)
 
         if not is_counted or left <= planner.typical:
-            yield Term("closing", length=nats)
+            # Starts are chosen before lengths, so those with too little room for the ending must lose early.
+            needed = held if is_counted else left * (left < held + slot.shortest)
+            cramped = Room(state, slot).frames < needed if needed else None
+            yield Term("closing", start=None if cramped is None else _SCRAP_NATS * cramped, length=nats)
         if left <= 1.5 * planner.typical:
             yield wide(state)
 
@@ -236,7 +241,8 @@ class Chapters:
 
     def _promised(self, number: int) -> int:
         """What must be left for the later scenes, the closing shot among them."""
-        least, last = [chapter.least for chapter in self.chapters[number + 1 :]], self.chapters[-1]
+        later, last = self.chapters[number + 1 :], self.chapters[-1]
+        least = [c.least and max(c.least, _OWED * min(c.share, self.planner.typical)) for c in later]
         if least and self.planner.hole.frames and self.planner.hole.ends_edit and not last.moment:
             least[-1] = max(least[-1], min(last.most_frames, self._closing_frames, self.planner.spare / 2))
         return math.ceil(sum(least))
