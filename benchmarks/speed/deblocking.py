@@ -1,4 +1,4 @@
-"""What leaving out deblocking changes in the tokens. See docs/speed.md.
+"""What leaving out deblocking changes in the tokens.
 
 python -m benchmarks.speed.deblocking RUSHES
 """
