@@ -1,11 +1,10 @@
 """`python -m otio_filmgpt_export.image_text.convert MODEL FOLDER`, which the engine runs on first use.
 
-Only JSON and safetensors are read. A failure leaves its reason as the last line of standard output.
+Only JSON and safetensors are read.
 """
 
 import json
 import math
-import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -13,10 +12,10 @@ from typing import Any, BinaryIO
 
 import numpy as np
 import onnx
-from huggingface_hub import hf_hub_download
 from safetensors import safe_open
 from tokenizers import Tokenizer
 
+from otio_filmgpt.analysis.pretrained import model_file, run_converter
 from otio_filmgpt.analysis.text.converted import PICTURE_GRAPH, SETTINGS, TEXT_GRAPH, TOKENIZER, Settings
 from otio_filmgpt_export.image_text.towers import picture_tower, text_tower
 
@@ -42,14 +41,14 @@ def convert(name: str, folder: Path) -> None:
         for defaults, key in zip(_DEFAULTS[kind], ("vision_config", "text_config"), strict=True)
     )
     is_clip, preparing = kind == "clip", _json(name, "preprocessor_config.json")
-    tokenizer = Tokenizer.from_file(str(_file(name, TOKENIZER)))
+    tokenizer = Tokenizer.from_file(str(model_file(name, TOKENIZER)))
     # What follows the end of a text cannot reach CLIP's result. SigLIP learned with its own padding.
     padding = None if is_clip else _json(name, "tokenizer_config.json")["pad_token"]
     padding = padding["content"] if isinstance(padding, dict) else padding
     length = text["max_position_embeddings"]
     tokenizer.enable_truncation(length)
     tokenizer.enable_padding(length=length, pad_id=tokenizer.token_to_id(padding) if padding else 0)
-    checkpoint = _file(name, "model.safetensors")
+    checkpoint = model_file(name, "model.safetensors")
 
     def weights(key: str) -> np.ndarray:
         with safe_open(checkpoint, "numpy") as file:  # what an open one has read stays in memory
@@ -72,20 +71,8 @@ def _save(tower: Callable[[BinaryIO], onnx.ModelProto], path: Path) -> None:
 
 
 def _json(name: str, file: str) -> Any:
-    return json.loads(_file(name, file).read_bytes())
-
-
-def _file(name: str, file: str) -> Path:
-    if not Path(name).is_absolute():
-        return Path(hf_hub_download(name, file))
-    if not (path := Path(name, file)).is_file():
-        raise FileNotFoundError(f"it has no {file}")
-    return path
+    return json.loads(model_file(name, file).read_bytes())
 
 
 if __name__ == "__main__":
-    try:
-        convert(sys.argv[1], Path(sys.argv[2]))
-    except Exception as error:  # the hub's client, tokenizers and safetensors share no narrower base
-        print(f"it lacks {error}" if isinstance(error, KeyError) else " ".join(str(error).split())[:400])
-        sys.exit(1)
+    run_converter(convert)

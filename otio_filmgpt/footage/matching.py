@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from otio_filmgpt.analysis.text.converted import converted
+from otio_filmgpt.analysis.text.converted import TEXT_MODEL
 from otio_filmgpt.analysis.text.encoder import Encoder
 from otio_filmgpt.core.arrays import runs
 from otio_filmgpt.core.reporter import Reporter
@@ -52,7 +52,7 @@ class Matcher:
     ) -> None:
         """If `hopeful`, so can steps that were only glanced at, which shows where to look closely."""
         self.collection = collection
-        self.encoder = Encoder(converted(model, reporter), collection.model.device)
+        self.encoder = Encoder(TEXT_MODEL.converted(model, reporter), collection.model.device)
         rate_hz, takes = collection.rate_hz, collection.takes
         found = keyframes(
             [recorded(take) for take in takes], rate_hz, self.encoder, reporter, glanced=collection.glanced

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import AfterValidator, StringConstraints, TypeAdapter
 
-from otio_filmgpt.analysis.speech.model import model_key, prepared
+from otio_filmgpt.analysis.speech.model import SPEECH_MODEL
 from otio_filmgpt.analysis.speech.passages import cut_out, passages_s
 from otio_filmgpt.analysis.speech.subtitles import FORMATS, Cue, from_cues, misfit, read_cues
 from otio_filmgpt.analysis.speech.transcript import Span, Transcript, in_utterances
@@ -144,11 +144,11 @@ def _from_subtitles(info: File, voices: _Voices, reporter: Reporter) -> Transcri
 def _from_whisper(
     files: dict[File, _Voices], options: SpeechOptions, reporter: Reporter
 ) -> dict[File, tuple[Transcript, float]]:
-    entries = {info: _entry(info, model_key(options.speech_model), options.language) for info in files}
+    entries = {info: _entry(info, SPEECH_MODEL.key(options.speech_model), options.language) for info in files}
     found = {info: _HEARD.validate_json(kept) for info in files if (kept := stored.fetch(entries[info]))}
     if not (missing := [info for info in files if info not in found]):
         return found
-    folder = prepared(options.speech_model, reporter)
+    folder = SPEECH_MODEL.converted(options.speech_model, reporter)
     from otio_filmgpt.analysis.speech.recognition import Listener  # these need the extra
     from otio_filmgpt.analysis.speech.whisper import Whisper
 

@@ -6,7 +6,7 @@ import time
 import pytest
 import yaml
 
-from otio_filmgpt.analysis.text.converted import TEXT_GRAPH, converted
+from otio_filmgpt.analysis.text.converted import TEXT_GRAPH, TEXT_MODEL
 from otio_filmgpt.core import stored
 from tests.support import text_models
 from tests.support.footage import make_take
@@ -91,9 +91,9 @@ def test_any_changed_byte_of_an_entry_makes_it_missing():
 
 
 def test_a_damaged_search_model_is_converted_again(text_model):
-    whole = (graph := converted(str(text_model), Quiet()) / TEXT_GRAPH).read_bytes()
+    whole = (graph := TEXT_MODEL.converted(str(text_model), Quiet()) / TEXT_GRAPH).read_bytes()
     graph.write_bytes(whole[:-8] + bytes(8))
-    assert (converted(str(text_model), Quiet()) / TEXT_GRAPH).read_bytes() == whole
+    assert (TEXT_MODEL.converted(str(text_model), Quiet()) / TEXT_GRAPH).read_bytes() == whole
 
 
 def test_a_converted_model_is_intact_once_copied_but_not_once_changed(root):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from otio_filmgpt.analysis.text.converted import converted
+from otio_filmgpt.analysis.text.converted import TEXT_MODEL
 from otio_filmgpt.analysis.text.encoder import Encoder
 from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.core.reporter import Reporter
@@ -42,7 +42,7 @@ def test_vectors_equal_those_of_transformers(kind, tmp_path):
         json.dumps({"image_mean": mean, "image_std": deviation})
     )
 
-    encoder = Encoder(converted(str(tmp_path), Reporter()))
+    encoder = Encoder(TEXT_MODEL.converted(str(tmp_path), Reporter()))
     frame = next(Place(0).take(Framing(), np.zeros(1), (64, 32)))
     square = frame[:, 16:48] if kind == "CLIP" else np.asarray(Image.fromarray(frame).resize((32, 32)))
     pixels = torch.tensor((square / 255 - mean) / deviation).float().permute(2, 0, 1)[None]
@@ -58,11 +58,11 @@ def test_a_pickle_is_never_loaded(text_model, tmp_path, cache):
     folder = shutil.copytree(text_model, tmp_path / "old")
     (folder / "model.safetensors").rename(folder / "pytorch_model.bin")
     with pytest.raises(FilmGPTError, match=r"it has no model\.safetensors"):
-        converted(str(folder), Reporter())
+        TEXT_MODEL.converted(str(folder), Reporter())
     assert not list(cache.glob("image-text/.filmgpt-*"))
 
 
 @pytest.mark.parametrize("name", ["no model", "/no/such/folder", "--help", "../up/out"])
 def test_a_wrong_name_is_refused_before_any_download(text_model, name):
     with pytest.raises(FilmGPTError, match="neither a folder nor a hub name"):
-        converted(name, Reporter())
+        TEXT_MODEL.converted(name, Reporter())

@@ -114,7 +114,7 @@ def test_each_recording_gets_its_own_subtitles_and_an_edited_script_is_kept(tmp_
 
 def test_a_missing_extra_or_a_wrong_model_is_named(tmp_path, filmgpt, monkeypatch):
     path = talk([OTHER]).write(tmp_path / "a.wav")
-    monkeypatch.setattr(model, "find_spec", lambda name: None)
+    monkeypatch.setattr("otio_filmgpt.analysis.pretrained.find_spec", lambda name: None)
     assert 'pip install ".[speech]"' in filmgpt("transcribe", path, status=1).stderr
     monkeypatch.undo()
     pytest.importorskip("ctranslate2")
@@ -123,7 +123,7 @@ def test_a_missing_extra_or_a_wrong_model_is_named(tmp_path, filmgpt, monkeypatc
 
 
 def test_a_job_file_cannot_choose_a_download(tmp_path, filmgpt, monkeypatch):
-    monkeypatch.setattr(model, "_convert", lambda *_: pytest.fail("it began to download"))
+    monkeypatch.setattr(model.Pretrained, "_convert", lambda *_: pytest.fail("it began to download"))
     talk([OTHER]).write(tmp_path / "a.wav")
     job = tmp_path / "cut.filmgpt"
     job.write_text("job: roughcut\nsources: a.wav\noutput: cut.otio\nspeech-model: openai/whisper-base\n")

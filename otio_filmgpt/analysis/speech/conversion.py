@@ -1,7 +1,6 @@
 """`python -m otio_filmgpt.analysis.speech.conversion MODEL FOLDER` writes Whisper for CTranslate2, in 8 bits.
 
-The library's own converter needs torch. This one reads only JSON and safetensors. A failure leaves its reason
-as the last line of standard output.
+The library's own converter needs torch. This one reads only JSON and safetensors.
 """
 
 import json
@@ -12,10 +11,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
 from safetensors import safe_open
 from tokenizers import Tokenizer
+
+from otio_filmgpt.analysis.pretrained import model_file, run_converter
 
 Weights = Callable[[str], NDArray[np.float16]]
 
@@ -24,16 +24,16 @@ def convert(name: str, folder: Path) -> None:
     sys.modules["torch"] = None  # type: ignore[assignment]  # the library would load it only to look at types
     from ctranslate2.specs import WhisperSpec
 
-    config = json.loads(_file(name, "config.json").read_bytes())
+    config = json.loads(model_file(name, "config.json").read_bytes())
     if (kind := config.get("model_type")) != "whisper":
         raise ValueError(f"it is a model of type {kind}, not Whisper")
-    generation = json.loads(_file(name, "generation_config.json").read_bytes())
-    tokenizer = Tokenizer.from_file(str(_file(name, "tokenizer.json")))
+    generation = json.loads(model_file(name, "generation_config.json").read_bytes())
+    tokenizer = Tokenizer.from_file(str(model_file(name, "tokenizer.json")))
     sizes = (
         config[f"{half}_{size}"] for half in ("encoder", "decoder") for size in ("layers", "attention_heads")
     )
     spec = WhisperSpec(*sizes)
-    _fill(spec, _weights(_file(name, "model.safetensors")))
+    _fill(spec, _weights(model_file(name, "model.safetensors")))
     times = generation["no_timestamps_token_id"] + 1  # older tokenizers leave these out
     spec.register_vocabulary(
         [tokenizer.id_to_token(number) for number in range(times)]
@@ -47,7 +47,7 @@ def convert(name: str, folder: Path) -> None:
     spec.optimize("int8")
     folder.mkdir()
     spec.save(str(folder))
-    shutil.copyfile(_file(name, "tokenizer.json"), folder / "tokenizer.json")
+    shutil.copyfile(model_file(name, "tokenizer.json"), folder / "tokenizer.json")
 
 
 def _weights(path: Path) -> Weights:
@@ -95,17 +95,5 @@ def _fill(spec: Any, weights: Weights) -> None:
             linear(layer.ffn.linear_1, f"{key}.fc2")
 
 
-def _file(name: str, file: str) -> Path:
-    if not Path(name).is_absolute():
-        return Path(hf_hub_download(name, file))
-    if not (path := Path(name, file)).is_file():
-        raise FileNotFoundError(f"it has no {file}")
-    return path
-
-
 if __name__ == "__main__":
-    try:
-        convert(sys.argv[1], Path(sys.argv[2]))
-    except Exception as error:  # the hub's client, tokenizers and safetensors share no narrower base
-        print(f"it lacks {error}" if isinstance(error, KeyError) else " ".join(str(error).split())[:400])
-        sys.exit(1)
+    run_converter(convert)

@@ -8,8 +8,8 @@ from typing import Any, get_args, get_origin
 
 import yaml
 
-from otio_filmgpt.analysis.speech import model as speech
-from otio_filmgpt.analysis.text.converted import would_download
+from otio_filmgpt.analysis.speech.model import SPEECH_MODEL
+from otio_filmgpt.analysis.text.converted import TEXT_MODEL
 from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.core.yaml_limits import checked_yaml
 from otio_filmgpt.footage.options import DEFAULT_TEXT_MODEL
@@ -74,7 +74,7 @@ def _check_text_model(job: Job) -> None:
     """A job file may come from anyone, so it cannot choose what is downloaded."""
     name = getattr(job, "text_model", DEFAULT_TEXT_MODEL)
     has_words = getattr(job, "query", None) or hasattr(job, "brief")
-    if has_words and name != DEFAULT_TEXT_MODEL and would_download(name):
+    if has_words and name != DEFAULT_TEXT_MODEL and TEXT_MODEL.would_download(name):
         raise FilmGPTError(
             f"text-model: a job file cannot start a download. To fetch {name}, use it once yourself: "
             f"filmgpt search TEXT SOURCE --text-model {name}"
@@ -83,7 +83,7 @@ def _check_text_model(job: Job) -> None:
 
 def _check_speech_model(job: Job) -> None:
     name = getattr(job, "speech_model", DEFAULT_SPEECH_MODEL)
-    if name != DEFAULT_SPEECH_MODEL and speech.would_download(name):
+    if name != DEFAULT_SPEECH_MODEL and SPEECH_MODEL.would_download(name):
         raise FilmGPTError(
             f"speech-model: a job file cannot start a download. To fetch {name}, use it once yourself: "
             f"filmgpt transcribe SOURCE -o words.txt --speech-model {name}"
