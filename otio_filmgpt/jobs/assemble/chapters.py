@@ -107,10 +107,11 @@ class Chapters:
 
     def _share(self, number: int, spare: int, at_frame: int) -> tuple[float, bool]:
         """Its part of what is left, and whether that must be exact, as it ends where the song changes."""
-        planned, easy, most = np.array(
-            [(c.share, c.easy_frames, c.most_frames) for c in self.chapters[number:]]
+        planned, easy, most, may_grow = np.array(
+            [(c.share, c.easy_frames, c.most_frames, not c.is_full) for c in self.chapters[number:]]
         ).T
-        share = shares_of(spare, planned, [planned, easy * (planned > 0), most * (planned > 0)])[0]
+        limits = [frames * may * (planned > 0) for may in (may_grow, 1) for frames in (easy, most)]
+        share = shares_of(spare, planned, [planned, *limits])[0]
         if not self.song or self.chapters[number].moment or self.chapters[number].establishes:
             return share, False
         low = max(share / 2, self.planner.least, spare - self._later_most(number) / 1.3)

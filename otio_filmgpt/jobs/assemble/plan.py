@@ -46,6 +46,7 @@ class Chapter:
     establishes: bool = False  # it is one wide shot, taken out of turn
     least: float = 0.0  # without this, its scene would be missing
     share: float = 0.0
+    is_full: bool = False  # its event has as much of the edit as any should
 
 
 class ScenePlanner:
@@ -119,7 +120,11 @@ class ScenePlanner:
             most,
         ]
         shares = shares_of(self.spare, weights, limits)
-        planned = [replace(c, least=low, share=s) for c, low, s in zip(chapters, least, shares, strict=True)]
+        is_full = np.bincount(groups, shares)[groups] > cap - self.typical / 2
+        planned = [
+            replace(chapter, least=low, share=share, is_full=full)
+            for chapter, low, share, full in zip(chapters, least, shares, is_full, strict=True)
+        ]
         return [chapter for chapter in planned if chapter.moment or chapter.share >= 1]
 
     def opened_wide(self, chapter: Chapter) -> list[Chapter]:
