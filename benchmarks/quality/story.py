@@ -100,7 +100,7 @@ def _counts(shots: list[Shown], junk_s: dict[str, list[list[float]]]) -> dict[st
 @click.argument("rushes", type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path))
 @click.argument("folder", type=click.Path(file_okay=False, resolve_path=True, path_type=Path))
 @click.option("--seeds", default=_SEEDS)
-@click.option("--first-day", default=200, help="No setting was chosen on the days from 200 on.")
+@click.option("--first-day", default=300, help="No setting was chosen on the days from 300 on.")
 def main(rushes: Path, folder: Path, seeds: int, first_day: int) -> None:
     with (rushes / "LABELS.tsv").open(encoding="utf-8") as file:
         rows = list(csv.DictReader((line for line in file if not line.startswith("#")), delimiter="\t"))

@@ -39,6 +39,7 @@ weights:
   people: 2.0
   orientation: 5.0
   whole_action: 4.5
+  worst_moment: 2.0
   wide: 3.0
   another: 3.5
   taste: 1.5

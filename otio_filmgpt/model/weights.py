@@ -51,6 +51,7 @@ class Weights(Spec):
     people: float = 2.0  # for a picture without them
     orientation: float = 5.0  # for an upright picture on a level timeline, or the other way round
     whole_action: float = 4.5  # for each end of a shot that falls in the midst of a movement
+    worst_moment: float = 2.0  # for each nat by which it looks less usable than the best of its take
     wide: float = 3.0  # for the closest size, where a scene opens or the edit closes
     another: float = 3.5  # under any other seed, for showing what seed 0 does
     taste: float = 1.5  # the spread of a seed's liking for takes and moments

@@ -12,6 +12,7 @@ from otio_filmgpt.search.state import State
 
 _WIDEST = 6  # the long shot, among the sizes from the closest
 _TASTE_S = 2
+_USUAL_DIP = 1.5  # in the log-odds of being usable, which any movement causes
 
 
 def breadth(collection: Collection) -> Nats:
@@ -61,6 +62,20 @@ def whole_action(state: State) -> Term:
         return np.interp(ends, np.arange(step, last), nats[step:last])
 
     return Term("whole_action", start=nats, length=ending)
+
+
+def worst_moment(state: State) -> Term:
+    """A second of blur spoils a shot however long it is, so this is not averaged over the shot."""
+    collection = state.collection
+    best = np.maximum.reduceat(collection.usable, collection.first_step[:-1])[collection.take_of]
+    nats = -state.weights.worst_moment * (best - collection.usable - _USUAL_DIP).clip(0)
+
+    def ending(step: int, frames: NDArray[np.int64]) -> Nats:
+        steps = np.ceil(frames * collection.rate_hz / float(state.rate)).astype(int)
+        worst = np.minimum.accumulate(nats[step : step + steps.max()])
+        return worst[(steps - 1).clip(0, len(worst) - 1)] - nats[step]
+
+    return Term("usable", start=nats, length=ending)
 
 
 def taste(state: State, best: State) -> Term:

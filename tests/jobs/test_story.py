@@ -15,7 +15,7 @@ from otio_filmgpt.media.encode import write_video
 from otio_filmgpt.media.frames import read_frames
 from otio_filmgpt.media.probe import probe
 from tests.support import fake_resolve_desk
-from tests.support.edits import picture_clips
+from tests.support.edits import picture_clips, span_s
 from tests.support.footage import make_take
 from tests.support.shoots import MORNING, rows, unbroken_frames, uneven_day, without_shots
 from tests.support.songs import arrange, play
@@ -113,6 +113,13 @@ def test_a_whole_action_is_preferred_to_part_of_one(shared_data):
         shot.source_range.start_time.to_seconds() <= 6
         and shot.source_range.end_time_exclusive().to_seconds() >= 8.5
     )
+
+
+def test_a_shot_avoids_a_moment_of_blur_that_is_too_mild_to_be_junk(shared_data):
+    """The camera tilts up fast from 1.5 s to 2.4 s."""
+    for seed in range(3):
+        timeline = cut(shared_data / "rushes/handheld_drone_takeoff.mp4", duration=4, seed=seed).timeline
+        assert all(span_s(clip)[0] >= 2.2 for clip in picture_clips(timeline))
 
 
 def test_the_scene_changes_where_the_song_does(tmp_path):

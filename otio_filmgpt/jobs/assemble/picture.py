@@ -25,7 +25,7 @@ from otio_filmgpt.jobs.assemble.must import (
 from otio_filmgpt.jobs.assemble.options import DEFAULT_SHOTS, AssembleOptions
 from otio_filmgpt.jobs.assemble.story import warn_of_disorder
 from otio_filmgpt.search.constraints import whole_phrases
-from otio_filmgpt.search.moment_terms import orientation, people, whole_action
+from otio_filmgpt.search.moment_terms import orientation, people, whole_action, worst_moment
 from otio_filmgpt.search.options import usual_section
 from otio_filmgpt.search.section import Section
 from otio_filmgpt.search.shot import Shot, report_faults
@@ -43,7 +43,9 @@ def rules(job: AssembleOptions, state: State, existing: Existing | None) -> Sect
     section = usual_section(state, job)
     if section.terms:
         shown = [shot.take for _, shot in existing.shots if shot.take] if existing else []
-        section = section.ruled(terms=[people(state), orientation(state, shown), whole_action(state)])
+        section = section.ruled(
+            terms=[people(state), orientation(state, shown), whole_action(state), worst_moment(state)]
+        )
     if job.keep and any(take.info.rate < state.rate for take in state.collection.takes):
         section = section.ruled(terms=[whole_frames])
     if job.choice is None:
