@@ -16,7 +16,14 @@ from safetensors import safe_open
 from tokenizers import Tokenizer
 
 from otio_filmgpt.analysis.pretrained import model_file, run_converter
-from otio_filmgpt.analysis.text.converted import PICTURE_GRAPH, SETTINGS, TEXT_GRAPH, TOKENIZER, Settings
+from otio_filmgpt.analysis.text.converted import (
+    CPU_PICTURE_GRAPH,
+    PICTURE_GRAPH,
+    SETTINGS,
+    TEXT_GRAPH,
+    TOKENIZER,
+    Settings,
+)
 from otio_filmgpt_export.image_text.towers import picture_tower, text_tower
 
 # A config leaves out the values that equal these.
@@ -56,7 +63,9 @@ def convert(name: str, folder: Path) -> None:
 
     folder.mkdir()
     mean, deviation = preparing["image_mean"], preparing["image_std"]
-    _save(partial(picture_tower, weights, picture, is_clip, mean, deviation), folder / PICTURE_GRAPH)
+    tower = partial(picture_tower, weights, picture, is_clip, mean, deviation)
+    _save(tower, folder / PICTURE_GRAPH)
+    _save(partial(tower, in_bytes=True), folder / CPU_PICTURE_GRAPH)
     _save(partial(text_tower, weights, text, is_clip), folder / TEXT_GRAPH)
     scale = math.exp(weights("logit_scale").item())
     tokenizer.save(str(folder / TOKENIZER))

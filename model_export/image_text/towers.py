@@ -12,6 +12,7 @@ from onnx import TensorProto, helper, numpy_helper
 Weights = Callable[[str], NDArray[np.float32]]
 _OPSET, _IR_VERSION = 20, 9
 _LARGE_BYTES = 1024
+_WEIGHT_LEVELS = 63  # each side of zero. With more, sums overflow on processors that lack VNNI
 
 
 class _Graph:
@@ -30,7 +31,7 @@ class _Graph:
 
     def _constant(self, value: ArrayLike) -> str:
         array = np.asarray(value)
-        array = array.astype(np.float32 if array.dtype.kind == "f" else np.int64, order="C", copy=False)
+        array = array.astype(np.float32 if array.dtype.kind == "f" else array.dtype, order="C", copy=False)
         name = f"c{len(self._constants)}"
         if array.nbytes < _LARGE_BYTES:
             self._constants.append(numpy_helper.from_array(array, name))
@@ -108,6 +109,24 @@ class _Graph:
         )
 
 
+class _ByteGraph(_Graph):
+    """Multiplies in eight bits, which a CPU does about three times as fast."""
+
+    def linear(self, states: str, key: str) -> str:
+        if ".encoder." not in key:  # the head has one row, so nothing would be gained
+            return super().linear(states, key)
+        # A few tokens are far larger than the rest, so each is scaled by its own peak before rounding.
+        peaks = self.op("Max", self.op("ReduceMax", self.op("Abs", states), [1]), 1e-6)
+        levels, step, zero = outputs = [f"{key}.{part}" for part in ("levels", "step", "zero")]
+        scaled = self.op("Div", states, peaks)
+        self._nodes.append(helper.make_node("DynamicQuantizeLinear", [scaled], outputs))
+        matrix = self.weights(f"{key}.weight").T  # [inputs, outputs]
+        steps = np.abs(matrix).max(axis=0).clip(1e-12) / _WEIGHT_LEVELS
+        sums = self.op("MatMulInteger", levels, np.round(matrix / steps).astype(np.int8), zero)
+        product = self.op("Mul", self.op("Cast", sums, to=TensorProto.FLOAT), self.op("Mul", step, steps))
+        return self.op("Add", self.op("Mul", product, peaks), self.weights(f"{key}.bias"))
+
+
 def picture_tower(
     weights: Weights,
     config: Mapping[str, Any],
@@ -115,9 +134,12 @@ def picture_tower(
     mean: list[float],
     deviation: list[float],
     store: BinaryIO,
+    *,
+    in_bytes: bool = False,
 ) -> onnx.ModelProto:
     """From `pixels`, RGB bytes [side, side, 3]. `mean` and `deviation` are by channel, from 0 to 1."""
-    graph, side_px, own = _Graph(weights, config, store), config["image_size"], "vision_model.embeddings"
+    graph = (_ByteGraph if in_bytes else _Graph)(weights, config, store)
+    side_px, own = config["image_size"], "vision_model.embeddings"
     pixels = graph.op("Sub", graph.op("Cast", "pixels", to=TensorProto.FLOAT), 255.0 * np.array(mean))
     pixels = graph.op("Transpose", graph.op("Div", pixels, 255.0 * np.array(deviation)), perm=[2, 0, 1])
     kernel = [weights(f"{own}.patch_embedding.{part}") for part in ("weight", "bias")[: 2 - is_clip]]

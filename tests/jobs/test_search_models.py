@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from otio_filmgpt.analysis.text.converted import TEXT_MODEL
+from otio_filmgpt.analysis.text.converted import PICTURE_GRAPH, TEXT_MODEL
 from otio_filmgpt.analysis.text.encoder import Encoder
 from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.core.reporter import Reporter
+from otio_filmgpt.core.runtime import open_session
 from otio_filmgpt.media.drawing import Framing, Place
 from tests.support import text_models
 
@@ -48,7 +49,9 @@ def test_vectors_equal_those_of_transformers(kind, tmp_path):
     pixels = torch.tensor((square / 255 - mean) / deviation).float().permute(2, 0, 1)[None]
     with torch.no_grad():
         expected = model(input_ids=torch.tensor([[1, 2, 3, 4, 4, 4, 4, 4]]), pixel_values=pixels)
-    np.testing.assert_allclose(encoder.picture(frame), expected.image_embeds[0], atol=2e-3)
+    (exact,) = open_session(encoder.folder / PICTURE_GRAPH).run(None, {"pixels": square})
+    np.testing.assert_allclose(exact, expected.image_embeds[0], atol=2e-3)
+    assert 0.999 < encoder.picture(frame) @ exact < 1  # the CPU's graph, in eight bits
     np.testing.assert_allclose(encoder.text("A red boat"), expected.text_embeds[0], atol=1e-5)
     assert encoder.settings.logit_scale == pytest.approx(model.logit_scale.exp().item())
     assert encoder.text("boat " * 99).shape == encoder.text("boat").shape

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from otio_filmgpt.analysis.text.converted import PICTURE_GRAPH, SETTINGS, Settings
+from otio_filmgpt.analysis.text.converted import CPU_PICTURE_GRAPH, SETTINGS, Settings
 from otio_filmgpt.analysis.text.encoder import Encoder
 from otio_filmgpt.media.drawing import Framing, Place, covered_lens
 from tests.support.footage import SIZE_PX, stamped
@@ -51,7 +51,7 @@ def _fitted(folder, scratch):
     weights = _weights()
     with (scratch / "picture.weights").open("wb") as store:
         tower = picture_tower(weights.__getitem__, picture, False, [0.5] * 3, [0.5] * 3, store)
-    (scratch / PICTURE_GRAPH).write_bytes(tower.SerializeToString())
+    (scratch / CPU_PICTURE_GRAPH).write_bytes(tower.SerializeToString())
     (scratch / SETTINGS).write_text(
         Settings(kind="siglip", side_px=_SIDE_PX, logit_scale=1).model_dump_json()
     )

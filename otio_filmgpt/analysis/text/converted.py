@@ -12,6 +12,7 @@ PICTURE_GRAPH, TEXT_GRAPH, TOKENIZER, SETTINGS = (
     "tokenizer.json",
     "settings.json",
 )
+CPU_PICTURE_GRAPH = "picture_8_bits.onnx"
 TEXT_MODEL = Pretrained(
     extra="text",
     libraries=("huggingface_hub", "onnx", "safetensors", "tokenizers"),
@@ -19,7 +20,7 @@ TEXT_MODEL = Pretrained(
     accepts="SigLIP or CLIP, with model.safetensors",
     converter="otio_filmgpt_export.image_text.convert",
     cache_name="image-text",
-    version=1,
+    version=2,
 )
 
 

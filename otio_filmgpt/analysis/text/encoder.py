@@ -10,8 +10,15 @@ import onnxruntime
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
-from otio_filmgpt.analysis.text.converted import PICTURE_GRAPH, SETTINGS, TEXT_GRAPH, TOKENIZER, Settings
-from otio_filmgpt.core.runtime import Device, all_threads, device_key, open_session
+from otio_filmgpt.analysis.text.converted import (
+    CPU_PICTURE_GRAPH,
+    PICTURE_GRAPH,
+    SETTINGS,
+    TEXT_GRAPH,
+    TOKENIZER,
+    Settings,
+)
+from otio_filmgpt.core.runtime import Device, all_threads, chosen_device, device_key, open_session
 from otio_filmgpt.core.stored import entry_path, fetch_arrays, store_arrays
 
 Arrays = dict[str, NDArray[Any]]
@@ -56,7 +63,8 @@ class Encoder:
 
     @cached_property
     def _picture_tower(self) -> onnxruntime.InferenceSession:
-        return open_session(self.folder / PICTURE_GRAPH, all_threads(), self._device)
+        graph = CPU_PICTURE_GRAPH if chosen_device(self._device) == "cpu" else PICTURE_GRAPH
+        return open_session(self.folder / graph, all_threads(), self._device)
 
     @cached_property
     def _text_tower(self) -> onnxruntime.InferenceSession:
