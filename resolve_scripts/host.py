@@ -1,6 +1,7 @@
 """The open project. Each public method of `Host` is a request that the engine may make."""
 
-from contextlib import contextmanager
+import json
+from contextlib import contextmanager, suppress
 from typing import Any, Dict, Iterator, List, Optional
 
 from .api import BIN, Failure, Record, bins, contents, must, offers, own_bin, timeline_names
@@ -59,6 +60,14 @@ class Host:
                         in_open_bin.add(clip["id"])
         chosen = selected.intersection(clip["id"] for clip in clips) or in_open_bin
         return [dict(clip, **self._logging(clip["id"])) if clip["id"] in chosen else clip for clip in clips]
+
+    def transcription(self, identity: str) -> Any:
+        """What Studio made of a clip's speech. In the free edition, asking might fail every later call."""
+        item = self._items[identity]
+        if self._resolve.GetProductName().endswith("Studio") and offers(item, "GetTranscription"):
+            with suppress(Exception):  # whatever goes wrong, the engine can hear the clip itself
+                return json.loads(json.dumps(item.GetTranscription()))
+        return None
 
     def export(self, path: str) -> Record:
         """Write the current timeline as OTIO, and say what the file leaves out."""

@@ -1,9 +1,9 @@
-"""What is said in each recording: from subtitles beside it, or from Whisper, and kept in the cache."""
+"""What is said in each recording: from subtitles, or from Whisper, and kept in the cache."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,13 +11,13 @@ from pydantic import AfterValidator, StringConstraints, TypeAdapter
 
 from otio_filmgpt.analysis.speech.model import SPEECH_MODEL
 from otio_filmgpt.analysis.speech.passages import cut_out, passages_s
-from otio_filmgpt.analysis.speech.subtitles import FORMATS, Cue, from_cues, misfit, read_cues
+from otio_filmgpt.analysis.speech.subtitles import FORMATS, Subtitles, from_cues, misfit, read_cues
 from otio_filmgpt.analysis.speech.transcript import Span, Transcript, in_utterances
 from otio_filmgpt.analysis.speech.voice import measure, utterances_s, words
 from otio_filmgpt.core import stored
 from otio_filmgpt.core.errors import FilmGPTError, MediaError
 from otio_filmgpt.core.options import Options, option
-from otio_filmgpt.core.recording import MediaInfo, SoundInfo
+from otio_filmgpt.core.recording import File
 from otio_filmgpt.core.reporter import Advance, Reporter
 from otio_filmgpt.footage.cache import key_of
 from otio_filmgpt.footage.options import found_text_model
@@ -26,8 +26,6 @@ from otio_filmgpt.media.sound import SAMPLE_RATE_HZ, sound_blocks
 
 DEFAULT_SPEECH_MODEL = "openai/whisper-small"
 _VERSION = 3  # raise it when the finding of voices or the hearing of words changes its results
-
-File = MediaInfo | SoundInfo
 
 
 class SpeechOptions(Options):
@@ -39,6 +37,18 @@ class SpeechOptions(Options):
     language: Annotated[str, StringConstraints(to_lower=True, min_length=1)] | None = option(
         None, "The language that is spoken, such as en or de. Otherwise each recording's is detected.", "CODE"
     )
+    _ask_host: Callable[[File], Subtitles | None] | None = None
+
+    def with_transcripts(self, ask_host: Callable[[File], Subtitles | None]) -> Self:
+        """For a host that may have transcribed a file already. It is asked only of those that are heard."""
+        (job := self.model_copy())._ask_host = ask_host
+        return job
+
+    def subtitles_of(self, file: File, recording_s: float) -> Subtitles | None:
+        """Those beside it come before the host's, since they are how a transcript is corrected."""
+        if path := subtitles_beside(file.path):
+            return Subtitles(str(path), read_cues(path, recording_s))
+        return self._ask_host(file) if self._ask_host else None
 
 
 @dataclass(frozen=True)
@@ -56,7 +66,7 @@ def transcripts(files: Sequence[File], options: SpeechOptions, reporter: Reporte
     found: dict[Path, Transcript] = {}
     unheard: dict[File, _Voices] = {}
     for info, voices in _voices_of(files, reporter).items():
-        if written := _from_subtitles(info, voices, reporter):
+        if written := _from_subtitles(info, voices, options, reporter):
             found[info.path] = written
         elif not voices.passages_s:
             found[info.path] = Transcript(in_utterances((), voices.utterances_s))
@@ -106,39 +116,37 @@ def _voices_of(files: Sequence[File], reporter: Reporter) -> dict[File, _Voices]
     return {info: found[info] for info in files}
 
 
-def _cues(info: File) -> tuple[list[Path], list[Cue]]:
-    """The subtitles beside its own files, or else those of a recorder that covers all of it, on its clock."""
-    beside = [(part, path) for part in info.files if (path := subtitles_beside(part.file.path))]
+def _subtitles(info: File, options: SpeechOptions) -> Subtitles | None:
+    """Those of its own files, or else those of a recorder that covers all of it, on its clock."""
     whole_s = float(info.duration_s)
+    own = [(part, found) for part in info.files if (found := options.subtitles_of(part.file, whole_s))]
     cues = [
         ((start_s + float(part.at_s), end_s + float(part.at_s)), text)
-        for part, path in beside
-        for (start_s, end_s), text in read_cues(path, whole_s)
+        for part, found in own
+        for (start_s, end_s), text in found.cues
     ]
-    # Those beside the first file may be the whole recording's. Otherwise every file needs its own.
-    if len(beside) == len(info.files) or (
-        cues and max(cues)[0][1] > info.files[-1].at_s > beside[0][0].at_s == 0
-    ):
-        return [path for _, path in beside], cues
+    # Those of the first file may be the whole recording's. Otherwise every file needs its own.
+    if len(own) == len(info.files) or (cues and max(cues)[0][1] > info.files[-1].at_s > own[0][0].at_s == 0):
+        return Subtitles(", ".join(found.name for _, found in own), cues, own[0][1].language)
     for part in (part for part in info.separate if part.at_s < 1 and part.end_s > whole_s - 1):
-        paths, own = _cues(part.file)
+        if not (found := _subtitles(part.file, options)):
+            continue
         at_s, stretch = float(part.at_s), float(part.stretch)
-        placed = (
-            ((at_s + stretch * start_s, at_s + stretch * end_s), text) for (start_s, end_s), text in own
-        )
+        placed = (((at_s + stretch * a, at_s + stretch * b), text) for (a, b), text in found.cues)
         if cues := [(span, text) for span, text in placed if 0 <= sum(span) / 2 <= whole_s]:
-            return paths, [((max(a, 0.0), min(b, whole_s)), text) for (a, b), text in cues]
-    return [], []
+            return found._replace(cues=[((max(a, 0.0), min(b, whole_s)), text) for (a, b), text in cues])
+    return None
 
 
-def _from_subtitles(info: File, voices: _Voices, reporter: Reporter) -> Transcript | None:
-    paths, cues = _cues(info)
-    if not paths:
+def _from_subtitles(
+    info: File, voices: _Voices, options: SpeechOptions, reporter: Reporter
+) -> Transcript | None:
+    if not (found := _subtitles(info, options)):
         return None
-    if reason := misfit(cues, voices.utterances_s):
-        reporter.warn(f"did without {', '.join(map(str, paths))}: {reason}")
+    if reason := misfit(found.cues, voices.utterances_s):
+        reporter.warn(f"did without {found.name}: {reason}")
         return None
-    return from_cues(cues, voices.utterances_s)
+    return from_cues(found.cues, voices.utterances_s, options.language or found.language)
 
 
 def _from_whisper(

@@ -1,12 +1,14 @@
 """One run of a menu entry, from the editor's selection to the new timeline."""
 
 import traceback
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
 from otio_filmgpt.core.errors import FilmGPTError
+from otio_filmgpt.footage.transcripts import SpeechOptions
 from otio_filmgpt.jobs import Job, catalogue
 from otio_filmgpt.resolve import settings
 from otio_filmgpt.resolve.channel import Call, ResolveReporter
@@ -17,6 +19,7 @@ from otio_filmgpt.resolve.plan import deliver
 from otio_filmgpt.resolve.pool import Pool
 from otio_filmgpt.resolve.saving import save
 from otio_filmgpt.resolve.self_test import self_test
+from otio_filmgpt.resolve.words import transcribed
 from otio_filmgpt.timeline.from_otio import range_s
 from otio_filmgpt_resolve.engine import REINSTALL
 
@@ -68,6 +71,8 @@ def _edit(label: str, installation: Installation, work: Path, call: Call, report
     given["rate"] = original.rate if original else call("project_rate")
     clips = chosen_clips(pool, reporter)
     job = _job(label, given, installation.settings, call)
+    if isinstance(job, SpeechOptions):
+        job = job.with_transcripts(partial(transcribed, call, pool, reporter))
     write_collection(pool, clips, collection, reporter)
     reporter.status("Choosing shots")
     timeline = job.run(reporter).timeline

@@ -84,7 +84,7 @@ def write_collection(pool: Pool, clips: list[PoolClip], path: Path, reporter: Re
         if file is None or file not in infos:
             continue
         whole, info = pool.whole(clip), infos[file]
-        if _is_subclip(whole, info):
+        if is_subclip(whole, info):
             reporter.warn(
                 f"skipped {clip.name}: it is a subclip. Import its whole file, {clip.path}, as well"
             )
@@ -97,7 +97,7 @@ def write_collection(pool: Pool, clips: list[PoolClip], path: Path, reporter: Re
     otio.adapters.write_to_file(otio.schema.SerializableCollection("Media Pool", offers), str(path))
 
 
-def _is_subclip(clip: PoolClip, info: MediaInfo) -> bool:
+def is_subclip(clip: PoolClip, info: MediaInfo) -> bool:
     """Whether it starts inside its file. Resolve does not document how it counts such a clip's frames."""
     missing = info.frames * clip.scale(info.rate, info.frames) - clip.frames
     stamps = clip.model_copy(update={"timecode": info.timecode})

@@ -4,6 +4,7 @@ import html
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import av
 import numpy as np
@@ -19,6 +20,12 @@ _UNSPOKEN = re.compile(r"</?[a-zA-Z0-9][^<>]*>|\{\\[^}]*\}|\[[^\]]*\]|^\s*(-|>>)
 _WORD = re.compile(rf"[{UNSPACED}]\W*?(?=\w|\s|$)|[^\s{UNSPACED}]+")
 _MOST_SIGNS_HZ = 50  # fast talk has 25 characters a second
 _GRAZE_S = 0.3  # a cue that lingers this far into the next voice holds none of its words
+
+
+class Subtitles(NamedTuple):
+    name: str  # for messages
+    cues: list[Cue]
+    language: str | None = None
 
 
 def read_cues(path: Path, duration_s: float = np.inf) -> list[Cue]:
@@ -56,7 +63,7 @@ def misfit(cues: Sequence[Cue], voiced_s: Sequence[Span]) -> str | None:
     return None
 
 
-def from_cues(cues: Sequence[Cue], voiced_s: Sequence[Span]) -> Transcript:
+def from_cues(cues: Sequence[Cue], voiced_s: Sequence[Span], language: str | None) -> Transcript:
     """A cue in which no voice is heard is trusted, and becomes an utterance by its own times."""
     spans_s, words = list(voiced_s), list[Word]()
     for (start_s, end_s), text in cues:
@@ -67,7 +74,7 @@ def from_cues(cues: Sequence[Cue], voiced_s: Sequence[Span]) -> Transcript:
             spans_s += (near := [(start_s, end_s)])
         held = [(a, b) for a, b in near if min(b, end_s) - max(a, start_s) > min(_GRAZE_S, (b - a) / 2)]
         words += _spread(texts, [(max(a, start_s), min(b, end_s)) for a, b in held or near])
-    return Transcript(in_utterances(words, sorted(spans_s)))
+    return Transcript(in_utterances(words, sorted(spans_s)), language)
 
 
 def _spread(texts: Sequence[str], parts_s: Sequence[Span]) -> Iterator[Word]:

@@ -14,7 +14,7 @@ class Clip(Markable):
         self.name, self.path, self.fps, self.frames = name, str(path), float(fps), frames
         self.timecode, self.streams = timecode, list(streams)
         self.proxy, self.marks, self.mark_timecodes, self.metadata, self.flags = "", {}, {}, {}, []
-        self.has_picture, self.timeline = True, None
+        self.has_picture, self.timeline, self.transcription = True, None, None
 
     def length(self):
         return self.frames
@@ -45,6 +45,9 @@ class Clip(Markable):
 
     def GetFlagList(self):
         return list(self.flags)
+
+    def GetTranscription(self, nested=False):
+        return None if nested else self.transcription
 
 
 class Bin(Remote):

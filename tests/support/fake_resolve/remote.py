@@ -9,6 +9,7 @@ SINCE = {
     "GetSelectedClips": (19, 0, 2),
     "GetSourceStartFrame": (19, 0, 2),
     "GetMarkInOut": (19, 1, 0),
+    "GetTranscription": (21, 1, 0),
     "SetSpeed": (21, 1, 0),
     "SetFades": (21, 1, 0),
     "SetProperties": (21, 1, 0),
