@@ -7,7 +7,6 @@ staged talk is laid under them, and faults are put into them. One drawn event is
 import os
 from collections import Counter
 from collections.abc import Callable
-from fractions import Fraction
 from pathlib import Path
 from unittest.mock import patch
 
@@ -19,6 +18,7 @@ from PIL import Image, ImageFilter
 
 from benchmarks.multicam import SEED, cut, kept, loudest_microphone, shots_of
 from benchmarks.multicam_staging import conversation, voice
+from otio_filmgpt.media.container import ratio
 from otio_filmgpt.media.encode import write_video
 from tests.support.multicam_events import CLOSE, WIDE, film, recorded
 
@@ -40,7 +40,7 @@ def stage(folder: Path, cameras: list[Path], seed: int) -> tuple[dict[str, float
     rng, pictures = np.random.default_rng(seed), list[list[NDArray]]()
     for path in cameras:
         with av.open(str(path)) as container:
-            rate = Fraction(container.streams.video[0].base_rate or 25)
+            rate = ratio(container.streams.video[0].base_rate, 25)
             pictures.append([frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)])
     seconds = float(len(pictures[0]) / rate)
     talk = conversation(rng, seconds + 12, [voice("en-us+m5"), voice("en-gb+f1")], 0)

@@ -8,7 +8,7 @@ import click
 from benchmarks.speed.footage import H264, Format, long_gop, stage_event, stage_takes
 from benchmarks.speed.library import TAKE_S, stage_library
 from benchmarks.speed.runs import HEADER, Desk, Row, Run, built
-from benchmarks.speed.rushes import LONG_GOP, stage_rushes
+from benchmarks.speed.rushes import LONG_GOP, stage_day, stage_interview, stage_rushes
 from tests.support.timelines import clip, saved, timeline, track
 
 PEER = "PySceneDetect"
@@ -25,38 +25,35 @@ _HEAVY = {
 }
 
 
-def real(root: Path, _minutes: int, rushes: Path) -> Iterator[Row]:
-    """Three minutes of real takes, each job from an empty cache."""
-    folder, desk = built(root / "long-GOP", stage_rushes, rushes, LONG_GOP), Desk(root / "desk")
-    peer, other = desk.peer(folder), desk.folder / "other.otio"
-    so_far = saved(timeline(track(clip("own", 0, 75, folder / "kit_10.mp4"))), desk.folder / "so_far.otio")
+def real(root: Path, minutes: int, rushes: Path) -> Iterator[Row]:
+    """Each job from an empty cache."""
+    takes, desk = built(root / "long-GOP", stage_rushes, rushes, LONG_GOP), Desk(root / "desk")
+    folder = built(root / f"{minutes} minutes", stage_day, takes, minutes)
+    peer, other, talk = desk.peer(folder), desk.folder / "other.otio", takes / "talk_book_intro.mp4"
+    so_far = saved(timeline(track(clip("own", 0, 75, folder / "kit_10_0.mp4"))), desk.folder / "so_far.otio")
     slots = saved(timeline(track(*(clip("filmgpt", 0, 75) for _ in range(2)))), desk.folder / "slots.otio")
     link = ("-i", slots, "-m", "filmgpt", "-M", f"footage={folder}", "-o", other)
-    talk, rest = folder / "talk_book_intro.mp4", ("--brief", "bottles on a table, then hikers")
-    yield Row(f"**{PEER} on three minutes of real takes, 1080p H.264**", peer, peer)
+    brief, query = ("--brief", "bottles on a table, then hikers"), ("--shots", 1, "--query", "hikers")
+    yield Row(f"**{PEER} on {minutes} minutes of real takes**", peer, peer)
     yield Row(
-        "The first `search`, which converts its model",
-        desk.filmgpt("search", "a bee", talk.with_stem("kit_10")),
+        "The first `search` of all, of one short take", desk.filmgpt("search", "a bee", takes / "kit_10.mp4")
     )
-    rows: list[tuple[str, Callable[[], Run], float | None]] = [
-        ("`assemble --duration 10`", lambda: desk.job("assemble", folder, "--duration", 10), None),
+    rows: list[tuple[str, Callable[[], Run], float]] = [
         ("`trim`", lambda: desk.job("trim", folder), 0.4),
-        ("`trim --thorough`", lambda: desk.job("trim", folder, "--thorough"), None),
         ("`suggest`", lambda: desk.job("suggest", so_far, folder), 0.2),
         ("The linker, with two slots", lambda: desk.otioconvert(*link), 0.2),
+        ("`broll`", lambda: desk.job("broll", talk, folder, *brief), 0.33),
+        ("`assemble --shots 1 --query`", lambda: desk.job("assemble", folder, *query), 0.33),
         ("`search`", lambda: desk.filmgpt("search", "a butterfly", folder), 0.33),
-        ("`search --thorough`", lambda: desk.filmgpt("search", "a butterfly", folder, "--thorough"), None),
-        ("`broll`", lambda: desk.job("broll", talk, folder, *rest), 0.33),
-        (
-            "`assemble --shots 1 --query`",
-            lambda: desk.job("assemble", folder, "--shots", 1, "--query", "hikers"),
-            0.33,
-        ),
     ]
     for work, run, target in rows:
         desk.forget_footage()
         yield Row(work, run(), peer, target)
     yield Row("Then `search` for other words", desk.filmgpt("search", "a chair", folder), peer)
+    desk.forget_footage()
+    yield Row("`assemble --duration 30`", desk.job(*ASSEMBLE, folder), peer, 0.12)
+    yield Row("Then the same again", desk.job(*ASSEMBLE, folder), peer)
+    yield Row("Then with another seed", desk.job(*ASSEMBLE, folder, "--seed", 7), peer)
 
 
 def intra(root: Path, _minutes: int, _rushes: Path) -> Iterator[Row]:
@@ -66,13 +63,25 @@ def intra(root: Path, _minutes: int, _rushes: Path) -> Iterator[Row]:
     yield Row("`trim`", desk.job("trim", folder), peer, 0.4)
 
 
-def talk(root: Path, _minutes: int, rushes: Path) -> Iterator[Row]:
-    take = built(root / "long-GOP", stage_rushes, rushes, LONG_GOP) / "talk_book_intro.mp4"
-    desk = Desk(root / "desk")
-    yield Row(f"**{PEER} on the 48 s of one talk**", peer := desk.peer(take), peer)
-    desk.job("transcribe", take, output=desk.folder / "talk.txt")  # converts the model
-    desk.forget_footage()
-    yield Row("`roughcut`, with transcription", desk.job("roughcut", take), peer)
+def talk(root: Path, minutes: int, rushes: Path) -> Iterator[Row]:
+    """The picture is a loop, so the peer scans a tenth of it, and its time is multiplied by ten."""
+    loop = built(root / "long-GOP", stage_rushes, rushes, LONG_GOP) / "talk_book_intro.mp4"
+    folder, desk = built(root / "interview", stage_interview, loop, minutes * 2), Desk(root / "desk")
+    tenth = desk.peer(folder / "tenth.mp4")
+    peer = Run(10 * tenth.seconds, 10 * (tenth.cpu_s or 0), tenth.memory_mb)
+    yield Row(f"**{PEER} on an interview of {minutes * 2} minutes**", peer, peer)
+    desk.job("transcribe", loop, output=desk.folder / "talk.txt")  # converts the model
+    yield Row("`roughcut`, with transcription", desk.job("roughcut", folder / "whole.mp4"), peer, 0.35)
+    yield Row("Then `--duration 300`", desk.job("roughcut", folder / "whole.mp4", "--duration", 300), peer)
+
+
+def cameras(root: Path, minutes: int, _rushes: Path) -> Iterator[Row]:
+    folder, desk = built(root / "event", stage_event, minutes * 20) / "cameras", Desk(root / "desk")
+    yield Row(f"**{PEER} on three drawn cameras, {minutes} minutes in all**", peer := desk.peer(folder), peer)
+    yield Row("`multicam` by lips", desk.job("multicam", folder, "--follow", "picture"), peer, 0.5)
+    desk.forget()
+    yield Row("`multicam` with microphones", desk.job("multicam", folder), peer, 0.33)
+    yield Row("Then the same again", desk.job("multicam", folder), peer)
 
 
 def library(root: Path, _minutes: int, _rushes: Path) -> Iterator[Row]:
@@ -86,47 +95,15 @@ def library(root: Path, _minutes: int, _rushes: Path) -> Iterator[Row]:
     yield Row("`trim`", desk.job("trim", cards, output=other))
 
 
-def long(root: Path, minutes: int, _rushes: Path) -> Iterator[Row]:
+def indexed(root: Path, minutes: int, _rushes: Path) -> Iterator[Row]:
     event, desk = built(root / "event", stage_event, minutes * 20), Desk(root / "desk")
-    cameras, peer = event / "cameras", desk.peer(event / "cameras")
-    to_music = ("multicam", cameras, "--content", "music")
-    by_movement = ("multicam", cameras, "--follow", "picture")
-
-    def cold(run: Callable[[], Run]) -> Run:
-        desk.forget()
-        return run()
-
-    yield Row(f"**{PEER} on {minutes} minutes of 1080p H.264**", peer, peer)
-    rows: list[tuple[str, Callable[[], Run], float | None]] = [
-        ("`assemble --duration 30`, empty cache", lambda: cold(lambda: desk.job(*ASSEMBLE, cameras)), 0.5),
-        ("The same again", lambda: desk.job(*ASSEMBLE, cameras), 0.02),
-        ("The same with another seed", lambda: desk.job(*ASSEMBLE, cameras, "--seed", 7), 0.02),
-        ("`multicam`, empty cache", lambda: cold(lambda: desk.job("multicam", cameras)), 0.5),
-        ("The same again", lambda: desk.job("multicam", cameras), 0.02),
-        ("`multicam --content music`, empty cache", lambda: cold(lambda: desk.job(*to_music)), 0.5),
-        ("`multicam --follow picture`, empty cache", lambda: cold(lambda: desk.job(*by_movement)), 0.5),
-        (
-            "`index` with 720p proxies",
-            lambda: cold(lambda: desk.filmgpt("index", event / "with_proxies")),
-            0.33,
-        ),
-        ("Then `assemble --duration 30`", lambda: desk.job(*ASSEMBLE, event / "with_proxies"), 0.02),
-        ("`index`", lambda: cold(lambda: desk.filmgpt("index", cameras)), 0.9),
-        (
-            "Then `assemble --duration 90 --pace fast`",
-            lambda: desk.job("assemble", cameras, "--duration", 90, "--pace", "fast"),
-            0.02,
-        ),
-        ("Then `trim`", lambda: desk.job("trim", cameras), 0.02),
-        ("Then `stringouts`", lambda: desk.job("stringouts", cameras), 0.02),
-        (
-            "Then `multicam --follow picture`",
-            lambda: desk.job(*by_movement),
-            0.02,
-        ),
-    ]
-    for work, run, target in rows:
-        yield Row(work, run(), peer, target)
+    folder, peer = event / "cameras", desk.peer(event / "cameras")
+    yield Row(f"**{PEER} on three drawn cameras, {minutes} minutes in all**", peer, peer)
+    yield Row("`index` with 720p proxies", desk.filmgpt("index", event / "with_proxies"), peer, 0.33)
+    desk.forget()
+    yield Row("`index`", desk.filmgpt("index", folder), peer, 0.9)
+    for job in ("assemble", "trim", "stringouts", "multicam"):
+        yield Row(f"Then `{job}`", desk.job(job, folder), peer, 0.02)
 
 
 def formats(root: Path, minutes: int, _rushes: Path) -> Iterator[Row]:
@@ -192,19 +169,19 @@ def paper(_root: Path, _minutes: int, _rushes: Path) -> Iterator[Row]:
         yield Row("Ours", Run(ours_s), Run(baseline_s), target)
 
 
-USUAL = (real, intra, talk, library)
-GROUPS = {group.__name__: group for group in (*USUAL, long, formats, interfaces, scale, paper)}
+USUAL = (real, intra, talk, cameras, library)
+GROUPS = {group.__name__: group for group in (*USUAL, indexed, formats, interfaces, scale, paper)}
 
 
 @click.command()
 @click.argument("rushes", type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path))
 @click.argument("folder", type=click.Path(file_okay=False, resolve_path=True, path_type=Path))
-@click.option("--minutes", default=30, show_default=True, help="Of drawn 1080p, in the other groups.")
+@click.option("--minutes", default=30, show_default=True, help="Of footage. The interview has twice as many.")
 @click.option(
-    "--only", multiple=True, type=click.Choice(list(GROUPS)), help="These groups, and not the first four."
+    "--only", multiple=True, type=click.Choice(list(GROUPS)), help="These groups, and not the first five."
 )
 def main(rushes: Path, folder: Path, minutes: int, only: tuple[str, ...]) -> None:
-    """FOLDER keeps the footage for later runs, and needs 5 GB, or 20 for every group."""
+    """FOLDER keeps the footage for later runs, and needs 25 GB, or 35 for every group."""
     click.echo(HEADER)
     for name in only or [group.__name__ for group in USUAL]:
         for row in GROUPS[name](folder, minutes, rushes):

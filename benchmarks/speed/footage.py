@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from otio_filmgpt.core.files import atomic
+from otio_filmgpt.media.container import ratio
 from otio_filmgpt.media.drawing import Framing, Place
 from tests.support.multicam_events import CLOSE, RATE_HZ, WIDE, Stage, syllables
 
@@ -58,9 +59,9 @@ def repeat(loop: Path, path: Path, seconds: int, sound: NDArray[np.float32] | No
     with av.open(str(loop)) as source, atomic(path) as draft, av.open(str(draft), "w") as target:
         target.metadata["title"] = path.name  # equal files would count as one take
         own = source.streams.video[0]
-        video, rate = target.add_stream_from_template(own), round(own.base_rate or 25)
+        video, rate = target.add_stream_from_template(own), round(ratio(own.base_rate))
         audio = None if sound is None else target.add_stream("aac", _SOUND_RATE_HZ, {"aac_coder": "fast"})
-        ticks = (own.time_base or 1) * rate
+        ticks = ratio(own.time_base) * rate
         loop_packets = [
             (bytes(p), p.is_keyframe, round(p.pts * ticks), round(p.dts * ticks))
             for p in source.demux(own)

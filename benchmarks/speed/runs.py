@@ -25,6 +25,11 @@ _, status, usage = os.wait4(child.pid, 0)
 print(time.perf_counter() - started_s, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
 sys.exit(bool(status))
 """
+_SCAN = """
+import sys, scenedetect
+for path in sys.argv[1:]:
+    scenedetect.detect(path, scenedetect.ContentDetector())
+"""
 
 
 @dataclass(frozen=True)
@@ -100,11 +105,9 @@ class Desk:
         return self.python("-m", "opentimelineio.console.otioconvert", *arguments)
 
     def peer(self, folder: Path) -> Run:
-        """Of a folder, or of one file."""
+        """Of a folder, or of one file. It is one process, so that starting counts only once."""
         files = [path for path in (folder, *sorted(folder.glob("[!.]*"))) if path.is_file()]
-        runs = [self.python("-m", "scenedetect", "-i", path, "detect-content") for path in files]
-        seconds, cpu_s = sum(run.seconds for run in runs), sum(run.cpu_s or 0 for run in runs)
-        return Run(seconds, cpu_s, max(run.memory_mb or 0 for run in runs))
+        return self.python("-c", _SCAN, *files)
 
     def resolve(self, label: str, files: list[Path]) -> Run:
         """The installed menu script, against the tests' stand-in for Resolve, which answers at once."""

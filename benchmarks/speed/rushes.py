@@ -7,7 +7,11 @@ from pathlib import Path
 import av
 import numpy as np
 
-from benchmarks.speed.footage import Format
+from benchmarks.quality.voices import LINES
+from benchmarks.speed.footage import Format, repeat
+from otio_filmgpt.media.probe import probe
+from otio_filmgpt.media.sound import sound_blocks
+from tests.support.voices import RATE_HZ, talk
 
 _LOCKED_OFF = ("tripod_bottles", "talk_book_intro")
 _HANDHELD = (
@@ -45,6 +49,33 @@ def stage_rushes(folder: Path, rushes: Path, form: Format) -> None:
                         out.mux(video.encode(av.VideoFrame.from_ndarray(planes, form.pixels)))
                         count += 1
             out.mux(video.encode())
+
+
+def stage_day(folder: Path, takes: Path, minutes: int) -> None:
+    """The locked-off takes are looped. The handheld ones are copied, since a loop would flatter `search`."""
+    left_s = 30 * minutes
+    for name in _LOCKED_OFF:
+        _lengthened(takes / f"{name}.mp4", folder / f"{name}.mp4", left_s // len(_LOCKED_OFF))
+    for number, name in enumerate(cycle(_HANDHELD)):
+        if left_s <= 0:
+            break
+        left_s -= _lengthened(takes / f"{name}.mp4", folder / f"{name}_{number // len(_HANDHELD)}.mp4")
+
+
+def stage_interview(folder: Path, loop: Path, minutes: int) -> None:
+    """A made voice talks for three quarters of the time, over a real picture."""
+    lines = [each for line in LINES for each in (line, 1.5 if len(line) % 3 else 0.4)]
+    sound = np.resize(talk(lines, "piper:ljspeech").sound, 60 * minutes * RATE_HZ)
+    repeat(loop, folder / "whole.mp4", 60 * minutes, sound)
+    repeat(loop, folder / "tenth.mp4", 6 * minutes, sound)
+
+
+def _lengthened(take: Path, path: Path, seconds: int = 0) -> int:
+    info = probe(take)
+    seconds = seconds or int(info.duration_s)
+    sound = np.resize(np.concatenate([*sound_blocks(info)]), seconds * RATE_HZ) if info.programme else None
+    repeat(take, path, seconds, sound)
+    return seconds
 
 
 def _grains(form: Format) -> Iterator[np.ndarray]:
