@@ -1,14 +1,16 @@
 """The rough cut, on spoken takes with subtitles beside them in place of Whisper."""
 
+import sys
 import zipfile
 from dataclasses import replace
 
 import opentimelineio as otio
 import pytest
 
-from otio_filmgpt import Roughcut
+from otio_filmgpt import FilmGPTError, Roughcut
 from otio_filmgpt.analysis.speech.subtitles import read_cues
 from otio_filmgpt.analysis.speech.writers import write_sentences
+from otio_filmgpt.analysis.text import meaning
 from tests.support import fake_resolve_desk
 from tests.support.edits import assert_sound_edit, picture_clips, span_s
 from tests.support.footage import make_take
@@ -113,8 +115,8 @@ def test_a_pick_up_in_a_later_file_takes_its_place(tmp_path):
 
 def test_a_query_or_a_duration_keeps_sentences_that_stand_alone(interview):
     path, spoken = interview
-    assert heard(Roughcut(sources=[path], query="ovens").run().timeline, spoken) == [6, 7]
-    assert heard(Roughcut(sources=[path], query="cold").run().timeline, spoken) == [6, 7]
+    assert heard(Roughcut(sources=[path], query="ovens", exact_words=True).run().timeline, spoken) == [6, 7]
+    assert heard(Roughcut(sources=[path], query="cold", exact_words=True).run().timeline, spoken) == [6, 7]
     for seconds in (3.5, 5, 7, 9):
         timeline = Roughcut(sources=[path], duration=seconds).run().timeline
         kept = heard(timeline, spoken)
@@ -124,7 +126,23 @@ def test_a_query_or_a_duration_keeps_sentences_that_stand_alone(interview):
 
 def test_a_query_that_finds_a_question_keeps_its_answer(tmp_path):
     phrases = [BAKERY, "What about supplies?", OVEN, FLOUR, "Who helps you?", "My sister does."]
-    assert cut_of(phrases, tmp_path, query="supply") == [1, 2, 3]
+    assert cut_of(phrases, tmp_path, query="supply", exact_words=True) == [1, 2, 3]
+
+
+def test_a_query_finds_its_meaning_in_other_words(tmp_path, monkeypatch):
+    phrases = [OVEN, "Our budget was only two thousand pounds.", "Foxes come to the yard at night."]
+    with monkeypatch.context() as patch, pytest.raises(FilmGPTError, match=r"\[speech\].*exact-words"):
+        meaning._encoder.cache_clear()
+        patch.setitem(sys.modules, "huggingface_hub", None)
+        cut_of(phrases, tmp_path, query="money")
+    try:
+        meaning.nearness([OVEN], OVEN)
+    except FilmGPTError as error:
+        pytest.skip(str(error))
+    assert cut_of(phrases, tmp_path, query="money") == [1]
+    assert cut_of(phrases, tmp_path, query="wild animals") == [2]
+    with pytest.raises(FilmGPTError, match="nobody says"):
+        cut_of(phrases, tmp_path, query="tennis")
 
 
 SCRIPT = ["Our flour’s milled in town.", "We opened the bakery in nineteen eighty-four.", OVEN]  # noqa: RUF001
@@ -226,7 +244,7 @@ def test_what_cannot_be_cut_is_refused_with_its_cause(interview, filmgpt, tmp_pa
     assert "Save it as .docx or plain text" in refusal(
         path, "--script", script.rename(tmp_path / "script.pdf")
     )
-    assert "nobody says" in refusal(path, "--query", "penguins")
+    assert "nobody says" in refusal(path, "--query", "penguins", "--exact-words")
     assert "no whole sentence fits" in refusal(path, "--duration", 1)
     assert "own transcript" in refusal(path, "--captions", path.with_suffix(".srt"))
 

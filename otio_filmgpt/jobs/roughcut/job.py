@@ -47,6 +47,7 @@ class Roughcut(LevelOptions, SpeechOptions, FileOptions, Job):
     )
     duration: Seconds | None = option(None, "Keep the best whole sentences that fit in this time.", "SECONDS")
     query: Words | None = option(None, "Keep only the sentences about this, and those they lean on.", "TEXT")
+    exact_words: bool = option(False, "Match the query's own words, not its meaning. This needs no model.")
     captions: AbsolutePath | None = option(
         None, "Also write subtitles for the cut, as .srt or .vtt.", "FILE.srt"
     )
@@ -84,7 +85,7 @@ class Roughcut(LevelOptions, SpeechOptions, FileOptions, Job):
             staged = scene(script, cutter, model, self.reactions, self.seed, self.split_edits, reporter)
             draft = staged or script.from_one_angle(cutter, reporter)
         else:
-            draft = unscripted(cutter, verdicts, self.query, self.duration)
+            draft = unscripted(cutter, verdicts, self.query, self.exact_words, self.duration)
         if self.keep_rejected:
             draft = draft.with_rejected(in_place=not self.script)
         draft = draft if self.script else with_doubts(draft, verdicts)

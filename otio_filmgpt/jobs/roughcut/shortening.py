@@ -6,17 +6,20 @@ from itertools import groupby
 import numpy as np
 
 from otio_filmgpt.analysis.text.highlights import best_within, centrality, leans, mentions, passages, thoughts
+from otio_filmgpt.analysis.text.meaning import nearness
 from otio_filmgpt.analysis.text.spelling import spelled
 from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.jobs.roughcut.pieces import ENDS_S, Cutter
 
 OFF_SUBJECT, NO_TIME = "not about the query", "no time for it"
 _LEAST_MENTION = 0.5  # of the best sentence's
+_WORDS_WORTH = 0.15  # what the query's own words add to a cosine
+_LEAST_NEAR, _NEARLY = 0.3, 0.7  # the cosine that the best sentence needs, and the share of it that others do
 _BROKEN_WORTH = 0.2  # for a sentence that leans on one which is not there, or never ends
 
 
 def shortened(
-    kept: Sequence[int], cutter: Cutter, query: str | None, duration_s: float | None
+    kept: Sequence[int], cutter: Cutter, query: str | None, exact_words: bool, duration_s: float | None
 ) -> dict[int, str]:
     """The reason for each word that must go."""
     speech = cutter.speech
@@ -36,11 +39,17 @@ def shortened(
         worth[at] *= _BROKEN_WORTH if leans(words[at]) or not texts[at][-1:].strip(",-\u2026") else 1
     if query:
         relevance = mentions(words, spelled(query, speech.language))
-        if not relevance.any():
+        named = (relevance > 0) & (relevance >= _LEAST_MENTION * relevance.max())
+        if not exact_words and speech.language in (None, "en"):
+            named = relevance > 0.99  # a long sentence is far from any query, even one that it holds
+            # The encoder learned on questions and their answers, so it does better with one than with a word.
+            relevance = nearness(texts, f"What about {query}?").clip(0) + _WORDS_WORTH * relevance
+            named |= (relevance.max() >= _LEAST_NEAR) & (relevance >= _NEARLY * relevance.max())
+        if not named.any():
             raise FilmGPTError(
-                f'query: nobody says "{query}", or any telling word of it. Try the words that they use'
+                f'query: nobody says "{query}", or anything like it. Try the words that they use'
             )
-        named = passages(relevance >= _LEAST_MENTION * relevance.max(), asks, follows)
+        named = passages(named, asks, follows)
         worth = worth / 4 + 2 * relevance / relevance.max()
         choices = [[choice for choice in own if named[choice].any()] for own in choices]
         reasons = dict.fromkeys(kept, OFF_SUBJECT)

@@ -11,13 +11,15 @@ from otio_filmgpt.jobs.roughcut.pieces import Cutter
 from otio_filmgpt.jobs.roughcut.shortening import shortened
 
 
-def unscripted(cutter: Cutter, verdicts: Verdicts, query: str | None, duration_s: float | None) -> RoughDraft:
+def unscripted(
+    cutter: Cutter, verdicts: Verdicts, query: str | None, exact_words: bool, duration_s: float | None
+) -> RoughDraft:
     speech, reasons = cutter.speech, verdicts.reasons
     if not speech.text(kept := in_spoken_order(speech, verdicts)):
         said = speech.text(range(min(len(speech), 20)))
         raise FilmGPTError(f'all that is said is slates and fillers: "{said}"')
     if query or duration_s:
-        reasons = reasons | shortened(kept, cutter, query, duration_s)
+        reasons = reasons | shortened(kept, cutter, query, exact_words, duration_s)
     return RoughDraft(cutter, cutter.in_a_row(at for at in kept if at not in reasons), reasons)
 
 
