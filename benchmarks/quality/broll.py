@@ -1,4 +1,4 @@
-"""Whether B-roll starts on its word: `python -m benchmarks.quality.broll DATA [tune|test]`."""
+"""Whether B-roll starts on its word: `python -m benchmarks.quality.broll DATA [tune|first|test]`."""
 
 import re
 import tempfile
@@ -23,29 +23,46 @@ from tests.support.timelines import Quiet, clip, saved, timeline, track
 from tests.support.voices import talk
 
 _MENTION = re.compile(r"(.*)\[(?:(an?|the|my|his|her|our|one) )?(.*)\|(.*)\](.*)")
-_FILM_TAKES_S: dict[str, dict[str, tuple[float, float]]] = {
-    "big-buck-bunny": {"sky": (5, 12), "stream": (16.6, 20.1), "bird": (20.4, 27.4), "burrow": (28, 34)}
-    | {"rabbit": (52.5, 60), "flowers": (68.4, 73.6), "apple": (96, 104), "squirrels": (153.8, 160.2)},
-    "tears-of-steel-opening-silent": {
-        "rocket": (9, 18),
-        "couple": (25.2, 33),
-        "brain": (57, 64),
-        "city": (70, 73.9),
+_SHOTS_S: dict[str, dict[str, dict[str, tuple[float, float]]]] = {
+    "tune": {},
+    "first": {
+        "films/big-buck-bunny.mp4": {"sky": (5, 12), "stream": (16.6, 20.1), "bird": (20.4, 27.4)}
+        | {"burrow": (28, 34), "rabbit": (52.5, 60), "flowers": (68.4, 73.6), "apple": (96, 104)}
+        | {"squirrels": (153.8, 160.2)},
+        "films/tears-of-steel-opening-silent.mp4": {"rocket": (9, 18), "couple": (25.2, 33)}
+        | {"brain": (57, 64), "city": (70, 73.9)},
+        "films/elephants-dream-opening.mp4": {"old_man": (55.2, 62)},
     },
-    "elephants-dream-opening": {"old_man": (55.2, 62)},
+    "test": {
+        "films/big-buck-bunny.mp4": {"grass": (305.3, 309.4), "log": (360.2, 363), "peach": (422.1, 424.5)}
+        | {"squirrel": (404.6, 408.4), "spikes": (450, 454.4), "credits": (506, 512)},
+        "films/tears-of-steel-opening-silent.mp4": {"newspaper": (79, 81.7), "sniper": (82.1, 84.6)},
+        "films/tears-of-steel-battle-excerpt.mp4": {"tower": (6.6, 9)},
+        "films/tears-of-steel-bridge-dialogue.mp4": {"scientists": (0, 4.8), "houses": (9.7, 12.1)},
+        "films/elephants-dream-opening.mp4": {"wall": (18.3, 21.4), "cables": (31.6, 36)},
+        "films/sintel-trailer.mp4": {"snow": (5.8, 8.8), "dragon": (32.6, 35.2), "desert": (36.2, 40.6)},
+        "films/sol-levante-excerpt.mp4": {"orb": (0, 5)},
+        "multicam/desk_hands_2cam/cam1.mp4": {"mouse": (0, 8)},
+        "camera_files/flir_phone_vfr.mp4": {"thermal": (0, 11)},
+        "camera_files/iphone6_rot_gps.mov": {"game": (0, 4)},
+    },
 }
-_VOICES = {"tune": ["en-us", "en-gb", "en-us+f3"], "test": ["en-gb-x-rp", "en-us+f2", "en-029", "en-us+m7"]}
+_VOICES = {
+    "tune": ["en-us", "en-gb", "en-us+f3"],
+    "first": ["en-gb-x-rp", "en-us+f2", "en-029", "en-us+m7"],
+    "test": ["en-us+m3", "en-gb+f4", "en-gb-x-rp+m2", "en-us+f5"],
+}
 _RATE, _PAUSE_S, _DROPPED_S = 25, 0.6, 1.0
 
 
-def film_takes(films: Path) -> Path:
+def shots_of(data: Path, part: str) -> Path:
     """A folder of single shots, which stand in for B-roll."""
-    (folder := cache_folder() / "benchmark-broll").mkdir(parents=True, exist_ok=True)
-    for film, takes_s in _FILM_TAKES_S.items():
+    (folder := cache_folder() / f"benchmark-broll-{part}").mkdir(parents=True, exist_ok=True)
+    for film, takes_s in _SHOTS_S[part].items():
         for name, (start_s, end_s) in takes_s.items():
             if not (path := folder / f"{name}.mp4").exists():
-                with av.open(str(films / f"{film}.mp4")) as old:
-                    rate = Fraction(old.streams.video[0].guessed_rate or _RATE)
+                with av.open(str(data / film)) as old:
+                    rate = Fraction(old.streams.video[0].average_rate or _RATE).limit_denominator(1001)
                     write_video(path, _pictures(old, start_s, end_s), rate)
     return folder
 
@@ -56,7 +73,7 @@ def _pictures(film: av.container.InputContainer, start_s: float, end_s: float) -
         if frame.time >= end_s:
             return
         if frame.time >= start_s:
-            yield frame.to_ndarray(format="rgb24")
+            yield np.ascontiguousarray(np.rot90(frame.to_ndarray(format="rgb24"), frame.rotation // 90))
 
 
 def staged(sentences: list[str], voice: str, folder: Path, subtitles: bool) -> tuple[Path, list, list[float]]:
@@ -120,13 +137,13 @@ def scored(job: Broll, mentions: list, cuts_s: list[float]) -> Counter:
 
 @click.command()
 @click.argument("data", type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path))
-@click.argument("part", default="test", type=click.Choice(["tune", "test"]))
+@click.argument("part", default="test", type=click.Choice(list(_SHOTS_S)))
 @click.option("--speech-model", help="Hear the words with this Whisper, instead of reading subtitles.")
 @click.option("--baseline/--no-baseline", default=True)
 def main(data: Path, part: str, speech_model: str | None, baseline: bool) -> None:
     rows = [row.split("\t") for row in Path(__file__).with_name("broll_scripts.tsv").read_text().splitlines()]
     options: dict[str, Any] = {
-        "sources": [data / "rushes", *([film_takes(data / "films")] if part == "test" else [])]
+        "sources": [data / "rushes", *([shots_of(data, part)] if _SHOTS_S[part] else [])]
     }
     options |= {"speech_model": speech_model} if speech_model else {}
     totals: dict[str, Counter] = {
