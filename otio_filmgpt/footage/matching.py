@@ -118,7 +118,10 @@ class Matcher:
     @cached_property
     def talking_heads(self) -> NDArray[np.bool_]:
         """A take that is mostly a talking head is one throughout: a turn of the head makes no cutaway."""
-        heads, take_of = _IS_HEAD[self._likeness.argmax(axis=1)][self.key_of], self.collection.take_of
+        settings, take_of = self.encoder.settings, self.collection.take_of
+        nats = settings.logit_scale * self._likeness.max(axis=1) - _CLEAR_NATS[settings.kind]
+        # A picture that no caption describes may be least unlike a talking head by accident.
+        heads = (_IS_HEAD[self._likeness.argmax(axis=1)] & (nats > -_BEHIND_BEST_NATS))[self.key_of]
         return heads | (np.bincount(take_of, heads) > np.bincount(take_of) / 2)[take_of]
 
     def described(self, take_number: int, captions: int = 3) -> str:

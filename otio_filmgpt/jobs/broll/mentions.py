@@ -18,9 +18,10 @@ from otio_filmgpt.jobs.broll.ranges import GLIMPSE_S, TAKEN_IN_S
 if TYPE_CHECKING:
     from otio_filmgpt.footage.matching import Matcher
 
-# Most of what is said names nothing in the footage, so a match must be clearer than in a search, and more so
-# for words that may name no thing at all. All three were chosen on the benchmark's `tune` talks.
-_THING_NATS, _OTHER_NATS = 1.3, 3.8
+# Most of what is said names nothing in the footage, so a match must be clearer than in a search. One that is
+# less than sure must name a thing, and be the clearest of its sentence, whose score it shares. These were
+# chosen on the benchmark's `tune` and `first` talks.
+_SURE_NATS, _LIKELY_NATS = 3.0, 1.0
 _SENTENCE_SHARE = 0.25  # of a phrase's score, since the sentence tells which sense is meant
 _LEAD_S = 0.15  # a picture that comes just before its word seems to come with it
 _LINGER_S = 0.25  # after the thought's last word, and after a join that it hides
@@ -50,15 +51,18 @@ def find_mentions(
     mentions, sentences = [], said.sentences()
     with reporter.progress("Matching what is said", len(sentences)) as advance:
         for sentence in sentences:
-            around = matcher.scores(sentence.text.rstrip("."))
+            named = []
             for phrase in phrases(sentence.words, said.language):
+                around = matcher.scores(sentence.text.rstrip("."))
                 scores = (1 - _SENTENCE_SHARE) * matcher.scores(phrase.text) + _SENTENCE_SHARE * around
                 clear = matcher.clear(scores, among, strict=True)
-                if (scores[clear] >= (_THING_NATS if phrase.is_thing else _OTHER_NATS)).any():
+                if (scores[clear] >= (_LIKELY_NATS if phrase.is_thing else _SURE_NATS)).any():
                     start_s = max(phrase.start_s - _LEAD_S, 0)
                     end_s = max(sentence.end_s + _LINGER_S, start_s + TAKEN_IN_S)
                     visual = Visual(phrase.text, clear, scores)
-                    mentions.append(Mention(round(start_s * rate), round(end_s * rate), visual))
+                    named.append(Mention(round(start_s * rate), round(end_s * rate), visual))
+            least = min(max((each.nats for each in named), default=0), _SURE_NATS)
+            mentions += [each for each in named if each.nats >= least]
             advance(1)
     return mentions
 
