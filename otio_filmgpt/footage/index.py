@@ -36,10 +36,11 @@ def index_where(
     frames_of: Callable[[MediaInfo], Iterable[tuple[float, float]]],
     model: Model,
     reporter: Reporter,
+    beside_large: bool = False,
 ) -> dict[Path, Take]:
-    """Like `index`, but of large footage only these ranges of frames are decoded."""
+    """Like `index`, but of large footage, or any `beside_large`, only these ranges of frames are decoded."""
     readers = open_readers(paths, model, reporter)
-    if is_small(readers.values(), model):
+    if is_small(readers.values(), model) and not beside_large:
         return read_whole(readers, reporter)
     wanted = {}
     for path, reader in readers.items():

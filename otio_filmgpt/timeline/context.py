@@ -2,12 +2,14 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterable
 from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
 import opentimelineio as otio
 
+from otio_filmgpt.core.recording import MediaInfo
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.index import index_where
 from otio_filmgpt.footage.take import Take
@@ -21,18 +23,29 @@ from otio_filmgpt.timeline.read import checked_length_s
 
 
 def read_context(
-    timeline: otio.schema.Timeline, folder: Path, model: Model, reporter: Reporter
+    timeline: otio.schema.Timeline,
+    folder: Path,
+    model: Model,
+    reporter: Reporter,
+    *,
+    closely: bool = True,
+    beside_large: bool = False,
 ) -> list[tuple[Segment, ContextShot]]:
-    """Each shot in order, gaps left out. Of a shot with no readable picture, only the length is known."""
+    """Each shot in order, gaps left out. Of a shot with no readable picture, only the length is known.
+
+    Unless they are read `closely`, large files and those `beside_large` footage are only glanced at.
+    """
     checked_length_s(timeline)
     segments = [segment for segment in view(timeline, folder) if segment.clip is not None]
     by_path = defaultdict(list)
     for segment in segments:
         if segment.path:
             by_path[segment.path].append(segment)
-    takes = index_where(
-        by_path, lambda info: filter(None, (frame_span(s, info) for s in by_path[info.path])), model, reporter
-    )
+
+    def frames_of(info: MediaInfo) -> Iterable[tuple[float, float]]:
+        return filter(None, (frame_span(segment, info) for segment in by_path[info.path] if closely))
+
+    takes = index_where(by_path, frames_of, model, reporter, beside_large)
     rate_hz = model.profile.picture.rate_hz
     return [
         (segment, context_shot(segment, takes.get(segment.path) if segment.path else None, rate_hz, reporter))

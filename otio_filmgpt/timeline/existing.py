@@ -26,11 +26,25 @@ from otio_filmgpt.timeline.urls import media_path
 
 class Existing:
     def __init__(
-        self, timeline: otio.schema.Timeline, folder: Path, collection: Collection, reporter: Reporter
+        self,
+        timeline: otio.schema.Timeline,
+        folder: Path,
+        collection: Collection,
+        reporter: Reporter,
+        *,
+        closely: bool = True,
     ):
+        """A job that lays pictures over it need not read it `closely`."""
         self.timeline, self.folder, self._collection = timeline, folder, collection
         self._at_file_rates = _at_file_rates(timeline, folder)
-        self.shots = read_context(self._at_file_rates, folder, collection.model, reporter)
+        self.shots = read_context(
+            self._at_file_rates,
+            folder,
+            collection.model,
+            reporter,
+            closely=closely,
+            beside_large=collection.glanced and not closely,
+        )
 
     @property
     def pace_s(self) -> float | None:

@@ -119,7 +119,7 @@ class Broll(SpeechOptions, PaceOptions, FootageOptions, Job):
         # A planner is told what each usable take shows, and is asked only once.
         reads_all = self.thorough or planner
         collection = footage(None if reads_all else partial(self._worth_decoding, timeline, plan, reporter))
-        aroll = Existing(timeline, self.aroll.parent, collection, reporter)
+        aroll = Existing(timeline, self.aroll.parent, collection, reporter, closely=self.thorough)
         rate = timeline_rate(timeline) or self.rate or collection.commonest_rate
         ruler, frames = Ruler(timeline, rate), aroll.frames(rate)
         given = self._given_ranges(aroll, ruler, frames)
@@ -173,7 +173,7 @@ class Broll(SpeechOptions, PaceOptions, FootageOptions, Job):
         from otio_filmgpt.footage.matching import Matcher
 
         matcher = Matcher(collection, self.text_model, reporter, hopeful=True)
-        aroll = Existing(timeline, self.aroll.parent, collection, reporter)
+        aroll = Existing(timeline, self.aroll.parent, collection, reporter, closely=False)
         rate = timeline_rate(timeline) or self.rate or collection.commonest_rate
         free = ~collection.steps_within(aroll.spent()) & ~_own_steps(aroll, collection) & collection.promising
         aroll_s = float(aroll.frames(rate) / rate)
