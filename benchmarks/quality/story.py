@@ -18,9 +18,10 @@ import numpy as np
 
 from otio_filmgpt import Assemble
 from otio_filmgpt.core.reporter import QuietReporter
+from otio_filmgpt.footage import index
 from tests.support.edits import picture_clips, span_s
 
-_EDIT_S, _SEEDS, _DAYS = 60, 8, 3
+_SEEDS, _DAYS = 8, 3
 # A shoot is the takes whose names start alike. Each of the first has enough footage to be an event alone.
 _LONG = "bedroom kit face blueroom webcam6fps tripod_people tripod_car tripod_bot "
 _LONG += "phone_chair talk_book handheld_hikers"
@@ -61,10 +62,9 @@ def _day(rushes: Path, folder: Path, layout: str, seed: int) -> dict[Path, tuple
     return truth
 
 
-def _cut(folder: Path, truth: dict[Path, tuple[str, int, float]], seed: int) -> Iterator[Shown]:
-    for clip in picture_clips(
-        Assemble(sources=[folder], duration=_EDIT_S, seed=seed).run(QuietReporter()).timeline
-    ):
+def _cut(folder: Path, truth: dict[Path, tuple[str, int, float]], seed: int, edit_s: int) -> Iterator[Shown]:
+    job = Assemble(sources=[folder], duration=edit_s, seed=seed)
+    for clip in picture_clips(job.run(QuietReporter()).timeline):
         take, event, time_s = truth[Path(clip.media_reference.target_url)]
         score = sum(nats for name, nats in clip.metadata["filmgpt"]["terms"].items() if name != "chance")
         start_s, end_s = span_s(clip)
@@ -101,7 +101,11 @@ def _counts(shots: list[Shown], junk_s: dict[str, list[list[float]]]) -> dict[st
 @click.argument("folder", type=click.Path(file_okay=False, resolve_path=True, path_type=Path))
 @click.option("--seeds", default=_SEEDS)
 @click.option("--first-day", default=300, help="No setting was chosen on the days from 300 on.")
-def main(rushes: Path, folder: Path, seeds: int, first_day: int) -> None:
+@click.option("--duration", "edit_s", default=60)
+@click.option("--large", is_flag=True, help="Decode only a shortlist, as of large footage.")
+def main(rushes: Path, folder: Path, seeds: int, first_day: int, edit_s: int, large: bool) -> None:
+    if large:
+        index.SMALL_COST_S = 0
     with (rushes / "LABELS.tsv").open(encoding="utf-8") as file:
         rows = list(csv.DictReader((line for line in file if not line.startswith("#")), delimiter="\t"))
     junk_s = {
@@ -113,14 +117,14 @@ def main(rushes: Path, folder: Path, seeds: int, first_day: int) -> None:
         totals, shared, behind = dict[str, float](), [], []
         for day in range(first_day, first_day + _DAYS):
             truth = _day(rushes, own := folder / f"{layout} {day}", layout, day)
-            first, *others = cuts = [list(_cut(own, truth, seed)) for seed in range(seeds)]
+            first, *others = cuts = [list(_cut(own, truth, seed, edit_s)) for seed in range(seeds)]
             for name, count in (pair for shots in cuts for pair in _counts(shots, junk_s).items()):
                 totals[name] = totals.get(name, 0) + count
             for shots in others:
                 same_s = sum(
                     _overlap_s(a, b.start_s, b.end_s) for a in first for b in shots if a.take == b.take
                 )
-                shared.append(same_s / _EDIT_S)
+                shared.append(same_s / edit_s)
                 behind.append(np.mean([s.score for s in first]) - np.mean([s.score for s in shots]))
         click.echo(f"{layout}: " + "; ".join(f"{name} {count:g}" for name, count in totals.items()))
         if shared:

@@ -1,7 +1,7 @@
 """What decoding only a shortlist costs in quality: `python -m benchmarks.speed.shortlist RUSHES FOLDER`.
 
 The real takes are given a keyframe a second, as cameras write, and a covered lens, lost focus or a swing over
-a quarter of their length. They would be read whole by default, so the shortlist is forced to a small budget.
+a quarter of their length. They are so small that they would be read whole, so they are made to count as large.
 """
 
 import os
@@ -26,7 +26,7 @@ from otio_filmgpt.search.terms import action_nats
 from otio_filmgpt.timeline.footage import load_footage
 from tests.support.edits import picture_clips, span_s
 
-_EDIT_S, _SEEDS, _SHARE = 30, 8, 0.25
+_EDIT_S, _SEEDS = 30, 8
 
 
 def fault_s(name: str, duration_s: float) -> tuple[float, float]:
@@ -100,10 +100,7 @@ def main(rushes: Path, folder: Path) -> None:
     )
     click.echo(" Cuts within a place | Shots from a new take | Jump cuts |")
     click.echo(f"| Everything | {judge(footage, whole, True)} |")
-    with (
-        patch("otio_filmgpt.footage.index.SMALL_COST_S", 0),
-        patch.multiple("otio_filmgpt.search.shortlist", _RATIO=0, _LEAST_S=_SHARE * seconds),
-    ):
+    with patch("otio_filmgpt.footage.index.SMALL_COST_S", 0):
         click.echo(f"| Shortlist | {judge(footage, whole, False)} |")
         with patch.multiple("otio_filmgpt.search.shortlist", usable_nats=noise, action_nats=noise):
             click.echo(f"| The same with random merit | {judge(footage, whole, False)} |")

@@ -14,11 +14,11 @@ from otio_filmgpt.search.options import PaceOptions
 from otio_filmgpt.search.state import SAME_SETUP_S
 from otio_filmgpt.search.terms import action_nats, usable_nats
 
-_WINDOW_S = 12.0
-_RATIO, _LEAST_S = 8, 240  # seconds looked at for each second of the edit, and for the shortest edit
-_MOST_SHARE = 0.4  # of minutes of footage, where more would save no time. The ratio may halve for it
+_WINDOW_S = 8.0
+_RATIO, _LEAST_S = 4, 120  # seconds looked at for each second of the edit, and for the shortest edit
+_MOST_SHARE = 0.4  # of minutes of footage, where more would save no time
 _NEARLY_ALL = 1.25
-_LARGE_SHARE, _LARGE_S = 0.1, 1800  # of hours of footage: enough for one seed's cut to differ from another's
+_LARGE_SHARE, _LARGE_S = 0.05, 1800  # of hours of footage: enough for one seed's cut to differ from another's
 _FEW_MOST_S = 120  # where only a few shots are wanted, and at once
 _LEAST_YIELD = 0.6  # of the budget must turn out to be usable
 # Nats for each window that is already on the list.
@@ -29,7 +29,7 @@ _MOST_FAULT = 12.0  # one bad glance must not hide the good stretch beside it fo
 
 def needs_all_s(edit_s: float) -> float:
     """Footage up to this long would all be on the list, so there is no use in glancing at it."""
-    return _NEARLY_ALL * _RATIO / 2 * edit_s
+    return _NEARLY_ALL * _RATIO * edit_s
 
 
 def shortlist(
@@ -44,8 +44,9 @@ def shortlist(
     """
     rate_hz, open_steps = collection.rate_hz, collection.within_marks & collection.unread
     marked_s = collection.within_marks.sum() / rate_hz
-    ample_s = max(_RATIO * edit_s, _LEAST_S, min(_LARGE_SHARE * marked_s, _LARGE_S))
-    budget_s = min(ample_s, max(_MOST_SHARE * marked_s, _RATIO / 2 * edit_s))
+    budget_s = max(
+        _RATIO * edit_s, min(_MOST_SHARE * marked_s, _LEAST_S), min(_LARGE_SHARE * marked_s, _LARGE_S)
+    )
     shortest_s, offered = options.min_shot or 1, collection.offered
     window_s = max(_WINDOW_S, 3 * options.shot_s(collection.model), 2.5 * shortest_s)
     lengths_s = np.array([end - start for start, end in runs(offered)]) / rate_hz
@@ -78,7 +79,7 @@ def few_more(
     rate_hz, shortest_s = collection.rate_hz, options.min_shot or 1
     window_s = max(_WINDOW_S, 3 * options.shot_s(collection.model), 1.5 * shortest_s)
     share_s = min(_LARGE_SHARE * (collection.within_marks & among).sum() / rate_hz, _FEW_MOST_S)
-    budget_s = max(_RATIO / 2 * edit_s, shots * window_s, share_s * (shots > 1))
+    budget_s = max(_RATIO * edit_s, shots * window_s, share_s * (shots > 1))
     lengths_s = np.array([end - start for start, end in runs(collection.offered & among)]) / rate_hz
     if (usable_s := lengths_s[lengths_s >= shortest_s].sum()) >= _LEAST_YIELD * budget_s:
         return np.zeros(len(collection), bool)
