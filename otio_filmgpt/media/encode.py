@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from otio_filmgpt.core.files import atomic
 
 _SOUND_FRAME = 1024
+_AAC = {"aac_coder": "twoloop"}  # the default coder of PyAV 19.2 can loop for ever where silence ends
 
 
 def write_video(
@@ -33,7 +34,7 @@ def write_video(
         video = container.add_stream("libx264", rate, options={"crf": "20", "preset": preset})
         video.codec_context.thread_count = 1  # the same pixels on any machine
         layout = "mono" if sound is None or len(sound) == 1 else "stereo"
-        audio = None if sound is None else container.add_stream("aac", sample_rate_hz, layout=layout)
+        audio = None if sound is None else container.add_stream("aac", sample_rate_hz, _AAC, layout=layout)
         times = iter(ticks) if ticks is not None else None
         for number, pixels in enumerate(frames):
             if not number:
