@@ -55,7 +55,7 @@ def main(rushes: Path, part: str, text_model: str) -> None:
         if not (first if patterns else silent)[-1]:
             print(f"missed: {words!r} gave {found[0].info.path.name if found else 'nothing'}")
     print(
-        f"{len(takes)} takes, {len(collection) / collection.rate_hz:.0f} s, {len(matcher.vectors)} key frames"
+        f"{len(takes)} takes, {len(collection) / collection.rate_hz:.0f} s, {matcher.key_of.max()} key frames"
     )
     print(f"right take first: {sum(first)} of {len(first)}")
     print(f"  one frame a take: {sum(baseline)} of {len(first)}; by chance: {sum(chance):.1f}")

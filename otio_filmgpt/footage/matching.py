@@ -1,5 +1,6 @@
 """Where in a collection the picture shows what some words say."""
 
+from collections.abc import Container
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -48,27 +49,32 @@ class Matcher:
     """Arrays have a row for each of the collection's steps. Only usable steps within the marks can match."""
 
     def __init__(
-        self, collection: Collection, model: str, reporter: Reporter, *, hopeful: bool = False
+        self,
+        collection: Collection,
+        model: str,
+        reporter: Reporter,
+        *,
+        hopeful: bool = False,
+        unwanted: Container[int] = (),
     ) -> None:
-        """If `hopeful`, so can steps that were only glanced at, which shows where to look closely."""
-        self.collection = collection
+        """If `hopeful`, so can steps that were only glanced at, which shows where to look closely.
+
+        Takes with the `unwanted` numbers are not looked through.
+        """
+        self.collection, self._reporter = collection, reporter
         self.encoder = Encoder(TEXT_MODEL.converted(model, reporter), collection.model.device)
-        rate_hz, takes = collection.rate_hz, collection.takes
-        found = keyframes(
-            [recorded(take) for take in takes], rate_hz, self.encoder, reporter, glanced=collection.glanced
-        )
-        self.vectors = np.concatenate([keys.vectors for keys in found], dtype=np.float32)  # [keys, width]
-        rows, first_key = [], 0
-        for number, (take, keys) in enumerate(zip(takes, found, strict=True)):
-            frames = collection.frame[collection.steps_of(number)]
-            steps = np.searchsorted(sample_numbers(recorded(take).info, rate_hz), frames, "right") - 1
-            rows.append(first_key + keys.key_of[steps])
+        takes = {n: recorded(take) for n, take in enumerate(collection.takes) if n not in unwanted}
+        rate_hz = collection.rate_hz
+        found = keyframes(list(takes.values()), rate_hz, self.encoder, reporter, glanced=collection.glanced)
+        nothing = 0 * self._references[1][:1]  # the first key, which is like no text
+        self.vectors = np.concatenate([nothing, *(keys.vectors for keys in found)])  # [keys, width]
+        self.key_of, first_key = np.zeros(len(collection), np.int64), 1
+        for (number, take), keys in zip(takes.items(), found, strict=True):
+            own = collection.steps_of(number)
+            steps = np.searchsorted(sample_numbers(take.info, rate_hz), collection.frame[own], "right") - 1
+            self.key_of[own] = first_key + keys.key_of[steps]
             first_key += len(keys.vectors)
-        self.key_of, self.offered = (
-            np.concatenate(rows),
-            collection.promising if hopeful else collection.offered,
-        )
-        self._reporter = reporter
+        self.offered = (collection.promising if hopeful else collection.offered) & (self.key_of > 0)
 
     def scores(self, words: str) -> NDArray[np.float32]:
         """Nats, from 0 up for a match.

@@ -1,8 +1,9 @@
 """Finding moments in the footage by describing them, or by what is said in them."""
 
 import json
+import math
 import warnings
-from fractions import Fraction
+from collections.abc import Iterator
 from typing import NotRequired, TypedDict
 
 import numpy as np
@@ -11,7 +12,9 @@ from numpy.typing import NDArray
 from otio_filmgpt.analysis.text.highlights import mentions
 from otio_filmgpt.analysis.text.spelling import spelled
 from otio_filmgpt.core.options import option
+from otio_filmgpt.core.recording import File
 from otio_filmgpt.core.reporter import Reporter
+from otio_filmgpt.core.time import within
 from otio_filmgpt.core.values import Words
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.options import SourceOptions, thorough_option
@@ -33,6 +36,16 @@ class Found(TypedDict):
     end: float
     score: float
     said: NotRequired[str]  # only where speech was searched
+
+
+def _in_each_file(recording: File, start_s: float, end_s: float, score: float) -> Iterator[Found]:
+    """A stretch that runs from one chapter into the next is a row for each, since a row names a file."""
+    for part in recording.files:
+        at_s = float(part.at_s)
+        last_s = float(part.end_s) if recording.parts else math.inf  # a lone file may play at another rate
+        for start, end in within([(start_s, end_s)], [(at_s, last_s)]):
+            start, end = round(start - at_s, 6), round(end - at_s, 6)
+            yield Found(path=str(part.file.path), start=start, end=end, score=round(score, 2))
 
 
 # The `json` option hides a deprecated method of pydantic's.
@@ -64,19 +77,10 @@ with warnings.catch_warnings(action="ignore", category=UserWarning):
                 if (score := share + (f" {wanted} " in f" {text} ")) >= _LEAST_SHARE:
                     first, last = speech.words[sentence[0]], speech.words[sentence[-1]]
                     file = rolls[first.take].recording.file
-                    scale = float(
-                        files[file.path].duration_s / file.duration_s
-                    )  # a host may set another rate
-                    part = file.file_at(Fraction(first.start_s))
-                    found.append(
-                        Found(
-                            path=str(part.file.path),
-                            start=round(scale * first.start_s - float(part.at_s), 3),
-                            end=round(scale * last.end_s - float(part.at_s), 3),
-                            score=round(float(score), 2),
-                            said=speech.text(sentence),
-                        )
-                    )
+                    # A host may play a lone file at another rate.
+                    scale = 1.0 if file.parts else float(files[file.path].duration_s / file.duration_s)
+                    rows = _in_each_file(file, scale * first.start_s, scale * last.end_s, float(score))
+                    found += (row | {"said": speech.text(sentence)} for row in rows)
             if not found:
                 reporter.warn(f"nobody is heard to say {self.text!r}")
             return sorted(found, key=lambda row: -row["score"])
@@ -89,24 +93,21 @@ with warnings.catch_warnings(action="ignore", category=UserWarning):
                 near = collection.around(matcher.clear(matcher.scores(self.text)), GLANCE_S / 2)
                 return near & collection.around(collection.unread & (collection.usable < _SURE_LOG_ODDS), 1)
 
-            model, sources = self.open_model(), chosen_sources(self, None, reporter)
+            model = self.open_model()
+            sources = [source for source in chosen_sources(self, None, reporter) if not source.is_sound]
             if self.thorough:
-                collection = Collection.load(sources, model, reporter, by_file=True)
+                collection = Collection.load(sources, model, reporter)
             else:
-                collection = load_as_needed(
-                    sources, model, reporter, in_doubt, with_sound=False, by_file=True
-                )
+                collection = load_as_needed(sources, model, reporter, in_doubt, with_sound=False)
             matches = Matcher(collection, self.text_model, reporter, hopeful=True).search(self.text)
             if not matches:
                 reporter.warn(no_match(self.text))
             return [
-                Found(
-                    path=str(match.take.info.path),
-                    start=round(float(match.range_s[0]), 6),
-                    end=round(float(match.range_s[1]), 6),
-                    score=round(match.score, 2),
-                )
+                row
                 for match in matches
+                for row in _in_each_file(
+                    match.take.info, float(match.range_s[0]), float(match.range_s[1]), match.score
+                )
             ]
 
         def printed(self, found: list[Found]) -> str:

@@ -70,16 +70,17 @@ def few_more(
     options: PaceOptions,
     among: NDArray[np.bool_],
     shots: int = 1,
+    ratio: float = _RATIO,
 ) -> NDArray[np.bool_]:
     """The [steps] to decode next, for a few shots that last `edit_s` together and must come from `among`.
 
-    None once several times that has proved usable. To offer a choice of so many `shots`, each gets a window,
+    None once most of `ratio` times that is usable. To offer a choice of so many `shots`, each gets a window,
     and larger footage gets more.
     """
     rate_hz, shortest_s = collection.rate_hz, options.min_shot or 1
     window_s = max(_WINDOW_S, 3 * options.shot_s(collection.model), 1.5 * shortest_s)
     share_s = min(_LARGE_SHARE * (collection.within_marks & among).sum() / rate_hz, _FEW_MOST_S)
-    budget_s = max(_RATIO * edit_s, shots * window_s, share_s * (shots > 1))
+    budget_s = max(ratio * edit_s, shots * window_s, share_s * (shots > 1))
     lengths_s = np.array([end - start for start, end in runs(collection.offered & among)]) / rate_hz
     if (usable_s := lengths_s[lengths_s >= shortest_s].sum()) >= _LEAST_YIELD * budget_s:
         return np.zeros(len(collection), bool)

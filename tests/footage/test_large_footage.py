@@ -140,10 +140,12 @@ def test_words_are_found_at_a_glance_and_only_their_takes_are_read(shoot, decode
     }
     (kept,) = picture_clips(Trim(query="harbour", **options).run().timeline)
     assert kept.name == "0.mp4" and DEAD_S[0][1] <= span_s(kept)[0] < DEAD_S[0][1] + 2
-    aroll = make_take(tmp_path / "aroll.mp4", 10, 5, place=6)
+    drawn = make_take(tmp_path / "drawn.mp4", 10, 8, place=6)
+    aroll = transcode(drawn, tmp_path / "aroll.mp4", "libx264", KEYFRAME_A_SECOND)
     laid = Broll(aroll=aroll, brief="market", **options).run().timeline.video_tracks()[-1].find_clips()
     assert {each.name for each in laid} == {"1.mp4"}
     assert sum(path.name == "2.mp4" for path, _ in decoded) <= SECONDS / 4
+    assert sum(path == aroll for path, _ in decoded) < 10
 
     (slowly,) = Search(text="harbour", thorough=True, **options).run()
     assert found["path"] == slowly["path"] and found["end"] == slowly["end"]

@@ -6,8 +6,11 @@ import shutil
 import pytest
 
 from otio_filmgpt import Broll, FilmGPTError, Search
+from otio_filmgpt.analysis.speech.transcript import Word
+from otio_filmgpt.analysis.text.subjects import phrases
 from tests.jobs.test_broll import cutaways
 from tests.support import text_models
+from tests.support.multicam_events import film
 from tests.support.timelines import Quiet, clip, saved, timeline, track
 from tests.support.voices import needs_voices, talk
 
@@ -58,6 +61,20 @@ def test_words_are_found_on_a_timeline_s_clock_and_its_joins_are_hidden(spoken, 
     assert "the harbour" not in named  # those words were cut out
 
 
+@pytest.mark.parametrize(
+    ("sentence", "things"),
+    [
+        ("We gave up and grew white flowers instead.", ["white flowers"]),
+        ("A rabbit moved in, and we scan brains.", ["A rabbit", "brains"]),
+        ("My father left three rodents on a striped rug.", ["three rodents", "a striped rug"]),
+        ("Big cities change, and I am exhausted.", ["Big cities"]),
+    ],
+)
+def test_things_are_told_from_verbs_and_relations(sentence, things):
+    words = [Word(text, at_s, at_s + 1) for at_s, text in enumerate(sentence.split())]
+    assert [phrase.text for phrase in phrases(words, "en") if phrase.is_thing] == things
+
+
 def test_ranges_and_cover_limit_the_mentions(spoken, broll):
     path, said = spoken
     start_s, end_s = round(said[5].start_s), round(said[7].end_s)
@@ -85,6 +102,18 @@ def test_search_finds_spoken_words_without_a_text_model(spoken, filmgpt):
     assert "with our sandwiches." in filmgpt(*typed, "a Sandwich at the castles", path.parent).stdout
     missed = filmgpt(*typed, "castle moat", path)
     assert not missed.stdout and "nobody is heard to say 'castle moat'" in missed.stderr
+
+
+def test_a_sentence_across_two_chapters_is_found_in_both(spoken, tmp_path):
+    said, sound = spoken[1], talk(SCRIPT).sound
+    join_s = round(said[2].start_s)
+    first = film(tmp_path / "GH010007.MP4", 0, join_s, sound, rate=5)
+    film(tmp_path / "GH020007.MP4", join_s, int(said[-1].end_s), sound, rate=5)
+    shutil.copy(spoken[0].with_suffix(".srt"), first.with_suffix(".srt"))
+    rows = Search(text="harbour", sources=[tmp_path], spoken=True).run(Quiet())
+    assert [row["path"][-12:-4] for row in rows] == ["GH010007", "GH020007"]
+    edges_s = [row[edge] for row in rows for edge in ("start", "end")]
+    assert edges_s == pytest.approx([said[1].start_s, join_s, 0, said[2].end_s - join_s], abs=0.3)
 
 
 def test_a_search_of_the_picture_never_listens(spoken, text_model, tmp_path):

@@ -53,6 +53,16 @@ def test_matches_are_ranges_and_the_best_comes_first(tour, text_model):
     assert market[0]["score"] >= market[1]["score"]
 
 
+@pytest.mark.parametrize("small_cost_s", [40, 0])
+def test_a_match_runs_on_into_the_next_chapter(text_model, tmp_path, monkeypatch, small_cost_s):
+    monkeypatch.setattr("otio_filmgpt.footage.index.SMALL_COST_S", small_cost_s)
+    for name, seconds in (("GH010007.MP4", 3), ("GH020007.MP4", 1)):
+        make_take(tmp_path / name, seconds, 12, place=2)
+    first, last = search("castle", [tmp_path], text_model)
+    assert (Path(first["path"]).stem, first["end"]) == ("GH010007", 3)
+    assert (Path(last["path"]).stem, last["start"], last["score"]) == ("GH020007", 0, first["score"])
+
+
 def test_nothing_matching_is_said(rushes, text_model, filmgpt, tmp_path):
     result = filmgpt("search", "an elephant", rushes, "--json", "--text-model", text_model)
     assert json.loads(result.stdout) == []

@@ -55,7 +55,7 @@ if TYPE_CHECKING:
     from otio_filmgpt.analysis.text.planner import Planner
     from otio_filmgpt.footage.matching import Matcher
 
-_JOINS_COVER = 0.25  # about the most of an A-roll that is covered only to hide its joins
+_CHOICE_RATIO = 2  # seconds of large footage to read for each that is shown
 _BRIEFED_COVER = 0.5
 _RANGE = re.compile(rf"\s*({TIME})\s*-\s*({TIME})\s*")
 
@@ -126,10 +126,8 @@ class Broll(SpeechOptions, PaceOptions, FootageOptions, Job):
         state = State.start(collection, rate, self.pace or model.description.pace_s, self.seed).spending(
             aroll.spent()
         )
-        matcher, free = (
-            Matcher(collection, self.text_model, reporter),
-            state.free & ~_own_steps(aroll, collection),
-        )
+        matcher = Matcher(collection, self.text_model, reporter, unwanted=_own_takes(aroll, collection))
+        free = state.free & matcher.offered
         cuts, blanks = jump_cuts(aroll, model, rate), blank_ranges(aroll, frames, rate)
         sound = Soundtrack(aroll, rate, model, reporter)
         cutaways = Cutaways(usual_section(state, self, cuts_sound=False), aroll, sound, cuts)
@@ -148,9 +146,8 @@ class Broll(SpeechOptions, PaceOptions, FootageOptions, Job):
             visuals = self._visuals(plan, planner, matcher, free, reporter)
             if not given:  # a marked range stays bare if its visual is missing, and none is picked for one
                 visuals = [visual for visual in visuals if visual.clear.any()]
-            share = _BRIEFED_COVER if self.cover is None else self.cover
             ranges = given or picked_ranges(
-                frames, cuts, blanks, len(visuals), share, state.pace_s, sound, rate
+                frames, cuts, blanks, len(visuals), self._briefed_share, state.pace_s, sound, rate
             )
             pieces = shared_out(ranges, len(visuals), cutaways.section.shortest) if ranges else []
             shots = cutaways.fill(state, [[(span, visuals[n]) for span, n in own] for own in pieces]).shots
@@ -162,6 +159,10 @@ class Broll(SpeechOptions, PaceOptions, FootageOptions, Job):
         added = to_otio(picture_edit(shots, collection), self.timeline_name)
         return Cut(layered(timeline, aroll.folder, added, keeps_apart=True), shots, collection)
 
+    @property
+    def _briefed_share(self) -> float:
+        return _BRIEFED_COVER if self.cover is None else self.cover
+
     def _worth_decoding(
         self,
         timeline: otio.schema.Timeline,
@@ -172,22 +173,32 @@ class Broll(SpeechOptions, PaceOptions, FootageOptions, Job):
         """The [steps] of large footage to read next: enough of each subject, and some to hide joins with."""
         from otio_filmgpt.footage.matching import Matcher
 
-        matcher = Matcher(collection, self.text_model, reporter, hopeful=True)
         aroll = Existing(timeline, self.aroll.parent, collection, reporter, closely=False)
         rate = timeline_rate(timeline) or self.rate or collection.commonest_rate
-        free = ~collection.steps_within(aroll.spent()) & ~_own_steps(aroll, collection) & collection.promising
-        aroll_s = float(aroll.frames(rate) / rate)
+        own, frames = _own_takes(aroll, collection), aroll.frames(rate)
+        matcher = Matcher(collection, self.text_model, reporter, hopeful=True, unwanted=own)
+        free = ~collection.steps_within(aroll.spent()) & matcher.offered
+        given = self._given_ranges(aroll, Ruler(timeline, rate), frames)
+        cuts, blanks = jump_cuts(aroll, collection.model, rate), blank_ranges(aroll, frames, rate)
+        ranges = given or hiding_ranges(frames, cuts, blanks, self.shot_s(collection.model), rate)
+        covered = sum(end - start for start, end in ranges)
         if isinstance(plan, Transcript):
             faceless = free & ~matcher.talking_heads
             mentions = find_mentions(plan, matcher, faceless, rate, reporter)
-            needs = [(faceless, aroll_s * _JOINS_COVER)]
+            needs = [(faceless, covered)] if covered else []
             for mention in mentions:
-                frames = sum(other.end - other.start for other in mentions if mention.is_like(other))
-                needs.append((mention.visual.clear, float(frames / rate)))
+                alike = sum(other.end - other.start for other in mentions if mention.is_like(other))
+                needs.append((mention.visual.clear, alike))
         else:
-            visuals = self._visuals(plan, None, matcher, free, QuietReporter())
-            needs = [(visual.clear, aroll_s / len(visuals)) for visual in visuals]
-        return np.any([few_more(collection, edit_s, self, among) for among, edit_s in needs], axis=0)
+            found = [v for v in self._visuals(plan, None, matcher, free, QuietReporter()) if v.clear.any()]
+            covered = covered if given else max(covered, round(self._briefed_share * frames))
+            # Given ranges are shared out whole, so one visual may get the longest.
+            longest = max((end - start for start, end in given), default=0) * (len(given) >= len(found))
+            needs = [(visual.clear, max(covered // len(found), longest)) for visual in found]
+        wanted = np.zeros(len(collection), bool)
+        for among, needed in needs:
+            wanted |= few_more(collection, float(needed / rate), self, among, ratio=_CHOICE_RATIO)
+        return wanted
 
     def _on_the_word(
         self,
@@ -279,11 +290,11 @@ def _showing(cuts: Sequence[int], covered: Sequence[Frames]) -> list[int]:
     return [cut for cut in cuts if not any(low <= cut <= high for low, high in covered)]
 
 
-def _own_steps(aroll: Existing, collection: Collection) -> NDArray[np.bool_]:
-    """[steps] of the files on the A-roll's first video track. Its out-takes are no cutaways."""
+def _own_takes(aroll: Existing, collection: Collection) -> set[int]:
+    """The numbers of those on the A-roll's first video track. Its out-takes are no cutaways."""
     paths = {use.path for track in aroll.timeline.video_tracks()[:1] for use in uses(track, aroll.folder)}
-    numbers = [collection.number_of(path) for path in paths if path and path.stat().st_size]
-    return np.isin(collection.take_of, [number for number in numbers if number is not None])
+    numbers = (collection.number_of(path) for path in paths if path and path.stat().st_size)
+    return {number for number in numbers if number is not None}
 
 
 def _report_shortfalls(
