@@ -1,7 +1,4 @@
-"""Fits the conversation's terms to real cuts: `python -m otio_filmgpt_export.fit_conversation DATA`.
-
-It uses the sitcom's validation season and the validation films, and prints the line for `model.yaml`.
-"""
+"""Fits the conversation's terms to the real cuts of the validation season and films."""
 
 from collections.abc import Sequence
 from fractions import Fraction
@@ -10,7 +7,6 @@ from pathlib import Path
 
 import click
 import numpy as np
-import yaml
 from scipy.optimize import minimize_scalar
 
 from otio_filmgpt.model import weights
@@ -82,12 +78,9 @@ def _role_weight(model: Model, data: Path) -> float:
     return round(float(minimize_scalar(lambda w: np.logaddexp(0, -w * np.array(odds)).sum()).x), 2)
 
 
-@click.command()
-@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--model", "folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--every", default=12, show_default=True, help="Use one episode in this many.")
-def main(data: Path, folder: Path | None, every: int) -> None:
-    model, shows = Model(folder), list(islice(episodes(data, "validation"), 0, None, every))
+def conversation_weights(model: Model, data: Path, every: int) -> weights.ConversationWeights:
+    """From one episode in `every`."""
+    shows = list(islice(episodes(data, "validation"), 0, None, every))
     terms = weights.ConversationWeights(**_START, role=_role_weight(model, data))
     natural, low = _Trial(model, shows, "natural"), _Trial(model, shows, "low")
     for name, values in (_BY_F1 | {"cut_price": _PRICES}).items():
@@ -96,8 +89,4 @@ def main(data: Path, folder: Path | None, every: int) -> None:
         terms = terms.model_copy(update={"listener_low": cost})
         if low.speaker_on_screen(terms) >= _ON_SCREEN:
             break
-    click.echo(yaml.safe_dump({"conversation": terms.model_dump()}, sort_keys=False, default_flow_style=None))
-
-
-if __name__ == "__main__":
-    main()
+    return terms

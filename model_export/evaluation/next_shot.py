@@ -25,7 +25,7 @@ from otio_filmgpt_export.evaluation.figure import Figure, mean_of
 from otio_filmgpt_export.evaluation.table_footage import reading_labels, table_shots
 
 _MIN_SHOT_S = 0.5
-_TABLE_POOL_SHOTS = 30  # about a scene, and about as many as the films offer
+TABLE_POOL_SHOTS = 30  # about a scene, and about as many as the films offer
 Figures = dict[str, dict[str, Figure]]
 
 
@@ -41,10 +41,10 @@ def in_tables(model: Model, reels: Sequence[Reel], table: Path) -> Figures:
     rng = np.random.default_rng(0)
     films = [table_shots(reel, table, model, rng) for reel in reels]
     both = (
-        np.array([rank for film in films for rank in ranks(reading_labels(each), [film], _TABLE_POOL_SHOTS)])
+        np.array([rank for film in films for rank in ranks(reading_labels(each), [film], TABLE_POOL_SHOTS)])
         for each in (model, uniform(model))
     )
-    return _compared(*both, block=_TABLE_POOL_SHOTS)
+    return _compared(*both, block=TABLE_POOL_SHOTS)
 
 
 def _compared(ours: NDArray, blind: NDArray, *, block: int) -> Figures:
@@ -65,6 +65,17 @@ def ranks(
     model: Model, films: Sequence[Sequence[ContextShot]], ahead: int | None = None
 ) -> Iterator[NDArray]:
     """For each cut, the share of rivals that beat the true next shot: by the score, and by `follow`."""
+    options = PaceOptions(min_shot=_MIN_SHOT_S, max_shot=_MIN_SHOT_S, choice="greedy")
+    for state, pool in choices(model, films, ahead):
+        section = replace(usual_section(state, options, cuts_sound=False), openings=len(pool))
+        true, *rivals = _scores(state, section, pool)
+        yield np.mean([(rival > true) + (rival == true) / 2 for rival in rivals], axis=0)
+
+
+def choices(
+    model: Model, films: Sequence[Sequence[ContextShot]], ahead: int | None = None
+) -> Iterator[tuple[State, NDArray[np.int64]]]:
+    """For each cut, the film so far and the steps on which the next shot could start, the true one first."""
     takes = [film[0].take for film in films if film[0].take]
     collection = Collection([(take, [Source(take.info.path)]) for take in takes], model)
     starts = [
@@ -74,16 +85,13 @@ def ranks(
     for film, own in zip(films, starts, strict=True):
         others = [start for theirs in starts if theirs is not own for start in theirs]
         state = State.start(collection, Fraction(collection.rate_hz), model.description.pace_s)
-        options = PaceOptions(min_shot=_MIN_SHOT_S, max_shot=_MIN_SHOT_S, choice="greedy")
-        section = replace(usual_section(state, options, cuts_sound=False), openings=sum(map(len, starts)))
         for at, shot in enumerate(film[:-1]):
             state = state.following([shot])
             # The shots share a file only because they are a film. Real takes would not, so only looks count.
             jumps = state.same[0][1] == 1
             state = replace(state, jumps=jumps, take_uses=0 * state.take_uses, free=np.ones_like(jumps))
             if len(pool := np.array([*own[at + 1 :][:ahead], *others])) > 1:
-                true, *rivals = _scores(state, section, pool)
-                yield np.mean([(rival > true) + (rival == true) / 2 for rival in rivals], axis=0)
+                yield state, pool
 
 
 def _scores(state: State, section: Section, pool: NDArray[np.int64]) -> NDArray[np.float64]:

@@ -24,14 +24,18 @@ profile:
   decoding: {score: terms, beam: 12, choice: sample, anchor_steps: 1}
 pace_s: 3.2
 weights:
+  follow_place: 0.85
+  follow_setup: 0.23
+  follow_codes: 0.26
+  scene: 0.29
+  setup_repeat: 0.0
+  take_repeat: 1.5
+  shown_scene: 0.6
   usable: 8.0
   action: 4.0
   length: 4.0
   pause: 2.0
   peak: 2.0
-  scene: 2.0
-  take_repeat: 1.5
-  setup_repeat: 0.6
   jump_ahead: 8.0
   due: 2.5
   fault: 8.0

@@ -62,12 +62,8 @@ def _groups(state: State, section: Section, count: int) -> list[Sequence[Shot]]:
     """Each group starts from an empty context. Spent footage and the variety term carry over."""
     rng, groups = np.random.default_rng(state.seed), list[Sequence[Shot]]()
     if section.terms:
-        # From an empty context FilmGPT needs less help to stay in a place, and going back is an idiom.
-        terms = (
-            *footage_terms(state.collection),
-            scene(state.weights.scene / 2),
-            partial(variety, share=0.5),
-        )
+        # Going back is an idiom of so short a group.
+        terms = (*footage_terms(state.collection), scene, partial(variety, share=0.5))
         section = replace(section, terms=terms)
     coverage = partial(_coverage, _other_angles(state.collection))
     for _ in range(count):

@@ -22,7 +22,7 @@ class SwitchingWeights(Spec):
 
 
 class ConversationWeights(Spec):
-    """For cutting talk. `python -m otio_filmgpt_export.fit_conversation` fits the first five on real cuts."""
+    """For cutting talk. `python -m otio_filmgpt_export.fit_weights` fits the first five on real cuts."""
 
     cut_price: float = 0.33  # the chance of a cut at which one is just worth making
     role: float = 0.79  # for the log-probability of showing the speaker, a listener or the group
@@ -36,14 +36,20 @@ class ConversationWeights(Spec):
 
 
 class Weights(Spec):
+    """The same command fits the first five of these. Finished films cannot tell the others."""
+
+    follow_place: float = 0.85  # for FilmGPT's log-odds of the place that a shot stays in or goes to
+    follow_setup: float = 0.23
+    follow_codes: float = 0.26  # for those of each picture code, which is often misread
+    scene: float = 0.29  # for another angle on the same place
+    setup_repeat: float = 0.0  # for each earlier shot from the same set-up. Real editors do not mind
+    take_repeat: float = 1.5
+    shown_scene: float = 0.6  # in sharing out the length, for each shot that a set-up already has
     usable: float = 8.0
     action: float = 4.0
     length: float = 4.0  # for each factor of e by which a shot misses the length that is asked of it
     pause: float = 2.0  # for cutting in the middle of a pause
     peak: float = 2.0  # for cutting at the height of an action
-    scene: float = 2.0  # for another angle on the same place
-    take_repeat: float = 1.5
-    setup_repeat: float = 0.6
     jump_ahead: float = 8.0  # for footage that would jump with a settled shot which comes soon
     due: float = 2.5  # for straying from the footage that is next in the day's order
     fault: float = 8.0  # among whole edits, for each shot that needed a rule relaxed

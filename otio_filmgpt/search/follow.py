@@ -7,12 +7,9 @@ one candidate is the next, so a kind is cut to about as often as films do, howev
 import numpy as np
 from numpy.typing import NDArray
 
-from otio_filmgpt.model.relations import RELATIONS
 from otio_filmgpt.model.vocabulary import Vocabulary
+from otio_filmgpt.model.weights import Weights
 from otio_filmgpt.search.openings import Worth
-
-# Nats that one picture code can count. Codes are often misread, and the rarer one is, the likelier that is.
-CODE_NATS = (-2.0, 1.0)
 
 
 def best_of_each(strings: NDArray[np.int64], prior: NDArray[np.floating]) -> NDArray[np.int64]:
@@ -26,18 +23,14 @@ def best_of_each(strings: NDArray[np.int64], prior: NDArray[np.floating]) -> NDA
     return rows[np.unique(kinds[rows], return_index=True)[1]]
 
 
-def against_shares(strings: NDArray[np.int64], vocabulary: Vocabulary) -> Worth:
+def against_shares(strings: NDArray[np.int64], vocabulary: Vocabulary, weights: Weights) -> Worth:
     """A token's log-probability, less the log of its share among `strings`, which all differ."""
-    relations = len(RELATIONS) * vocabulary.layout.relations
-    counts = np.column_stack([np.bincount(tokens)[tokens] for tokens in strings.T])
-    shares = counts / len(strings)
+    shares = np.column_stack([np.bincount(tokens)[tokens] for tokens in strings.T]) / len(strings)
     known = ~np.isin(strings, vocabulary.unknown)  # the network never learns to predict the others
-    if relations:  # a set-up belongs to its place, so its share is of that place's
-        pairs = strings[:, 0] * vocabulary.size + strings[:, 1]
-        shares[:, 1] = np.bincount(pairs)[pairs] / counts[:, 0]
+    relations = [weights.follow_place, weights.follow_setup] * vocabulary.layout.relations
 
     def worth(depth: int, rows: NDArray[np.int64], log_probs: NDArray[np.float64]) -> NDArray[np.float64]:
-        odds = log_probs - np.log(shares[rows, depth])
-        return known[rows, depth] * (odds if depth < relations else odds.clip(*CODE_NATS))
+        weight = relations[depth] if depth < len(relations) else weights.follow_codes
+        return weight * known[rows, depth] * (log_probs - np.log(shares[rows, depth]))
 
     return worth

@@ -40,7 +40,7 @@ def best_openings(
         # A search that goes to the end reads whole strings, since a beam mostly keeps its anchor.
         length = strings.shape[1] if worth else depth + 1
         asked = [row for beam in beams if len(answers.get(row := int(beam.rows[0]), ())) <= depth]
-        shots = (_as_shot(scorer, context, strings[row]) for row in asked)
+        shots = (as_shot(scorer, context, strings[row]) for row in asked)
         inputs = [scorer.sequencer.segment(context.cursor, shot)[:length] for shot in shots]
         answers = (answers if worth else {}) | dict(
             zip(asked, scorer.log_probs(context, inputs), strict=True)
@@ -62,7 +62,7 @@ def best_openings(
     return {int(beam.rows[0]): float(beam.score) for beam in beams}
 
 
-def _as_shot(scorer: Scorer, context: Context, string: NDArray[np.int64]) -> ShotTokens:
+def as_shot(scorer: Scorer, context: Context, string: NDArray[np.int64]) -> ShotTokens:
     vocabulary = scorer.sequencer.vocabulary
     steps = string[vocabulary.opening_length :].reshape(-1, vocabulary.step_length)
     # A beam stands for many anchors with as many sounds, so it hears the edit's last sound go on.

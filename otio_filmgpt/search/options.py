@@ -53,7 +53,7 @@ def usual_section(
     shortest_s = options.min_shot or min(1.0, state.pace_s / 2.5, options.max_shot or math.inf)
     longest_s = options.max_shot or max(_PAPER_LONGEST_S, 3 * state.pace_s, 2 * shortest_s)
     shortest = max(1, math.ceil(shortest_s * state.rate - 1e-6))
-    terms = (*footage_terms(state.collection), scene(state.weights.scene), variety, pace)
+    terms = (*footage_terms(state.collection), scene, variety, pace)
     return Section(
         shortest,
         max(shortest, math.floor(longest_s * state.rate + 1e-6)),

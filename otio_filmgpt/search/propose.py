@@ -70,7 +70,7 @@ def _by_terms(round_: Round) -> tuple[list[Shot], list[int]]:
     prior, vocabulary = _prior(round_, quantile), model.sequencer.vocabulary
     strings = round_.strings[:, : vocabulary.opening_length or None]  # the first step repeats the opening
     rows = best_of_each(strings, prior)
-    chance, worth = round_.chance(len(rows)), against_shares(strings[rows], vocabulary)
+    chance, worth = round_.chance(len(rows)), against_shares(strings[rows], vocabulary, state.weights)
     best = best_openings(
         model.scorer, state.context, strings[rows], round_.width, prior[rows] + chance, worth
     )

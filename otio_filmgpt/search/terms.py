@@ -5,11 +5,10 @@ from functools import lru_cache
 import numpy as np
 
 from otio_filmgpt.footage.collection import Collection
-from otio_filmgpt.search.slot import Judge, Nats, Slot, Term
+from otio_filmgpt.search.slot import Nats, Slot, Term
 from otio_filmgpt.search.state import State
 
 _END_S = 1.0
-_MOST_DOUBT = 4.5
 
 
 def usable_nats(collection: Collection, steps: slice = slice(None)) -> Nats:
@@ -36,14 +35,12 @@ def footage_terms(collection: Collection) -> tuple[Term, ...]:
     return Term("usable", shown=usable_nats(collection)), Term("action", shown=action_nats(collection))
 
 
-def scene(gain: float) -> Judge:
-    """A gain for another angle on the last shot's place, less the doubt that it is the same place.
+def scene(state: State, _: Slot) -> Term:
+    """A gain for another angle on the last shot's place, times the chance that it is the same place.
 
     Where most places have only one angle, the edit must keep leaving, and FilmGPT takes that for a habit.
     """
-    return lambda state, _: Term(
-        "scene", shown=np.nan_to_num(gain - np.minimum(state.place_doubt, _MOST_DOUBT))
-    )
+    return Term("scene", shown=np.nan_to_num(state.weights.scene * np.exp(-state.place_doubt)))
 
 
 def variety(state: State, _: Slot, share: float = 1.0) -> Term:

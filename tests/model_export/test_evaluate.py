@@ -6,10 +6,12 @@ import yaml
 
 from otio_filmgpt.analysis.picture.tokens import UNKNOWN
 from otio_filmgpt.model.folder import Model
+from otio_filmgpt.model.weights import Weights
 from otio_filmgpt_export.corpus.bundled import split_tables
 from otio_filmgpt_export.corpus.tables import read_table
 from otio_filmgpt_export.evaluation.next_shot import in_tables
 from otio_filmgpt_export.evaluation.ordering import hits
+from otio_filmgpt_export.fit_weights import next_shot_weights
 
 COLUMNS = """film start_ms end_ms FieldSize CameraAngle CameraMovementDirection ImageIntrinsicMovement
 ImageContent Setting Scene"""
@@ -79,6 +81,17 @@ def test_the_decoder_finds_a_tables_next_shot_and_cannot_where_shots_are_alike(t
     views = np.arange(len(reel))[:, None].repeat(2, axis=1)
     alike = replace(reel, codes=np.full_like(reel.codes, UNKNOWN), views=views)
     assert in_tables(model, [alike], table)["share ranked above it"]["filmgpt"]["mean"] == 0.5
+
+
+def test_weights_fitted_on_a_film_find_its_next_shots_better_than_their_opposites(table):
+    model = Model()
+    reels, ranked = read_table(table, model.profile), []
+    fitted = next_shot_weights(model, reels, table)
+    for sign in (1, -1):
+        weights = Weights(**{name: sign * weight for name, weight in fitted.items()})
+        weighed = Model(description=model.description.model_copy(update={"weights": weights}))
+        ranked.append(in_tables(weighed, reels, table)["share ranked above it"]["filmgpt"]["mean"])
+    assert ranked[0] < 0.2 < 0.5 < ranked[1]
 
 
 def test_ties_score_as_if_broken_at_random():

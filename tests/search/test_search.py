@@ -16,7 +16,7 @@ from otio_filmgpt.footage.source import Source
 from otio_filmgpt.model.folder import BUNDLED, DESCRIPTION, Model
 from otio_filmgpt.model.profile import load_profile
 from otio_filmgpt.model.vocabulary import CUT
-from otio_filmgpt.search.follow import CODE_NATS, best_of_each
+from otio_filmgpt.search.follow import best_of_each
 from otio_filmgpt.search.options import PaceOptions, usual_section
 from otio_filmgpt.search.search import search
 from otio_filmgpt.search.section import Section
@@ -147,11 +147,14 @@ def test_terms_are_those_of_the_uncached_network_on_the_shots_that_were_cut(take
         offered = np.unique(before.openings(np.flatnonzero(before.free)), axis=0)
         unheard = replace(edit[-1].first(1), sound=before.context.cursor.sound[-1:])
         chances = log_probs(network, [*edit[:-1], unheard], 1.5)[before.context.cursor.tokens :]
-        follow = 0.0
-        for slot, token in enumerate(unheard.opening):
-            rivals = offered[offered[:, 0] == unheard.opening[0]] if slot == 1 else offered
-            odds = chances[slot, token] - np.log(np.mean(rivals[:, slot] == token))
-            follow += odds if slot < 2 else np.clip(odds, *CODE_NATS)
+        place, setup, *codes = (
+            chances[slot, token] - np.log(np.mean(offered[:, slot] == token))
+            for slot, token in enumerate(unheard.opening)
+        )
+        weights = state.weights
+        follow = (
+            weights.follow_place * place + weights.follow_setup * setup + weights.follow_codes * sum(codes)
+        )
         assert shot.why.terms["follow"] == pytest.approx(follow, abs=1e-2)
 
 

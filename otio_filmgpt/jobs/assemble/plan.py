@@ -62,7 +62,7 @@ class ScenePlanner:
         self._room = Room(state, Slot(0, shortest, shortest, self._free))
         # A scene is judged by the terms that belong to its footage alone.
         own = (term.shown for term in section.terms if isinstance(term, Term) and term.shown is not None)
-        self._merit = sum(own, -state.weights.setup_repeat * state.setup_uses)
+        self._merit = sum(own, -state.weights.shown_scene * state.setup_uses)
         self.total = hole.shots * self.typical if hole.frames is None else hole.frames
         self.spare = self.total - sum(map(self.cost, hole.moments))
 
