@@ -15,6 +15,7 @@ from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.options import FootageOptions, thorough_option
 from otio_filmgpt.jobs import Cut, Job
 from otio_filmgpt.model.folder import Model
+from otio_filmgpt.search.moment_terms import wide
 from otio_filmgpt.search.options import PaceOptions, usual_section
 from otio_filmgpt.search.search import search
 from otio_filmgpt.search.section import Section, one_a_take
@@ -65,13 +66,13 @@ def _groups(state: State, section: Section, count: int) -> list[Sequence[Shot]]:
         # Going back is an idiom of so short a group.
         terms = (*footage_terms(state.collection), scene, partial(variety, share=0.5))
         section = replace(section, terms=terms)
-    coverage = partial(_coverage, _other_angles(state.collection))
+    opening = [partial(_coverage, _other_angles(state.collection)), wide(state)]
     for _ in range(count):
         state, at_frame = (
             state.restarted(),
             groups[-1][-1].until_frame + round(_GAP_S * state.rate) if groups else 0,
         )
-        firsts = one_a_take(section.ruled(terms=[coverage], at_frame=at_frame).candidates(state))[:_DRAFTS]
+        firsts = one_a_take(section.ruled(terms=opening, at_frame=at_frame).candidates(state))[:_DRAFTS]
         rest = replace(section, shots=int(rng.choice(_SIZES)) - 1, ends_before=_scene_is_over)
         # A first shot is only as good as what can follow it, so several are tried, each at every length.
         drafts = [search(state.after(first), [rest]).shots[len(state.shots) :] for first in firsts]
