@@ -2,24 +2,27 @@
 
 import math
 import re
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise
 from pathlib import Path
 
+import av
 import numpy as np
 
 from otio_filmgpt.core.errors import MediaError
 from otio_filmgpt.core.recording import File, MediaInfo, Part, SoundInfo
-from otio_filmgpt.core.time import merged
+from otio_filmgpt.core.time import Frames, merged
+from otio_filmgpt.media.container import open_media, packets_of, picture_stream, ratio
 from otio_filmgpt.media.frames import read_frames
+from otio_filmgpt.media.packets import REORDER_PACKETS
 
 _GOPRO = re.compile(r"(G[HLXP])(\d\d)(\d{4})|GOPR(\d{4})", re.IGNORECASE)
 _STREAM_SUFFIXES = (".m2t", ".m2ts", ".mod", ".mts", ".tod", ".ts")
 _LONGEST_GROUP_S = 3  # of pictures, in a camera's stream
-_REORDERED_FRAMES = 4  # before a stream breaks off, which may lack the pictures between them
 _DATE_SLACK_S = 2  # dates are in whole seconds, and FAT's in even ones
 _TRACK = re.compile(r"(?<=[_-])(?:tr(?:ack)?[\d_-]?\d|lr|trlr|trmic|ms|mix|\d)(?=$|[_-])", re.IGNORECASE)
 _SIZE_LIMITS_BYTES = (2**31, 2**32)
@@ -57,16 +60,33 @@ def of_parts(parts: list[Part]) -> File:
         return first
     if isinstance(first, SoundInfo):
         return replace(first, duration_s=parts[-1].end_s, parts=tuple(parts))
-    lost = [
-        (max(0, int(one.end_s * first.rate) - _REORDERED_FRAMES), int(other.at_s * first.rate))
-        for one, other in pairwise(parts)
-        if other.at_s > one.end_s
-    ]
+    lost = [hole for one, other in pairwise(parts) if (hole := lost_between(one, other))]
     for part, file in (each := [(p, p.file) for p in parts if isinstance(p.file, MediaInfo)]):
         head = int(part.at_s * first.rate)
         lost += ((head + start, head + end) for start, end in file.damaged)
     frames, pictures = int(parts[-1].end_s * first.rate), sum(file.pictures for _, file in each)
     return replace(first, frames=frames, pictures=pictures, parts=tuple(parts), damaged=tuple(merged(lost)))
+
+
+def lost_between(one: Part, other: Part) -> Frames | None:
+    """The recording's frames that neither file can play, where a group of pictures was cut in two."""
+    file = one.file
+    if not isinstance(file, MediaInfo) or file.path.suffix.lower() not in _STREAM_SUFFIXES:
+        return None
+    tail = deque[int](maxlen=2 * REORDER_PACKETS)  # frames, in the order that they are stored
+    with suppress(MediaError, av.FFmpegError), open_media(file.path) as container:
+        stream = picture_stream(container)
+        tick_s = ratio(stream.time_base)
+        if file.duration_s > 2 * _LONGEST_GROUP_S:
+            container.seek(int((file.start_s + file.duration_s - _LONGEST_GROUP_S) / tick_s), stream=stream)
+        times = (packet.pts for packet in packets_of(container, [stream]) if packet.pts is not None)
+        tail.extend(math.floor((time * tick_s - file.start_s) * file.rate + Fraction(1, 4)) for time in times)
+    # A picture is stored after later ones that it leans on, so the file may lack some before its last.
+    missing = set(range(max(0, file.frames - len(tail) // 4 - 1), file.frames)) - set(tail)
+    if not missing and other.at_s == one.end_s:
+        return None
+    cut_short = tail[-1] if tail else file.frames  # the last packet may end in the other file
+    return int(one.at_s * file.rate) + max(0, min([cut_short, *missing])), int(other.at_s * file.rate)
 
 
 def _form(file: File) -> object:

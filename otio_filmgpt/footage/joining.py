@@ -15,18 +15,29 @@ from otio_filmgpt.analysis.speech.voice import TICK_HZ
 from otio_filmgpt.core import stored
 from otio_filmgpt.core.recording import MediaInfo
 from otio_filmgpt.core.reporter import Advance, Reporter
+from otio_filmgpt.core.time import Frames, merged
 from otio_filmgpt.footage.cache import key_of
 from otio_filmgpt.footage.chapters import of_parts
 from otio_filmgpt.footage.reader import TAKES_VERSION, Arrays, heard_in
 from otio_filmgpt.footage.take import Take
 from otio_filmgpt.footage.workers import for_each
-from otio_filmgpt.media.frames import sample_numbers
+from otio_filmgpt.media.frames import chapters, sample_numbers
 from otio_filmgpt.model.folder import Model
 
 
 @dataclass(frozen=True, eq=False)
 class Joined(Take):
     chapters: tuple[Take, ...]  # one for each of its parts
+
+    @property
+    def damaged(self) -> list[Frames]:
+        """What is lost at a join is known to the frame, and needs no margin."""
+        own = (
+            (head + start, head + end)
+            for (head, _), take in zip(chapters(self.info), self.chapters, strict=True)
+            for start, end in take.damaged
+        )
+        return merged([*self.info.damaged, *own])
 
 
 def whole_takes(
@@ -53,36 +64,36 @@ def whole_takes(
 
 
 def _joined(info: MediaInfo, takes: Mapping[Path, Take], model: Model) -> Take:
-    chapters = [takes[part.file.path] for part in info.files]
+    files = [takes[part.file.path] for part in info.files]
     if not info.parts:
         return (
-            replace(chapters[0], info=replace(chapters[0].info, separate=info.separate))
+            replace(files[0], info=replace(files[0].info, separate=info.separate))
             if info.separate
-            else chapters[0]
+            else files[0]
         )
     # Reading may have found damage that probing did not.
-    found = of_parts([replace(part, file=take.info) for part, take in zip(info.parts, chapters, strict=True)])
+    found = of_parts([replace(part, file=take.info) for part, take in zip(info.parts, files, strict=True)])
     assert isinstance(found, MediaInfo)
     info, rate_hz = replace(found, separate=info.separate), model.profile.picture.rate_hz
     heads_s = [part.at_s for part in info.parts]
     starts = [
         int(at_s * info.rate) + sample_numbers(take.info, rate_hz)
-        for at_s, take in zip(heads_s, chapters, strict=True)
+        for at_s, take in zip(heads_s, files, strict=True)
     ]
     steps = np.concatenate(starts).searchsorted(sample_numbers(info, rate_hz), "right") - 1
     picture = PictureTokens(
         *(
-            np.concatenate([getattr(t.picture, item.name) for t in chapters])[steps]
+            np.concatenate([getattr(t.picture, item.name) for t in files])[steps]
             for item in fields(PictureTokens)
         )
     )
-    unread = np.concatenate([take.unread for take in chapters])[steps]
+    unread = np.concatenate([take.unread for take in files])[steps]
     # No file holds the steps that start in a hole, so there is nothing to decode for them.
     for one, other in pairwise(info.parts):
         unread[math.ceil(one.end_s * rate_hz) : math.ceil(other.at_s * rate_hz)] = False
-    sound = _laid([take.sound for take in chapters], heads_s, info.duration_s, model.profile.sound.rate_hz)
-    in_word = _laid([take.in_word for take in chapters], heads_s, info.duration_s, TICK_HZ)
-    return Joined(info, picture, sound, in_word, tuple(chapters), decoded=~unread if unread.any() else None)
+    sound = _laid([take.sound for take in files], heads_s, info.duration_s, model.profile.sound.rate_hz)
+    in_word = _laid([take.in_word for take in files], heads_s, info.duration_s, TICK_HZ)
+    return Joined(info, picture, sound, in_word, tuple(files), decoded=~unread if unread.any() else None)
 
 
 def _laid(

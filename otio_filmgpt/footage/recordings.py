@@ -10,7 +10,7 @@ from otio_filmgpt.core.recording import File, MediaInfo, SoundInfo
 from otio_filmgpt.core.reporter import Advance, Reporter
 from otio_filmgpt.core.time import merged, within
 from otio_filmgpt.footage.cache import identify
-from otio_filmgpt.footage.chapters import joined
+from otio_filmgpt.footage.chapters import joined, lost_between
 from otio_filmgpt.footage.probing import sound_info
 from otio_filmgpt.footage.source import Source
 from otio_filmgpt.footage.workers import for_each
@@ -106,8 +106,10 @@ def _keeps_rate(source: Source, file: File) -> bool:
 
 def _report_holes(file: File, reporter: Reporter) -> None:
     for one, other in pairwise(file.parts):
-        if lost_s := float(other.at_s - one.end_s):
+        if isinstance(file, MediaInfo) and (hole := lost_between(one, other)):
+            lost_s = float((hole[1] - hole[0]) / file.rate)
             reporter.warn(
                 f"left out {lost_s:.2f} s between {one.file.path} and {other.file.path.name}: the camera "
-                "split its recording there, and neither file can play those frames alone"
+                "split its recording there, and neither file can play those frames alone. To keep them and "
+                "their sound, join the files end to end, with cat or copy /b"
             )

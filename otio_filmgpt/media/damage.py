@@ -33,6 +33,7 @@ class DamageCheck:
         self._decoder = stream.codec_context
         self._codec = self._decoder.codec.canonical_name
         self._length_bytes = length_bytes(self._codec, self._decoder.extradata or b"")
+        self._is_split_anywhere = stream.container.format.name == "mpegts"
         self._group: list[av.Packet] = []  # since the last keyframe
         self._group_bytes = 0
         self._oddities: set[str] = set()  # in the group
@@ -55,7 +56,10 @@ class DamageCheck:
         time = time_of(packet)
         if decoder_is_free and (packet.is_keyframe or (not packet.size and packet.dts is None)):
             if self._is_damaged or (self._oddities and not decodes(self._decoder, self._group)):
-                self.stretches.append((self._earliest, time))
+                # A camera that splits a recording may cut the file's last packet short, and that one alone.
+                may_be_cut = self._is_split_anywhere and not (packet.size or self._is_damaged)
+                is_cut = may_be_cut and self._group and decodes(self._decoder, self._group[:-1])
+                self.stretches.append((time_of(self._group[-1]) if is_cut else self._earliest, time))
             else:
                 self._excused.update(self._oddities)
             self._group, self._group_bytes, self._oddities = [], 0, set()

@@ -1,7 +1,9 @@
 """A recording that a camera or a recorder split into files is one recording."""
 
+from contextlib import suppress
 from itertools import pairwise
 
+import av
 import numpy as np
 import pytest
 
@@ -31,6 +33,18 @@ def gopro(tmp_path_factory, sound):
 def takes_in(folder):
     job = Trim(sources=[folder])
     return len(job.cut(job.open_model(), Reporter()).footage.takes)
+
+
+def pictures(path):
+    """What a player shows of this file alone, by each frame's timestamp."""
+    found = {}
+    with av.open(str(path)) as container:
+        for packet in container.demux(video=0):
+            with suppress(av.FFmpegError):
+                found |= {
+                    round(frame.time * 25): hash(frame.to_ndarray().tobytes()) for frame in packet.decode()
+                }
+    return found
 
 
 def names(track):
@@ -106,7 +120,17 @@ def test_avchd_split_in_mid_packet_loses_only_the_frames_around_the_join(tmp_pat
         assert not any("skipped" in warning for warning in result.warnings)
         assert takes_in(card) == 1
         assert names(result.timeline.tracks[0]) == ["00000", "00001"]
-        assert result.timeline.duration().to_seconds() >= 4.7
+        # Each frame that a file can play by itself is kept, but for a few beside those that it cannot.
+        whole_frames, kept = pictures(whole), []
+        for item in items(result.timeline.tracks[0]):
+            own = pictures(item.path)
+            first = min(time for time in own if own[time] == whole_frames[time]) + round(item.source_s * 25)
+            kept += [
+                own.get(first + n) == whole_frames[first + n] for n in range(int(item.clip.duration().value))
+            ]
+        playable = sum(whole_frames[t] == p for file in card.iterdir() for t, p in pictures(file).items())
+        assert all(kept) and len(kept) >= playable - 3
+        assert any("join the files" in warning for warning in result.warnings)
 
 
 def test_multicam_joins_chapters_and_split_sound_and_sets_a_stray_clip_aside(gopro, sound, tmp_path):
