@@ -23,7 +23,7 @@ from otio_filmgpt.search.shot import Shot
 from otio_filmgpt.search.verifying import until_verified
 from otio_filmgpt.timeline.read import as_timeline
 from otio_filmgpt.timeline.relink import Relinker, is_offline
-from otio_filmgpt.timeline.sources import every_source, read_sources
+from otio_filmgpt.timeline.sources import every_source, read_sources, with_folders_sound
 from otio_filmgpt_adapters.slot_words import SlotWords
 from otio_filmgpt_adapters.slots import fill_slots, is_slot, worth_decoding
 
@@ -75,11 +75,11 @@ class Linking:
         def choose(collection: Collection) -> NDArray[np.bool_]:
             return worth_decoding(timeline, collection, words(collection, hopeful=True), reporter)
 
-        sources = read_sources(self._footage, None, reporter)
+        sources = with_folders_sound(read_sources(self._footage, None, reporter), self._footage, reporter)
         if options.thorough:
-            collection = Collection.load(sources, self._model, reporter, by_file=True)
+            collection = Collection.load(sources, self._model, reporter)
         else:
-            collection = load_as_needed(sources, self._model, reporter, choose, with_sound=True, by_file=True)
+            collection = load_as_needed(sources, self._model, reporter, choose, with_sound=True)
         shots = fill_slots(timeline, collection, words(collection), options.seed, reporter)
         return timeline, shots if options.verify else ()
 
@@ -96,4 +96,5 @@ class Linking:
     @cached_property
     def _relinker(self) -> Relinker:
         sources = every_source(self._footage, None, self._reporter)  # a timeline may be cut from proxies
+        sources = with_folders_sound(sources, self._footage, self._reporter)
         return Relinker([source.path for source in sources], self._reporter)

@@ -14,10 +14,11 @@ import opentimelineio as otio
 from numpy.typing import NDArray
 from opentimelineio.opentime import RationalTime, TimeRange
 
-from otio_filmgpt.core.edit import JUMP_CUT
+from otio_filmgpt.core.edit import JUMP_CUT, Clip
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.core.time import Range
 from otio_filmgpt.footage.collection import Collection
+from otio_filmgpt.media.frames import chapters
 from otio_filmgpt.search.context import ContextShot
 from otio_filmgpt.search.options import PaceOptions, usual_section
 from otio_filmgpt.search.search import search
@@ -25,13 +26,14 @@ from otio_filmgpt.search.shortlist import few_more
 from otio_filmgpt.search.shot import RELAXED, Shot
 from otio_filmgpt.search.slot import Nats, Slot, Term
 from otio_filmgpt.search.state import State
+from otio_filmgpt.timeline import resolve_keys
 from otio_filmgpt.timeline.clock import seconds, timecode
 from otio_filmgpt.timeline.context import context_shot
 from otio_filmgpt.timeline.existing import Existing
 from otio_filmgpt.timeline.from_otio import Segment, range_s, speed_of, uses, view
 from otio_filmgpt.timeline.rate import timeline_rate
 from otio_filmgpt.timeline.relink import is_offline
-from otio_filmgpt.timeline.to_otio import clip_metadata, media_reference
+from otio_filmgpt.timeline.to_otio import clip_metadata, media_reference, otio_clip
 from otio_filmgpt_adapters.slot_words import SlotWords, last_steps
 
 _NAME = re.compile(r"\s*filmgpt\s*(?::(.*))?", re.IGNORECASE | re.DOTALL)
@@ -56,7 +58,7 @@ def fill_slots(
         existing.spent()
     )
     usual, context, told = usual_section(state, cuts_sound=bool(sounds)), [s for _, s in existing.shots], 0
-    silent = np.array([not take.info.sound_channels for take in collection.takes])[collection.take_of]
+    silent = np.array([not take.info.has_sound for take in collection.takes])[collection.take_of]
     parts = _visible(timeline)
     for slot in sorted(pictures, key=lambda use: use.record_s):
         own = [number for number, part in enumerate(parts) if part.clip is slot.clip]
@@ -70,6 +72,7 @@ def fill_slots(
         )
         under = [each for each in sounds if (each.record_s, each.end_s) == (slot.record_s, slot.end_s)]
         section = usual.ruled(
+            _in_one_file,
             partial(words.shown, _words(slot.clip), where),
             partial(_leading_to, context[after] if after < len(context) else None),
             terms=[Term("sound", shown=-state.weights.silence * silent)] if under else [],
@@ -84,8 +87,10 @@ def fill_slots(
             continue
         for fault in (shot := made[0]).why.faults:
             reporter.warn(RELAXED.format(fault=fault, where=where))
-        for use in [slot, *under] if shot.take.info.sound_channels else [slot]:
-            _put(shot, use, collection)
+        sound = _sound(shot, collection)
+        _put(shot, slot, collection)
+        for use in under if sound else ():
+            _put(shot, use, collection, sound)
         # FilmGPT is told of the shot as it plays, which may be retimed or partly covered.
         spent = state.stretch(shot)._replace(end_frame=shot.end_frame + 1)
         state, parts = (
@@ -123,6 +128,27 @@ def _visible(timeline: otio.schema.Timeline) -> list[Segment]:
     return [part for part in view(timeline, Path.cwd()) if part.clip is not None]
 
 
+def _in_one_file(state: State, slot: Slot) -> Iterator[Slot]:
+    """A slot is one clip, so its shot cannot run on into a recording's next file."""
+    collection, crosses = state.collection, np.zeros(len(state.collection), bool)
+    for number, take in enumerate(collection.takes):
+        steps, frames = collection.steps_of(number), math.ceil(slot.longest / state.rate * take.info.rate)
+        for head, _ in chapters(take.info)[1:]:
+            crosses[steps] |= (collection.frame[steps] < head) & (
+                collection.end_frame[steps] + frames > head + 1
+            )
+    yield slot.starting(~crosses)
+
+
+def _sound(shot: Shot, collection: Collection) -> Clip | None:
+    """The one file that is heard throughout the shot: a recorder's if there is one, or else the camera's."""
+    picture = shot.clip(collection)
+    for sound in (piece for whole in picture.sounds(shot.rate) for piece in whole.by_file(shot.rate)):
+        if sound.stands_for and (sound.at_s, sound.end_s) == (picture.at_s, picture.end_s):
+            return sound
+    return next(picture.by_file(shot.rate)) if shot.take.info.programme else None
+
+
 def _leading_to(following: ContextShot | None, state: State, slot: Slot) -> Iterator[Slot]:
     """The shot must not jump with the next, and should make the next one likely."""
     if following is None or following.take is None:
@@ -152,20 +178,34 @@ def _needed(slot: Segment) -> Range:
     return Range(min(times_s), max(times_s))
 
 
-def _put(shot: Shot, slot: Segment, collection: Collection) -> None:
+def _put(shot: Shot, slot: Segment, collection: Collection, sound: Clip | None = None) -> None:
     """The user's own clip gets the media, so that its effects and markers stay."""
-    clip, info = slot.clip, shot.take.info
+    clip, (path, first) = slot.clip, shot.first_file
+    info = next(file for _, file in chapters(shot.take.info) if file.path == path)
     assert clip is not None
     old = clip.trimmed_range()
     handle = math.ceil((seconds(old.start_time) - _needed(slot).start_s) * info.rate)
     handle -= speed_of(clip) < 0  # running backwards, it starts on the shot's last frame
-    start = RationalTime(info.timecode_frame + shot.start_frame + handle, float(info.rate))
+    start, reference = (
+        RationalTime(info.timecode_frame + first + handle, float(info.rate)),
+        media_reference(info),
+    )
+    if sound and sound.stands_for:
+        made = otio_clip(sound, shot.rate)
+        start = made.source_range.start_time + RationalTime(
+            round(handle / info.rate * shot.rate), float(shot.rate)
+        )
+        reference = made.media_reference
+    if sound and sound.recording.file.ltc:
+        clip.metadata.setdefault(resolve_keys.KEY, {})
+        said = resolve_keys.for_clip(None, sound.recording.file.programme)[resolve_keys.KEY]
+        clip.metadata[resolve_keys.KEY].update(said)
     for marker in clip.markers:
         marked = marker.marked_range
         marker.marked_range = TimeRange(marked.start_time - old.start_time + start, marked.duration)
     clip.metadata["filmgpt"] = clip_metadata(shot.why, collection.details[shot.take]) | {"filled": clip.name}
     clip.metadata.get("cmx_3600", {}).pop("reel", None)
-    clip.name, clip.media_reference = info.path.name, media_reference(info)
+    clip.name, clip.media_reference = reference.name, reference
     clip.source_range = TimeRange(start, old.duration)
 
 

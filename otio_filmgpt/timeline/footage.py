@@ -55,7 +55,8 @@ def passing(sources: Sequence[Source], options: FilterOptions, reporter: Reporte
 
 def all_files(options: SourceOptions, rate: Fraction | None, reporter: Reporter) -> Iterator[Path]:
     """For relinking a timeline, whose clips a filter or a query must not put offline."""
-    yield from (source.path for source in every_source(options.sources, rate, reporter))
+    sources = every_source(options.sources, rate, reporter)
+    yield from (source.path for source in with_folders_sound(sources, options.sources, reporter))
 
 
 def load_footage(

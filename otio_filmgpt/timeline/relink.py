@@ -16,7 +16,8 @@ from otio_filmgpt.core.recording import MediaInfo
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.footage.cache import identify
 from otio_filmgpt.footage.discover import RAW_SUFFIXES, VIDEO_SUFFIXES
-from otio_filmgpt.footage.probing import media_info
+from otio_filmgpt.footage.probing import media_info, sound_info
+from otio_filmgpt.media.sound import SOUND_SUFFIXES
 from otio_filmgpt.timeline.clock import clock_rate, day_frames, frame_range, origin_s, seconds, time_at
 from otio_filmgpt.timeline.from_otio import speed_of
 from otio_filmgpt.timeline.to_otio import media_reference
@@ -51,7 +52,12 @@ class Relinker:
 
     def link(self, clip: otio.schema.Clip) -> None:
         try:
-            point_at(clip, self._choose(clip, self._named(clip)))
+            files = self._named(clip)
+            if PurePosixPath(url_of(clip) or clip.name).suffix.lower() in SOUND_SUFFIXES:
+                _point_at_sound(clip, [file for file in files if file.suffix.lower() in SOUND_SUFFIXES])
+            else:
+                pictures = [file for file in files if file.suffix.lower() not in SOUND_SUFFIXES]
+                point_at(clip, self._choose(clip, pictures))
         except MediaError as error:
             name = clip.name or url_of(clip) or "a clip"
             self._reporter.warn(f"{name} stays offline: {error}{encoding_hint(clip)}")
@@ -86,12 +92,33 @@ class Relinker:
                 fault = f"{file} {error}"
         if not infos:
             raise MediaError(fault)
-        for merit in (_timecode_agrees, _shared_tail):
+        for merit in (_timecode_agrees, lambda clip, info: _shared_folders(clip, info.path)):
             best = max(merit(clip, info) for info in infos)
             infos = [info for info in infos if merit(clip, info) == best]
-        if len({identify(info.path).content for info in infos}) > 1:
-            raise MediaError(f"it could be {' or '.join(str(info.path) for info in infos[:4])}")
+        _only([info.path for info in infos])
         return infos[0]
+
+
+def _only(files: Sequence[Path]) -> Path:
+    if len({identify(file).content for file in files}) > 1:
+        raise MediaError(f"it could be {' or '.join(map(str, files[:4]))}")
+    return files[0]
+
+
+def _point_at_sound(clip: otio.schema.Clip, files: list[Path]) -> None:
+    """A sound file keeps the clip's own count, so it must be as long as the one it replaces."""
+    if not files:
+        raise MediaError("no file has its name")
+    old = clip.media_reference
+    if whole := old.available_range:
+        slack_s = SLACK_FRAMES / min(clock_rate(whole.duration.rate), Fraction(24))
+        files = [f for f in files if abs(sound_info(f).duration_s - seconds(whole.duration)) <= slack_s]
+    if not files:
+        raise MediaError("no file of its name has its length")
+    best = max(_shared_folders(clip, file) for file in files)
+    file = _only([file for file in files if _shared_folders(clip, file) == best])
+    clip.media_reference = otio.schema.ExternalReference(str(file), whole, old.metadata)
+    clip.media_reference.name = file.name
 
 
 def point_at(clip: otio.schema.Clip, info: MediaInfo) -> None:
@@ -151,15 +178,15 @@ def _timecode_agrees(clip: otio.schema.Clip, info: MediaInfo) -> int:
     return origin is not None and abs(origin - stamp_s) <= (stamp_s + info.duration_s) / 900 + Fraction(1, 10)
 
 
-def _shared_tail(clip: otio.schema.Clip, info: MediaInfo) -> int:
+def _shared_folders(clip: otio.schema.Clip, file: Path) -> int:
     """How many of the last folders the file shares with the clip's old URL."""
-    new = [folded(part) for part in reversed(info.path.parent.parts)]
+    new = [folded(part) for part in reversed(file.parent.parts)]
     olds = ([folded(part) for part in path.split("/")[-2::-1]] for path in spellings(url_of(clip)))
     return max(len(list(takewhile(bool, map(str.__eq__, old, new)))) for old in olds)
 
 
 def _is_file_name(name: str) -> bool:
-    return PurePosixPath(name).suffix.lower() in VIDEO_SUFFIXES | RAW_SUFFIXES
+    return PurePosixPath(name).suffix.lower() in VIDEO_SUFFIXES | RAW_SUFFIXES | SOUND_SUFFIXES
 
 
 def _reel(name: str) -> str:

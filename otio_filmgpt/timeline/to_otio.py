@@ -84,14 +84,14 @@ def _track(
     for clip in clips:
         if clip.at_s > at_s:
             made.append(gap(clip.at_s - at_s, rate))
-        made.append(_clip(clip, rate))
+        made.append(otio_clip(clip, rate))
         at_s = clip.end_s
     if end_s > at_s:
         made.append(gap(end_s - at_s, rate))
     return made
 
 
-def _clip(clip: Clip, rate: Fraction) -> otio.schema.Clip:
+def otio_clip(clip: Clip, rate: Fraction) -> otio.schema.Clip:
     """The start is a frame of the file and the length is frames of the timeline, so neither rounds."""
     file = clip.recording.file
     if isinstance(file, MediaInfo):

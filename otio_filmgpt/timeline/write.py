@@ -26,6 +26,7 @@ from otio_filmgpt.timeline.urls import media_path
 
 DRAFTERS: dict[str, Callable[[otio.schema.Timeline, Reporter], Draft]] = {
     ".edl": edl_write.draft,
+    edl_write.FOR_PREMIERE: partial(edl_write.draft, for_premiere=True),
     ".xml": xml_write.draft,
     xml_write.FOR_PREMIERE: partial(xml_write.draft, for_premiere=True),
     ".aaf": aaf.draft,
@@ -34,6 +35,7 @@ _WRITERS: dict[str, Callable[[otio.schema.Timeline, Path, Reporter], None]] = {
     ".otio": native.write,
     ".otioz": bundle.write_zip,
     ".edl": edl_write.write,
+    edl_write.FOR_PREMIERE: partial(edl_write.write, for_premiere=True),
     ".xml": xml_write.write,
     xml_write.FOR_PREMIERE: partial(xml_write.write, for_premiere=True),
     ".aaf": aaf.write,
@@ -49,8 +51,9 @@ _SIGNS = {
 
 def format_of(path: Path) -> str:
     """The end of the file's name, which picks its writer."""
-    is_for_premiere = path.name.lower().endswith(xml_write.FOR_PREMIERE)
-    return xml_write.FOR_PREMIERE if is_for_premiere else path.suffix.lower()
+    return max(
+        (end for end in _WRITERS if path.name.lower().endswith(end)), key=len, default=path.suffix.lower()
+    )
 
 
 def check_output(path: Path, inputs: Sequence[Path]) -> None:

@@ -32,6 +32,8 @@ from otio_filmgpt.timeline.formats.flat import (
 )
 from otio_filmgpt.timeline.formats.media import Media
 
+FOR_PREMIERE = ".premiere.edl"  # Premiere names a clip UNKNOWN if a comment holds its path
+_PATH_NOTE = re.compile(r"\* (FROM|TO) CLIP:")
 _MAX_EVENTS = 999
 _BLACK = "BL"
 _REEL_CHARACTERS = 8
@@ -40,11 +42,11 @@ _CHANNEL_CODES: dict[tuple[int, ...], str] = {(): "V", (1,): "B", (2,): "A2/V", 
 _SOUND_CODES: dict[tuple[int, ...], str] = {(): "NONE", (1,): "A", (2,): "A2", (1, 2): "AA"}
 
 
-def write(timeline: otio.schema.Timeline, path: Path, reporter: Reporter) -> None:
-    draft(timeline, reporter).finish(path)
+def write(timeline: otio.schema.Timeline, path: Path, reporter: Reporter, for_premiere: bool = False) -> None:
+    draft(timeline, reporter, for_premiere).finish(path)
 
 
-def draft(timeline: otio.schema.Timeline, reporter: Reporter) -> Draft:
+def draft(timeline: otio.schema.Timeline, reporter: Reporter, for_premiere: bool = False) -> Draft:
     """OTIO's adapter cannot be skipped, so it gets one blank frame and `finish` replaces its file."""
     flat = conform(timeline, one_picture_track=True)
     flat.drop("disabled clips", lambda event: not event.enabled)
@@ -63,7 +65,8 @@ def draft(timeline: otio.schema.Timeline, reporter: Reporter) -> Draft:
     flat.report("an EDL", reporter)
     if len(events) > _MAX_EVENTS:
         reporter.warn(f"the EDL has {len(events)} events, and some editors read only {_MAX_EVENTS}")
-    text = "\n".join(_lines(flat, events, split, _locators(flat, events)))
+    lines = _lines(flat, events, split, _locators(flat, events))
+    text = "\n".join(line for line in lines if not (for_premiere and _PATH_NOTE.match(line)))
     blank = otio.schema.Track("V", [otio.schema.Clip("", source_range=flat.span(0, 1))], kind=VIDEO)
     return Draft(otio.schema.Timeline("", [blank]), lambda path: path.write_text(text, "utf-8"))
 
@@ -71,14 +74,15 @@ def draft(timeline: otio.schema.Timeline, reporter: Reporter) -> Draft:
 def _with_sound(flat: FlatTimeline, pictures: list[FlatClip]) -> tuple[list[FlatClip], list[FlatClip]]:
     """An event carries the first four channels of sound that is cut with its picture.
 
-    The linked sound of a J- or L-cut is returned apart, to be events of its own.
+    The linked sound of a J- or L-cut, or from a recorder, is returned apart, to be events of its own.
     """
     heard: dict[tuple[object, ...], set[int]] = {picture.playback: set() for picture in pictures}
-    links, split = {picture.link for picture in pictures} - {None}, dict[tuple[object, ...], FlatClip]()
+    links, split = {each.link[-1] for each in pictures if each.link}, dict[tuple[object, ...], FlatClip]()
     sounds = [event for lane in flat.of_kind(AUDIO) for event in lane.events]
     busy = [sound for sound in sounds if sound.playback in heard]
     for sound in sounds:
-        if sound.playback not in heard and sound.link in links and min(sound.channels, default=5) <= 4:
+        is_linked = sound.link and sound.link[-1] in links
+        if sound.playback not in heard and is_linked and min(sound.channels, default=5) <= 4:
             others = (each for each in busy if each.playback != sound.playback)
             if not any(each.record < sound.end and sound.record < each.end for each in others):
                 split[sound.playback], heard[sound.playback] = sound, set()
