@@ -26,7 +26,7 @@ from otio_filmgpt.timeline.from_otio import view
 from tests.support.footage import make_take
 from tests.support.timelines import Quiet
 
-_SEEDS, _SHOTS, _LEAST_SPOKEN_S, _MOST_SPREAD_LU = (3, 4, 5), 20, 1, 2
+_SEEDS, _SHOTS, _LEAST_SPOKEN_S, _MOST_SPREAD_LU = range(11, 19), 20, 1, 2
 
 
 def speech_lufs(takes: Path, turns: dict[str, list[Range]], seed: int, levels: bool) -> list[float]:

@@ -186,7 +186,9 @@ class Layout:
                 self.lost = "The sound has no gains or fades, which a script can set only from Resolve 21.1."
             return {}
         if wanted.keys:
-            self.lost = "The music stays low throughout, since a script cannot make it rise between words."
+            self.lost = "A script cannot move a fader, so music stays low and speakers keep their own levels."
+        keys_db = [db for _, db in wanted.keys]
+        is_dipped = len(set(keys_db) - {wanted.gain_db}) == 1 and max(keys_db) <= wanted.gain_db
         fades = {
             "FadeIn": round(wanted.fade_in_s * self._rate),
             "FadeOut": round(wanted.fade_out_s * self._rate),
@@ -194,7 +196,7 @@ class Layout:
         settings = {
             "speed": speed_of(part.clip) != 1 and float(100 * speed_of(part.clip)),
             "channels": is_picked and [sum(streams[:own]) + row + 1 for own, row in routing],
-            "volume": min((db for _, db in wanted.keys), default=wanted.gain_db),
+            "volume": min(keys_db) if is_dipped else wanted.gain_db,
             "fades": any(fades.values()) and fades,
             "transitions": part.transitions,
         }

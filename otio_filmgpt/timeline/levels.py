@@ -2,20 +2,23 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
+import numpy as np
 import opentimelineio as otio
+from numpy.typing import NDArray
 
-from otio_filmgpt.analysis.speech.loudness import SILENT_LUFS, Loudness
+from otio_filmgpt.analysis.speech.loudness import READING_HZ, SILENT_LUFS, Loudness
 from otio_filmgpt.core.edit import Clip, Edit, Level
 from otio_filmgpt.core.errors import MediaError
 from otio_filmgpt.core.options import Options, option
 from otio_filmgpt.core.reporter import Reporter
 from otio_filmgpt.core.time import Range
-from otio_filmgpt.footage.loudness import loudness_of
+from otio_filmgpt.footage.loudness import as_one, loudness_of
 from otio_filmgpt.timeline import resolve_keys
+from otio_filmgpt.timeline.riding import ride
 
 SPEECH_LUFS = -23.0  # EBU R 128
 ATMOSPHERE_LU = (-20.0, -10.0)  # the range that it is kept in, against speech
@@ -57,15 +60,84 @@ def levelled(
     edit = edit.by_file()
     song = next((clip for clip in edit.clips if clip == song), None)
     heard = [clip for clip in edit.clips if clip.track.is_sound and clip.enabled and clip is not song]
-    runs, levels = _runs(heard, edit.rate), dict[int, Level]()
+    runs = _runs(heard, edit.rate)
     loudness = [] if beside and _is_as_recorded(beside) else _measured(runs, reporter)
     is_led = song is not None or any(each.speech_s for each in loudness)
     gains_db = [_gain_db(each, is_led) for each in loudness] or [0.0] * len(runs)
+    levels = _faded(runs, gains_db, edit.rate)
+    _name_the_faint(runs, loudness, gains_db, reporter)
+    if song:
+        spoken = [
+            Range(*(run[0].at_s + Fraction(time_s) / run[0].speed for time_s in span))
+            for run, each in zip(runs, loudness, strict=False)
+            for span in each.speech_s
+        ]
+        levels[id(song)] = _song_level(song, spoken if loudness else None, edit.rate, reporter)
+    return _with(edit, levels)
+
+
+def levelled_event(edit: Edit, is_talk: bool, reporter: Reporter) -> Edit:
+    """For microphones that play on together. Each track has one gain, and in talk their mix is ridden.
+
+    A gain for each clip would raise a microphone wherever it hears only someone else.
+    """
+    edit, tracks = edit.by_file(), defaultdict[object, list[Clip]](list)
+    for clip in (clip for clip in edit.clips if clip.track.is_sound and clip.enabled):
+        tracks[clip.track].append(clip)
+    runs = [run for clips in tracks.values() for run in _runs(clips, edit.rate)]
+    loudness = _measured(runs, reporter)
+    whole = {
+        track: as_one([each for run, each in zip(runs, loudness, strict=True) if run[0].track == track])
+        for track in tracks
+    }
+    is_led, shared = any(each.speech_s for each in loudness), [whole[run[0].track] for run in runs]
+    gains_db = [_gain_db(each, is_led) for each in shared]
+    _name_the_faint(runs, shared, gains_db, reporter)
+    if not (is_talk and is_led):
+        return _with(edit, _faded(runs, gains_db, edit.rate))
+    power = np.zeros(math.ceil(max(clip.end_s for clip in edit.clips) * READING_HZ) + 2)
+    voiced = np.zeros(len(power), bool)
+    for run, each, gain_db in zip(runs, loudness, gains_db, strict=True):
+        first = round(run[0].at_s * READING_HZ)
+        own = np.array(each.momentary_lufs)[: len(power) - first]
+        power[first : first + len(own)] += 10 ** ((own + gain_db) / 10)
+        for start_s, end_s in each.speech_s:
+            voiced[first + round(start_s * READING_HZ) : first + round(end_s * READING_HZ)] = True
+    usual_lufs, corners = ride(power, voiced)
+    # Microphones add up, so their sum is louder than each.
+    gains_db = [round(gain_db + min(0.0, SPEECH_LUFS - usual_lufs), 1) for gain_db in gains_db]
+    levels = _faded(runs, gains_db, edit.rate)
+    if corners:
+        times_s, rides_db = np.array(corners).T
+        frames = np.rint((times_s + 0.5) / READING_HZ * float(edit.rate))
+        for clip in (clip for run in runs for clip in run):
+            levels[id(clip)] = _ridden(clip, levels[id(clip)], frames, rides_db, edit.rate)
+    return _with(edit, levels)
+
+
+def _ridden(clip: Clip, level: Level, frames: NDArray, rides_db: NDArray, rate: Fraction) -> Level:
+    first, end = round(clip.at_s * rate), round(clip.end_s * rate)
+    own = np.unique([first, *frames[(frames > first) & (frames < end)], end]).astype(int)
+    gains_db = np.minimum(level.gain_db + np.interp(own, frames, rides_db), _MOST_GAIN_DB).round(1).tolist()
+    if len(set(gains_db)) == 1:
+        return replace(level, gain_db=gains_db[0])
+    return replace(level, keys=tuple(zip(((int(at) - first) / rate for at in own), gains_db, strict=True)))
+
+
+def _faded(runs: Sequence[Run], gains_db: Sequence[float], rate: Fraction) -> dict[int, Level]:
+    """By the identity of each clip."""
+    levels = {}
     for run, gain_db in zip(runs, gains_db, strict=True):
         start_s, end_s = run[0].at_s, max(clip.end_s for clip in run)
         for clip in run:
-            fade_s = 1 / edit.rate if (clip.end_s - clip.at_s) * edit.rate > 2 else Fraction(0)
+            fade_s = 1 / rate if (clip.end_s - clip.at_s) * rate > 2 else Fraction(0)
             levels[id(clip)] = Level(gain_db, fade_s * (clip.at_s == start_s), fade_s * (clip.end_s == end_s))
+    return levels
+
+
+def _name_the_faint(
+    runs: Sequence[Run], loudness: Sequence[Loudness], gains_db: Sequence[float], reporter: Reporter
+) -> None:
     faint = {
         run[0].recording.file.path.name: None
         for run, each, gain_db in zip(runs, loudness, gains_db, strict=False)
@@ -76,13 +148,9 @@ def levelled(
         reporter.warn(
             f"some speech stays quieter than the rest, as it is too faint or would distort: {names}"
         )
-    if song:
-        spoken = [
-            Range(*(run[0].at_s + Fraction(time_s) / run[0].speed for time_s in span))
-            for run, each in zip(runs, loudness, strict=False)
-            for span in each.speech_s
-        ]
-        levels[id(song)] = _song_level(song, spoken if loudness else None, edit.rate, reporter)
+
+
+def _with(edit: Edit, levels: Mapping[int, Level]) -> Edit:
     return replace(
         edit,
         clips=tuple(

@@ -10,6 +10,7 @@ import pytest
 import yaml
 
 from otio_filmgpt import FilmGPTError, Multicam
+from otio_filmgpt.media.sound import probe_sound, sound_blocks
 from otio_filmgpt.model.folder import BUNDLED, CONVERSATION, DESCRIPTION
 from otio_filmgpt.search.lookahead import Lookahead
 from tests.support.footage import stamp_at
@@ -144,6 +145,19 @@ def test_channels_and_split_files_are_microphones(talk):
     assert [dict(each) for each in channel[0].clip.metadata["Resolve_OTIO"]["Channels"]] == [
         {"Source Channel ID": 0, "Source Track ID": 0}
     ]
+
+
+def test_a_recorder_among_the_cameras_is_heard_in_their_place_while_it_runs(talk, tmp_path):
+    mix = np.concatenate(list(sound_blocks(probe_sound(talk / "mix.wav"))))
+    recorder = write_wave(tmp_path / "ZOOM0001.WAV", [recorded(mix, 0, 24)])
+    timeline = Multicam(cameras=[*sorted((talk / "event").iterdir()), recorder]).run().timeline
+    heard = {
+        t.name: [(i.start_s, i.end_s) for i in items(t) if i.clip.enabled] for t in timeline.audio_tracks()
+    }
+    assert heard == {"ZOOM0001": [(0, 24)], "ann": [(24, 32)], "bob": [(24, 32)], "room": [(24, 32)]}
+    below = items(timeline.audio_tracks()[1])
+    assert [(i.start_s, i.source_s, i.clip.enabled) for i in below] == [(0, 0, False), (24, 24, True)]
+    assert [on_screen(timeline, *span_s) - {"room"} for span_s in [(2, 8), (8.5, 13)]] == [{"ann"}, {"bob"}]
 
 
 def test_a_master_is_the_only_sound(talk):

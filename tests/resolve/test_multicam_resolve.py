@@ -26,6 +26,6 @@ def test_the_menu_lands_a_synced_cut_over_a_recorder(installation, tmp_path, is_
     assert [row[2] for row in placed] == [0, placed[0][3]] and sum(row[3] for row in placed) == 250
     assert all(stamp_at(path, first / 25) == 4 * at for path, first, at, _ in placed)
     assert [item.enabled for item in timeline.tracks["video"][1].items] == [True, False]
-    # A master is the only sound. Any other recorder is one microphone beside the cameras' own.
+    # A master is the only sound. Below any other recorder, the cameras' own lies disabled.
     assert len(timeline.tracks["audio"]) == (3 if is_chosen else 1)
     assert rows(timeline, "audio") == [(mix, 0, 10, 240)]

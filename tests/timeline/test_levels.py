@@ -10,6 +10,7 @@ import numpy as np
 import opentimelineio as otio
 import pytest
 
+from otio_filmgpt import Multicam
 from otio_filmgpt.analysis.speech.loudness import lufs
 from otio_filmgpt.core.edit import MUSIC, Clip, Edit, Level, Track, with_camera_sound
 from otio_filmgpt.core.recording import Recording
@@ -25,6 +26,7 @@ from otio_filmgpt.timeline.read import read_timeline
 from otio_filmgpt.timeline.to_otio import to_otio
 from otio_filmgpt.timeline.write import write_timeline
 from tests.support.footage import make_take
+from tests.support.multicam_events import Stage, film
 from tests.support.timelines import Quiet, info_of
 from tests.support.voices import needs_voices, talk
 
@@ -119,6 +121,31 @@ def test_microphones_that_play_together_are_levelled_as_their_sum(takes, tmp_pat
     mics = (replace(picture, track=Track(True, row), channels=((0, row),)) for row in (0, 1))
     timeline = to_otio(levelled(Edit(Fraction(25), (picture, *mics)), Quiet()), "cut")
     assert lufs(stereo_mix(timeline, tmp_path, Quiet())) == pytest.approx(-23, abs=0.3)
+
+
+@needs_voices
+@pytest.mark.parametrize("tighten", [False, True])
+def test_multicam_plays_a_quiet_speaker_as_loud_as_the_other(tmp_path, tighten):
+    voice, stage = talk([LINE], pause_s=0.2).sound, Stage(14, 2)
+    for who, at_s in enumerate((0.5, 8)):
+        stage.say(who, at_s, voice[: 5 * HZ] * (0.3, 0.08)[who] / np.abs(voice).max())
+    for who in (0, 1):
+        sound = stage.microphone(np.random.default_rng(who), who, noise_db=-70)
+        film(tmp_path / f"{who}.mov", 0, 14, sound, rate=RATE, place=who)
+    timeline = Multicam(cameras=[tmp_path], rate=25, sync="start", tighten=tighten).run().timeline
+    mix = stereo_mix(timeline, tmp_path, Quiet())
+    assert [lufs(mix[:, : 6 * HZ]), lufs(mix[:, -6 * HZ :])] == pytest.approx([-23, -23], abs=1)
+    assert tighten or [len(track) for track in timeline.audio_tracks()] == [1, 1]
+
+
+def test_real_words_that_the_detector_doubts_are_speech_and_an_instrumental_is_not(shared_data):
+    for name, start_s, is_speech in [
+        ("speech/meetings/trn07.opus", 15, True),
+        ("music/vibe_ace.ogg", 4, False),
+    ]:
+        source = Range(Fraction(start_s), Fraction(start_s + 4))
+        (found,) = loudness.loudness_of(info := probe_sound(shared_data / name), [info.programme], [source])
+        assert bool(found.speech_s) == is_speech
 
 
 @needs_voices

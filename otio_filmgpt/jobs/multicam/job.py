@@ -22,7 +22,7 @@ from otio_filmgpt.jobs.multicam.tracks import (
 )
 from otio_filmgpt.model.folder import Model
 from otio_filmgpt.search.shot import picture_edit
-from otio_filmgpt.timeline.levels import LevelOptions
+from otio_filmgpt.timeline.levels import LevelOptions, levelled_event
 from otio_filmgpt.timeline.to_otio import to_otio
 
 
@@ -48,13 +48,14 @@ class Multicam(LevelOptions, MulticamOptions, Job):
         shots, played = camera_shots(event, switches), _played(event.rig, sound, evidence)
         edit = replace(picture_edit(shots, collection), facts=sync_report(event, wide))
         edit = edit.adding(angle_clips(event, switches) if self.angles else ())
-        edit = edit.adding(sound_clips(event, played, sound.loudness_db))
+        edit = edit.adding(sound_clips(event, played, sound))
         edit = tightened(edit, dead, event.frames) if self.tighten else edit
         longest = directions.longest if self.max_shot else event.frames
         warn_of_compromises(
             event, switches, played, directions.shortest, longest, directions.doubtful, reporter
         )
-        return Cut(to_otio(self.with_levels(edit, reporter), self.timeline_name), shots)
+        edit = levelled_event(edit, evidence.is_talk, reporter) if self.levels else edit
+        return Cut(to_otio(edit, self.timeline_name), shots)
 
     def _entries(self, reporter: Reporter) -> list[Path]:
         """A single folder is the whole event."""
@@ -69,8 +70,9 @@ def _played(rig: Rig, sound: Soundscape, evidence: Evidence) -> list[Device]:
     """Beside real microphones a camera's own sound is only a guide, unless someone speaks into it."""
     if rig.master:
         return [rig.master]
-    owned = any(mic.cameras for mic in rig.mics)
     speaking = [mic for mic, speaks in zip(sound.mics, evidence.speakers, strict=True) if speaks]
     return rig.mics + [
-        camera for camera in rig.cameras if camera.channels and (not owned or camera in speaking)
+        camera
+        for camera in rig.cameras
+        if camera.channels and (not rig.mics or rig.recorders or camera in speaking)
     ]

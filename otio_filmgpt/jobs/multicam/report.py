@@ -40,8 +40,13 @@ def sync_report(event: Event, wide: int | None) -> dict[str, object]:
     for frames, end in zip(event.trim, ("starts", "ends"), strict=True):
         if frames:
             lines.append(
-                f"the cut {end} with the wide camera, without {float(frames / event.rate):.2f} s of silence"
+                f"the cut {end} with the wide camera, without {float(frames / event.rate):.2f} s in which "
+                "nobody speaks. --no-wide-on-intro keeps that"
             )
+    if recorders := ", ".join(mic.name for mic in event.rig.recorders):
+        lines.append(
+            f"sound: {recorders}, in place of the cameras'. If that is one person's, give it as --mic"
+        )
     return {"sync": rows, "wide": wide_name, "summary": [*lines, f"wide camera: {wide_name or 'none'}"]}
 
 

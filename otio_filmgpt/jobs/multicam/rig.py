@@ -70,6 +70,11 @@ class Rig:
         return True
 
     @property
+    def recorders(self) -> list[Device]:
+        """Sound files that belong to nobody. Where no option says otherwise, they are the event's sound."""
+        return [] if self.master or any(mic.cameras for mic in self.mics) else self.mics
+
+    @property
     def devices(self) -> list[Device]:
         return list(dict.fromkeys([*self.cameras, *self.mics, *([self.master] if self.master else [])]))
 

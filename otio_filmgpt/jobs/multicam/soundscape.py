@@ -34,10 +34,11 @@ class Soundscape:
         # A camera hears for itself unless it was given a microphone.
         miked = {camera for mic in rig.mics for camera in mic.cameras}
         own = [camera for camera in rig.cameras if camera not in miked and camera.channels]
-        self.mics = [mic for mic in [*rig.mics, *own] if self._is_live(mic)]
+        self.mics = [mic for mic in [*rig.mics, *own] if mic not in rig.recorders and self._is_live(mic)]
         self.shown_by = [[mic] if mic in own else mic.cameras for mic in self.mics]
-        self._mixed = [rig.master] if rig.master and self._is_live(rig.master) else []
-        self._mixed += [mic for mic in self.mics if mic not in self._mixed]
+        # A mix hears everyone, so it cannot say who is speaking.
+        self.mixes = [mic for mic in ([rig.master] if rig.master else rig.recorders) if self._is_live(mic)]
+        self._mixed = self.mixes + [mic for mic in self.mics if mic not in self.mixes]
 
     @cached_property
     def level_db(self) -> NDArray[np.float32]:
@@ -65,7 +66,7 @@ class Soundscape:
             np.concatenate([self._event.clocks[c[0]].event_s(self._heard[c].beats_s) for c in mic.channels])
             for mic in self._mixed
         ]
-        has_master = self._mixed[:1] == [self._event.rig.master]
+        has_master = bool(self.mixes)
         beats_s = np.zeros(0)
         for own_s in sources[:has_master] + sorted(sources[has_master:], key=len, reverse=True):
             beats_s = np.union1d(beats_s, own_s[distance(own_s, beats_s) > _LONGEST_BEAT_S])

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from otio_filmgpt.analysis.speech.voice import TICK_HZ
 from otio_filmgpt.core.edit import Clip, Track, Why
 from otio_filmgpt.core.recording import MediaInfo, Recording
-from otio_filmgpt.core.time import Range
+from otio_filmgpt.core.time import Range, merged, within, without
 from otio_filmgpt.jobs.multicam.event import Coverage, Event
 from otio_filmgpt.jobs.multicam.rig import Device
-from otio_filmgpt.jobs.multicam.soundscape import smoothed
+from otio_filmgpt.jobs.multicam.soundscape import Soundscape, smoothed
 from otio_filmgpt.jobs.multicam.switching import Switch
 from otio_filmgpt.media.sound import channel_places
 from otio_filmgpt.search.shot import Shot
@@ -45,7 +45,18 @@ def angle_clips(event: Event, switches: Sequence[Switch]) -> Iterator[Clip]:
             yield replace(shot.clip(event.rig.collection), track=track, enabled=bool(shot.why.used))
 
 
-def sound_clips(event: Event, mics: Sequence[Device], loudness_db: NDArray[np.float32]) -> Iterator[Clip]:
+def sound_clips(event: Event, mics: Sequence[Device], sound: Soundscape) -> Iterator[Clip]:
+    """While a recorder runs, the cameras' own sound is there but disabled."""
+    spans = (span for mic in event.rig.recorders if mic in sound.mixes for span in event.spans(mic))
+    covered = merged(Range.of(span.first, span.end, event.rate) for span in spans)
+    for clip in _tracks(event, mics, sound.loudness_db):
+        whole = [(clip.at_s, clip.end_s)]
+        replaced = within(covered, whole) if clip.recording.picture else []
+        yield from (clip.during(*span) for span in without(whole, replaced))
+        yield from (replace(clip.during(*span), enabled=False) for span in replaced)
+
+
+def _tracks(event: Event, mics: Sequence[Device], loudness_db: NDArray[np.float32]) -> Iterator[Clip]:
     """A track for each stream of each microphone. Drift is corrected where `loudness_db` [ticks] is low."""
     ticks = (np.arange(event.frames) / float(event.rate) * TICK_HZ).astype(int)
     quiet, numbers = -smoothed(loudness_db, 10)[ticks], itertools.count()
