@@ -115,7 +115,8 @@ class Chapters:
         if not self.song or self.chapters[number].moment or self.chapters[number].establishes:
             return share, False
         low = max(share / 2, self.planner.least, spare - self._later_most(number) / 1.3)
-        high = min(1.6 * share, most[0] / 1.15, spare - self._promised(number) - self.planner.least)
+        growth = 1.6 if may_grow[0] else 1.1  # the largest scene must not take over to reach a chorus
+        high = min(growth * share, most[0] / 1.15, spare - self._promised(number) - self.planner.least)
         near = [frame - at_frame for frame in self.song.changes if low <= frame - at_frame <= high]
         return min(near, key=lambda frames: abs(frames - share), default=share), bool(near)
 
