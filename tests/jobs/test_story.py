@@ -122,6 +122,17 @@ def test_a_shot_avoids_a_moment_of_blur_that_is_too_mild_to_be_junk(shared_data)
         assert all(span_s(clip)[0] >= 2.2 for clip in picture_clips(timeline))
 
 
+def test_a_brisk_speaker_is_heard_in_whole_sentences(shared_data):
+    """After its fifth second the talk has no pause of a quarter of a second."""
+    breaths_s = np.array([0.25, 5.3, 9.5, 14.9, 23.3, 26.9, 29.5, 30.8, 38.1, 42.4, 48.3])
+    takes = [shared_data / f"rushes/{name}.mp4" for name in ("talk_book_intro", "handheld_drone_takeoff")]
+    for seed in range(3):
+        result = Assemble(sources=takes, shots=2, seed=seed).run()
+        (talk,) = (clip for clip in picture_clips(result.timeline) if clip.name == takes[0].name)
+        assert all(np.abs(breaths_s - edge_s).min() < 0.3 for edge_s in span_s(talk))
+        assert not [warning for warning in result.warnings if "disabled" in warning]
+
+
 def test_the_scene_changes_where_the_song_does(tmp_path):
     song = (made := arrange("rock", 5, sections=3)).write(tmp_path / "song.wav")
     for number in range(12):
