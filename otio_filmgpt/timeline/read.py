@@ -60,6 +60,8 @@ def read_timelines(
         for timeline in timelines:
             timeline.name = timeline.name or path.stem
             anchor_urls(timeline, path.absolute().parent)
+            if hasattr(ours := timeline.metadata.get("filmgpt"), "keys") and "summary" in ours:
+                del ours["summary"]  # it tells of the job that made the file, and the next would print it
         return timelines
     except OSError as error:
         raise FilmGPTError(f"cannot read {path}: {error.strerror or error}") from error

@@ -263,7 +263,7 @@ def test_offline_clips_keep_their_source_times(tmp_path, suffix):
 @pytest.mark.parametrize(
     ("suffix", "losses"),
     [
-        (".edl", ["disabled clips", "sound that is not cut with", "effects", "generators"]),
+        (".edl", ["disabled clips", "that other sound is using", "effects", "generators"]),
         (".xml", ["effects", "generators"]),
         (".aaf", ["disabled clips", "markers", "speed changes", "effects", "generators", "channels"]),
     ],
@@ -276,12 +276,13 @@ def test_what_a_format_cannot_carry_is_said(media, tmp_path, suffix, losses):
     made = timeline(
         track(graded, clip("off", 30, 10, media / PAL, enabled=False), title),
         track(clip("music", 0, 25, media / FIFTY), kind="Audio"),
+        track(clip("voice", 5, 10, media / FIFTY), kind="Audio"),
     )
     said = written(made, path := tmp_path / f"cut{suffix}")
     assert [loss for loss in losses if loss not in said] == []
     if suffix == ".xml":
         back = read_timeline(path, None).find_clips()
-        assert [each.enabled for each in back] == [True, False, True]
+        assert [each.enabled for each in back] == [True, False, True, True]
         assert back[0].markers[0].name == "look"
 
 

@@ -185,3 +185,22 @@ def test_only_xml_for_premiere_scales_and_turns_takes(tmp_path):
         for each in ElementTree.parse(path).iter("samplecharacteristics")
     ]
     assert (sizes, motions(path)) == ([("72", "128"), ("128", "72")], [{"scale": 100, "rotation": 90}])
+
+
+def test_sound_events_of_an_edl_are_written_back_on_their_channels(tmp_path):
+    events = [("PIC", "V", 1), ("BOOM", "A", 5), ("LAV", "A2", 7)]
+    lines = (
+        f"00{n} {reel} {code} C 0{hour}:00:00:00 0{hour}:00:02:00 01:00:00:00 01:00:02:00\n"
+        for n, (reel, code, hour) in enumerate(events, 1)
+    )
+    made, _ = read(tmp_path, "".join(lines))
+    said = written(made, path := tmp_path / "again.edl")
+    assert "sound" not in said
+    found = [line.split() for line in path.read_text().splitlines() if line[:1].isdigit()]
+    assert [(reel, code, int(start[:2])) for _, reel, code, _, start, *_ in found] == events
+
+
+def test_a_job_does_not_repeat_what_the_last_one_said_of_the_timeline(rushes, tmp_path, filmgpt):
+    first = tmp_path / "a.otio"
+    assert "left out" in filmgpt("trim", rushes / "take_0.mp4", "-o", first).stdout
+    assert "left out" not in filmgpt("suggest", first, rushes, "--count", 1, "-o", tmp_path / "b.otio").stdout

@@ -74,25 +74,32 @@ def draft(timeline: otio.schema.Timeline, reporter: Reporter, for_premiere: bool
 def _with_sound(flat: FlatTimeline, pictures: list[FlatClip]) -> tuple[list[FlatClip], list[FlatClip]]:
     """An event carries the first four channels of sound that is cut with its picture.
 
-    The linked sound of a J- or L-cut, or from a recorder, is returned apart, to be events of its own.
+    Other sound is returned apart, to be events of its own wherever its channels are free. Linked sound, such
+    as a J-cut's or a recorder's, has the first claim.
     """
     heard: dict[tuple[object, ...], set[int]] = {picture.playback: set() for picture in pictures}
     links, split = {each.link[-1] for each in pictures if each.link}, dict[tuple[object, ...], FlatClip]()
     sounds = [event for lane in flat.of_kind(AUDIO) for event in lane.events]
-    busy = [sound for sound in sounds if sound.playback in heard]
+    sounds.sort(key=lambda each: (each.playback not in heard, not (each.link and each.link[-1] in links)))
+    own, busy = set(heard), defaultdict[int, list[FlatClip]](list)
     for sound in sounds:
-        is_linked = sound.link and sound.link[-1] in links
-        if sound.playback not in heard and is_linked and min(sound.channels, default=5) <= 4:
-            others = (each for each in busy if each.playback != sound.playback)
-            if not any(each.record < sound.end and sound.record < each.end for each in others):
-                split[sound.playback], heard[sound.playback] = sound, set()
-                busy.append(sound)
-        flat.lose("sound that is not cut with its own picture", [sound.playback not in heard])
-        flat.lose("sound channels after the fourth", (channel > 4 for channel in sound.channels))
-        heard.get(sound.playback, set()).update(sound.channels)
+        channels = [channel for channel in sound.channels if channel <= 4]
+        flat.lose("sound channels after the fourth", [len(channels) < len(sound.channels)])
+        if sound.playback not in own:
+            others = (each for channel in channels for each in busy[channel])
+            if any(
+                o.record < sound.end and sound.record < o.end and o.playback != sound.playback for o in others
+            ):
+                flat.lose("sound on a channel that other sound is using")
+                continue
+            if channels:
+                split.setdefault(sound.playback, sound)
+        heard.setdefault(sound.playback, set()).update(channels)
+        for channel in channels:
+            busy[channel].append(sound)
 
     def carrying(events: Iterable[FlatClip]) -> list[FlatClip]:
-        return [replace(each, channels=tuple(sorted(heard[each.playback] & {1, 2, 3, 4}))) for each in events]
+        return [replace(each, channels=tuple(sorted(heard[each.playback]))) for each in events]
 
     return carrying(pictures), carrying(sorted(split.values(), key=lambda sound: sound.record))
 
