@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from difflib import SequenceMatcher
+from functools import partial
+from itertools import product
 from pathlib import Path
 
 import click
@@ -11,8 +13,19 @@ import numpy as np
 import opentimelineio as otio
 import yaml
 
-from benchmarks.quality.roughcut_material import GOOD, PARTS, Part, made_talk, samples_of, spliced
+from benchmarks.quality.roughcut_material import (
+    GOOD,
+    PARTS,
+    Part,
+    good_parts,
+    made_talk,
+    prompts,
+    samples_of,
+    spliced,
+)
+from benchmarks.quality.voices import errors, plain
 from otio_filmgpt import Roughcut
+from otio_filmgpt.analysis.speech.transcript import Transcript, joined
 from otio_filmgpt.analysis.text.spelling import spelled
 from otio_filmgpt.core.arrays import runs
 from otio_filmgpt.core.errors import FilmGPTError
@@ -24,12 +37,19 @@ from tests.support.voices import Talk
 
 Spans = list[tuple[float, float]]
 TEXTS = yaml.safe_load(Path(__file__).with_name("roughcut_texts.yaml").read_bytes())
+_MEETING = "speech/meetings/{}.opus".format
 REAL = {
-    "tuning": ["speech/pauses.mp4", "speech/meetings/dev00.opus", "speech/meetings/dev01.opus"],
-    "test": [
-        *("speech/radio_interview.mp3", "rushes/talk_book_intro.mp4"),
-        *(f"speech/meetings/{name}.opus" for name in ("trn03", "trn05", "trn06", "tst00")),
-    ],
+    "tuning": {
+        "talks": ["speech/radio_interview.mp3", "rushes/talk_book_intro.mp4", "speech/pauses.mp4"],
+        "meetings": [*map(_MEETING, ("trn03", "trn05", "trn06", "tst00", "dev00", "dev01"))],
+    },
+    "test": {
+        "talks and films": [
+            *("rushes/talk_webcam_plaid.mp4", "films/tears-of-steel-bridge-dialogue.mp4"),
+            *("films/elephants-dream-opening.mp4", "films/sintel-trailer.mp4"),
+        ],
+        "meetings": [*map(_MEETING, ("trn01", "trn02", "trn04", "trn07", "trn08", "trn09", "tst01"))],
+    },
 }
 _SLACK_S = 0.03  # a made phrase's ends are this uncertain
 _NEVER_SAID = "The committee will meet again after the holidays."
@@ -61,6 +81,8 @@ def scored(parts: list[Part], spans: Spans, sound: np.ndarray, show: bool) -> Co
     for part in parts:
         own = slice(round((part.start_s + _SLACK_S) * 100), round((part.end_s - _SLACK_S) * 100))
         voiced[own] = hundredths[own] > max(0.1 * hundredths[own].max(), 2 * np.percentile(hundredths, 5))
+        for start_s, end_s in part.spare_s:
+            voiced[round((part.start_s + start_s) * 100) : round((part.start_s + end_s) * 100) + 1] = False
         is_right = kept[own][voiced[own]].all() if part.kind == GOOD else share_kept(part, spans) < 0.1
         counts.update({part.kind: 1, f"{part.kind} right": int(is_right)})
         if show and not is_right:
@@ -95,42 +117,45 @@ def made_talks(folder: Path, split: str) -> Iterator[tuple[Path, list[Part]]]:
     voices = TEXTS[split]["voices"]
     for number, text in enumerate(TEXTS[split]["talks"]):
         what = re.split(r"(?<=[.?]) ", text), voices[number % len(voices)], number + 100 * (split == "test")
-        yield stored(folder / f"{split}_{number}.wav", lambda what=what: made_talk(*what))  # type: ignore[misc]
+        yield stored(folder / f"{split}_{number}.wav", partial(made_talk, *what))
 
 
-def real_talks(folder: Path, data: Path, split: str, model: str) -> Iterator[tuple[Path, list[Part]]]:
+def transcript_of(path: Path, model: str) -> Transcript:
+    return transcripts([probe_sound(path)], SpeechOptions(speech_model=model), Quiet())[path]
+
+
+def real_talks(folder: Path, paths: list[Path], model: str) -> Iterator[tuple[Path, list[Part]]]:
     """The sentences are model-labelled: they are those of the transcript before anything was spliced in."""
-    for number, name in enumerate(REAL[split]):
-
-        def make(path: Path = data / name, seed: int = number) -> tuple[Talk, list[Part]]:
-            heard = transcripts([probe_sound(path)], SpeechOptions(speech_model=model), Quiet())[path]
-            return spliced(samples_of(path), heard.sentences(), seed)
-
-        yield stored(folder / f"{Path(name).stem}.wav", make)
+    for seed, path in enumerate(paths):
+        if parts := good_parts(transcript_of(path, model)):
+            yield stored(folder / f"{path.stem}.wav", partial(spliced, samples_of(path), parts, seed))
 
 
-def script_for(parts: list[Part], seed: int) -> list[tuple[Part, str]]:
-    """Four sentences in five, moved in pairs. Numbers are in words, and a third of lines are changed."""
+def script_for(parts: list[Part], seed: int, changed: bool) -> list[tuple[Part, str]]:
+    """Four sentences in five, moved in pairs. If `changed`, numbers are in words and some lines differ."""
     rng = np.random.default_rng(seed)
     good = [part for part in parts if part.kind == GOOD and rng.random() < 0.8]
     blocks = [good[at : at + 2] for at in range(0, len(good), 2)]
     lines = []
     for part in (part for at in rng.permutation(len(blocks)) for part in blocks[at]):
-        words = [spelled(word, "en") if word[0].isdigit() else word for word in part.text.split()]
-        if len(words) > 5 and rng.random() < 1 / 3:
+        words = [spelled(word, "en") if changed and word[0].isdigit() else word for word in part.text.split()]
+        if changed and len(words) > 5 and rng.random() < 1 / 3:
             at = int(rng.integers(1, len(words) - 1))
             words[at : at + 1] = [[], ["that"], ["really", words[at]]][rng.integers(3)]
         lines.append((part, " ".join(words)))
     return lines
 
 
-def found_lines(path: Path, parts: list[Part], seed: int, model: str, show: bool) -> Counter[str]:
-    lines, script = script_for(parts, seed), path.with_suffix(".txt")
-    texts = [text for _, text in lines]
+def found_lines(
+    path: Path, parts: list[Part], lines: list[tuple[Part, str]], script: Path, model: str, show: bool
+) -> Counter[str]:
+    if not (texts := [text for _, text in lines]):
+        return Counter()
     script.write_text("\n".join([*texts[:3], _NEVER_SAID, *texts[3:]]), "utf-8")
     try:
         result = Roughcut(sources=[path], script=script, speech_model=model).run(Quiet())
     except FilmGPTError:  # it found none
+        click.echo(f"  refused: {texts}\n" * show, nl=False)
         return Counter(lines=len(lines), scripts=1)
     spans, sound = kept_spans(result.timeline), samples_of(path)
     played = list(dict.fromkeys(part for span in spans for part in parts if share_kept(part, [span]) > 0.1))
@@ -154,33 +179,71 @@ def found_lines(path: Path, parts: list[Part], seed: int, model: str, show: bool
     )
 
 
+def script_summary(counts: Counter[str]) -> str:
+    return (
+        f"lines from the right place {counts['found']}/{counts['lines']}; other phrases let in "
+        f"{counts['strays']}; unsaid lines named {counts['named']}/{counts['scripts']}; "
+        f"cuts in words {counts['clipped']}/{counts['cuts']}"
+    )
+
+
+def misheard(path: Path, parts: list[Part], model: str) -> Counter[str]:
+    """The words of the good sentences, and the fewest changes that would mend what was heard in them."""
+    counts, words = Counter[str](), transcript_of(path, model).words
+    for part in (part for part in parts if part.kind == GOOD):
+        heard = joined(word for word in words if word.end_s > part.start_s and word.start_s < part.end_s)
+        true, found = (plain(spelled(text, "en")) for text in (part.text, heard))
+        counts.update(words=len(true), misheard=errors(true, found))
+    return counts
+
+
+def measure(talks: Iterator[tuple[Path, list[Part]]], model: str, show: bool) -> None:
+    ours, baseline, script = Counter[str](), Counter[str](), Counter[str]()
+    for seed, (path, parts) in enumerate(talks):
+        click.echo(f"{path.name}: {parts[-1].end_s:.0f} s\n" * show, nl=False)
+        timeline, sound = Roughcut(sources=[path], speech_model=model).run(Quiet()).timeline, samples_of(path)
+        ours += scored(parts, kept_spans(timeline), sound, show) + misheard(path, parts, model)
+        baseline += scored(parts, by_level(sound), sound, False)
+        script += found_lines(
+            path, parts, script_for(parts, seed, True), path.with_suffix(".txt"), model, show
+        )
+    click.echo(f"roughcut: {summary(ours)}\nby level: {summary(baseline)}\nscript: {script_summary(script)}")
+    click.echo(f"words that differ from the sentences' text: {ours['misheard']}/{ours['words']}")
+
+
+def paper_edits(paths: list[Path], script: Path, model: str, show: bool) -> None:
+    """Three for each untouched recording, of its own transcript."""
+    counts = Counter[str]()
+    for path, seed in product(paths, range(3)):
+        parts = good_parts(transcript_of(path, model))
+        counts += found_lines(path, parts, script_for(parts, seed, False), script, model, show)
+    click.echo(f"paper edits: {script_summary(counts)}")
+
+
 @click.command()
 @click.argument("folder", type=click.Path(path_type=Path))
 @click.option(
     "--data", type=click.Path(exists=True, path_type=Path), help="Use its real speech, not made voices."
 )
+@click.option("--prompts", "packages", type=click.Path(exists=True, path_type=Path), help="Use read speech.")
 @click.option("--split", type=click.Choice(list(TEXTS)), default="test")
 @click.option("--speech-model", default=DEFAULT_SPEECH_MODEL)
 @click.option("--show", is_flag=True, help="Print each mistake.")
-def main(folder: Path, data: Path | None, split: str, speech_model: str, show: bool) -> None:
+def main(
+    folder: Path, data: Path | None, packages: Path | None, split: str, speech_model: str, show: bool
+) -> None:
     folder = folder.absolute()
-    ours, baseline, script = Counter[str](), Counter[str](), Counter[str]()
-    talks = real_talks(folder, data.absolute(), split, speech_model) if data else made_talks(folder, split)
-    for seed, (path, parts) in enumerate(talks):
-        click.echo(f"{path.name}: {parts[-1].end_s:.0f} s\n" * show, nl=False)
-        timeline, sound = (
-            Roughcut(sources=[path], speech_model=speech_model).run(Quiet()).timeline,
-            samples_of(path),
+    if not data:
+        read = (
+            stored(folder / f"prompts_{n}.wav", partial(prompts, packages, n)) for n in range(3) if packages
         )
-        ours += scored(parts, kept_spans(timeline), sound, show)
-        baseline += scored(parts, by_level(sound), sound, False)
-        script += found_lines(path, parts, seed, speech_model, show)
-    click.echo(f"roughcut: {summary(ours)}\nby level: {summary(baseline)}")
-    click.echo(
-        f"script: lines from the right place {script['found']}/{script['lines']}; other phrases let in "
-        f"{script['strays']}; unsaid lines named {script['named']}/{script['scripts']}; "
-        f"cuts in words {script['clipped']}/{script['cuts']}"
-    )
+        measure(read if packages else made_talks(folder, split), speech_model, show)
+        return
+    for kind, names in REAL[split].items():
+        click.echo(kind.capitalize())
+        paths = [data.absolute() / name for name in names]
+        measure(real_talks(folder, paths, speech_model), speech_model, show)
+        paper_edits(paths, folder / "paper_edit.txt", speech_model, show)
 
 
 if __name__ == "__main__":

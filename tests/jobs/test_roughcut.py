@@ -9,8 +9,10 @@ import pytest
 
 from otio_filmgpt import FilmGPTError, Roughcut
 from otio_filmgpt.analysis.speech.subtitles import read_cues
+from otio_filmgpt.analysis.speech.transcript import Transcript
 from otio_filmgpt.analysis.speech.writers import write_sentences
 from otio_filmgpt.analysis.text import meaning
+from otio_filmgpt.footage import transcripts
 from tests.support import fake_resolve_desk
 from tests.support.edits import assert_sound_edit, picture_clips, span_s
 from tests.support.footage import make_take
@@ -99,10 +101,30 @@ def test_what_it_drops_can_stay_in_place_as_disabled_clips(interview):
             [3, 4, 5],
         ),
         ([OVEN, HEAT, OVEN, HEAT, FLOUR], [2, 3, 4]),
+        ([OVEN, "Thanks.", OVEN, "Thanks."], [2, 3]),
+        (["Okay.", "The oven came from", OVEN], [0, 2]),
+        (["Then", "the oven went cold."], [0, 1]),
+        (["It came from a ship, yes. That is it.", "It came from a ship, yes. Yes, that is it."], [1]),
+        (
+            ["because of", "of the", "floods that ruined the ceilings.", "Floods that ruined the ceilings."],
+            [0, 3],
+        ),
     ],
 )
 def test_it_tells_a_retake_from_what_was_meant(phrases, kept, tmp_path):
     assert cut_of(phrases, tmp_path) == kept
+
+
+def test_a_word_that_whisper_missed_stays_though_one_that_subtitles_leave_out_is_a_filler(
+    tmp_path, monkeypatch
+):
+    spoken = talk([OVEN, "Yes.", FLOUR], pause_s=0.5)
+    path, (first, missed, last) = spoken.write(tmp_path / "voice.wav"), spoken.utterances
+    found = Transcript((first, replace(missed, words=()), last), "en")
+    monkeypatch.setattr(transcripts, "_from_whisper", lambda files, *_: dict.fromkeys(files, (found, 1.0)))
+    assert heard(Roughcut(sources=[path]).run().timeline, spoken) == [0, 1, 2]
+    write_sentences([first, last], path.with_suffix(".srt"))
+    assert heard(Roughcut(sources=[path]).run().timeline, spoken) == [0, 2]
 
 
 def test_a_pick_up_in_a_later_file_takes_its_place(tmp_path):
@@ -157,6 +179,23 @@ def test_a_script_sets_the_order_and_other_takes_lie_above(interview, tmp_path):
     (other,) = above
     assert not other.enabled and other.range_in_parent().start_time == chosen[2].range_in_parent().start_time
     assert span_s(other)[0] == pytest.approx(interview[1].utterances[4].start_s, abs=0.3)
+
+
+def test_an_edited_transcript_gets_the_very_rows_that_were_left_in_it(tmp_path):
+    rows = [
+        "we had the oven from a ship",
+        "um, yes",
+        "It was, it was very cheap.",
+        "we had the ovens from a ship",
+    ]
+    phrases = [rows[0], 2, rows[1], 2, "It was,", "it was very cheap.", 2, rows[3]]
+    (script := tmp_path / "script.txt").write_text("\n".join([rows[1], rows[0], rows[2]]))
+    assert cut_of(phrases, tmp_path, script=script) == [1, 0, 2, 3]
+
+
+def test_a_short_line_is_not_taken_from_its_false_start(tmp_path):
+    (script := tmp_path / "script.txt").write_text(f"{OVEN}\nYes, go for it mate!")
+    assert cut_of([OVEN, "Yes, go for it", "Yes, go for it mate."], tmp_path, script=script) == [0, 2]
 
 
 def test_a_clause_can_be_deleted_from_a_line(tmp_path):

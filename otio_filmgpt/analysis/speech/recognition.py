@@ -13,6 +13,7 @@ import numpy as np
 from otio_filmgpt.analysis.speech.passages import Passage, Window, shared_out
 from otio_filmgpt.analysis.speech.transcript import Word, joined
 from otio_filmgpt.analysis.speech.whisper import Whisper
+from otio_filmgpt.analysis.text.asides import may_be_filler
 from otio_filmgpt.core.reporter import Advance
 
 _APART = 3  # passages that are heard again together are at least this far apart
@@ -48,7 +49,9 @@ class Listener:
 
         def hear_again(window: Sequence[Passage], untidy: bool = False) -> None:
             for passage, words in zip(window, self._heard(window, untidy), strict=True):
-                words = _credible(passage, words, 0.4 if untidy else 0.25)
+                # A guess at a filler will do, since its spelling is all that is in doubt.
+                is_hum = len(words) == 1 and may_be_filler(words[0].text, self.language)
+                words = _credible(passage, words, 0.25 if not untidy else 0.2 if is_hum else 0.4)
                 if _letters(words) > 1.15 * _letters(found[passage.number]):
                     found[passage.number] = words
                 if len(window) > 1 and not untidy and _is_too_little(passage, found[passage.number]):

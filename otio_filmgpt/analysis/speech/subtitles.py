@@ -74,7 +74,7 @@ def from_cues(cues: Sequence[Cue], voiced_s: Sequence[Span], language: str | Non
             spans_s += (near := [(start_s, end_s)])
         held = [(a, b) for a, b in near if min(b, end_s) - max(a, start_s) > min(_GRAZE_S, (b - a) / 2)]
         words += _spread(texts, [(max(a, start_s), min(b, end_s)) for a, b in held or near])
-    return Transcript(in_utterances(words, sorted(spans_s)), language)
+    return Transcript(in_utterances(words, sorted(spans_s)), language, is_written=True)
 
 
 def _spread(texts: Sequence[str], parts_s: Sequence[Span]) -> Iterator[Word]:

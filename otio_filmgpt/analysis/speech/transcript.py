@@ -54,6 +54,7 @@ class Sentence(Spoken):
 class Transcript:
     utterances: tuple[Utterance, ...]  # in order, and apart
     language: str | None = None  # a code such as "en", where it is known
+    is_written: bool = False  # as subtitles are, which hold every word and no filler
 
     @property
     def words(self) -> tuple[Word, ...]:

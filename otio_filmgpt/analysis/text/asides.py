@@ -4,8 +4,8 @@ but the fillers.
 
 import re
 
-from otio_filmgpt.analysis.text.speech import Speech
-from otio_filmgpt.analysis.text.spelling import NUMBER_WORDS
+from otio_filmgpt.analysis.text.speech import Speech, is_filler
+from otio_filmgpt.analysis.text.spelling import NUMBER_WORDS, spelled
 
 FILLER, SLATE, ASIDE = "filler", "slate", "aside"
 
@@ -25,8 +25,9 @@ _HUM = re.compile(
     "oh|ooh|huh|how|ha|hum|am|arm|are|or|her|him|home|earn|urn|a|i|i am"
 )  # as a filler is misheard
 _HUM_PROBABILITY = 0.6
-_LONGEST_FILLER_S = 1.0  # a longer voice with no words may be speech that was missed
+LONGEST_FILLER_S = 1.0  # a longer voice with no words may be speech that was missed
 _LEAST_APART_S = 0.2  # a sound that is nearer to a word may be a part of it
+_SHORTEST_WORD_S, _ALONE_S = 0.15, 1.0
 _MOST_PHRASES = 4
 
 
@@ -42,7 +43,7 @@ def unmeant(speech: Speech) -> dict[int, str]:
     """The reason for each word that goes. Only whole phrases do, so every cut falls in a pause."""
     reasons: dict[int, str] = {}
     for number, phrase in enumerate(speech.phrases):
-        if _is_filler(speech, phrase):
+        if _is_hesitation(speech, phrase):
             reasons |= dict.fromkeys(phrase, FILLER)
         for last in speech.phrases[number : number + _MOST_PHRASES]:
             stretch = range(phrase.start, last.stop)
@@ -57,10 +58,17 @@ def is_regret(speech: Speech, phrase: range) -> bool:
     return bool(_REGRETS.fullmatch(_words(speech, phrase)))
 
 
-def _is_filler(speech: Speech, phrase: range) -> bool:
-    first, is_brief = speech.words[phrase.start], speech.seconds(phrase) < _LONGEST_FILLER_S
+def may_be_filler(word: str, language: str | None) -> bool:
+    return is_filler(word, language) or bool(_HUM.fullmatch(spelled(word, language)))
+
+
+def _is_hesitation(speech: Speech, phrase: range) -> bool:
+    first, is_brief = speech.words[phrase.start], speech.seconds(phrase) < LONGEST_FILLER_S
     if not speech.text(phrase):
-        return is_brief and min(first.pause_s, speech.pause_before(phrase.stop)) >= _LEAST_APART_S
+        # Whisper is asked for fillers, so what it leaves unwritten near other words is more often a word.
+        is_missed = first.probability < 1 and speech.seconds(phrase) >= _SHORTEST_WORD_S
+        apart_s = min(first.pause_s, speech.pause_before(phrase.stop))
+        return is_brief and apart_s >= (_ALONE_S if is_missed else _LEAST_APART_S)
     is_alone = is_brief and len(phrase) == 1 and first.opens_sentence and not first.text[-1].isalnum()
     is_hum = is_alone and first.probability < _HUM_PROBABILITY and bool(_HUM.fullmatch(first.spelled))
     return is_hum or not speech.letters(phrase)

@@ -3,9 +3,10 @@
 import math
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import accumulate, pairwise
 
 import numpy as np
 from rapidfuzz import fuzz, process
@@ -14,7 +15,6 @@ from rapidfuzz.distance import Indel
 from otio_filmgpt.analysis.text.retakes import stumbles
 from otio_filmgpt.analysis.text.script import Line
 from otio_filmgpt.analysis.text.speech import Speech, overlap
-from otio_filmgpt.analysis.text.spelling import letters
 
 CLOSE = 0.85  # a reading that shares fewer of its letters with the line may be another sentence
 _EXACT, _END_LETTERS = 0.93, 10
@@ -37,12 +37,12 @@ def in_said_parts(lines: Sequence[Line], speech: Speech) -> Iterator[Line]:
     everything = speech.letters(range(len(speech)))
 
     def match(words: Sequence[str]) -> float:
-        said = letters(" ".join(words), speech.language)
+        said = speech.letters_of(" ".join(words))
         readings = _anywhere(said, speech) if len(said) >= _SHORT_LETTERS else []
         return max((each.match for each in readings), default=0)
 
-    for line in lines:
-        words, said = line.text.split(), letters(line.text, speech.language)
+    for line in (part for whole in lines for part in _unwrapped(whole, speech, everything)):
+        words, said = line.text.split(), speech.letters_of(line.text)
         has_both_ends = said[:_END_LETTERS] in everything and said[-_END_LETTERS:] in everything
         if has_both_ends and said not in everything and len(words) > 1 and match(words) < CLOSE:
             worst, at = max((min(match(words[:at]), match(words[at:])), at) for at in range(1, len(words)))
@@ -52,19 +52,43 @@ def in_said_parts(lines: Sequence[Line], speech: Speech) -> Iterator[Line]:
         yield line
 
 
-def find_readings(lines: Sequence[Line], speech: Speech) -> list[list[Reading]]:
-    """Every reading of each line, in the order that they were said."""
-    wanted = [letters(line.text, speech.language) for line in lines]
+def _unwrapped(line: Line, speech: Speech, everything: str) -> list[Line]:
+    """A transcript's row may have no full stop, and was then taken to run on into the row below it."""
+    if line.speaker or len(line.rows) < 2 or speech.letters_of(line.text) in everything:
+        return [line]
+    found = [_anywhere(speech.letters_of(row), speech) for row in line.rows]
+    texts = [line.rows[0]]
+    for (above, ends), (row, starts) in pairwise(zip(line.rows, found, strict=True)):
+        edges = [each.stretch.stop for each in ends if row[0].isupper() or is_copied(above, each, speech)]
+        edges += [each.stretch.start for each in starts if row[0].isupper() or is_copied(row, each, speech)]
+        texts[-1:] = [texts[-1], row] if any(map(speech.pauses_at, edges)) else [f"{texts[-1]} {row}"]
+    return [replace(line, text=text) for text in texts]
+
+
+def is_copied(text: str, reading: Reading, speech: Speech) -> bool:
+    """Whether the text is the transcript's, down to its capitals and stops. It may have more fillers."""
+    return reading.match == 1 and speech.text(reading.stretch).replace(" ", "") in text.replace(" ", "")
+
+
+def find_readings(lines: Sequence[Line], speech: Speech, spare: Container[int]) -> list[list[Reading]]:
+    """Every reading of each line, in the order that they were said. `spare` words were not meant to stay."""
+    wanted = [speech.letters_of(line.text) for line in lines]
     search = cache(lambda line: _anywhere(line, speech))
     found = _settled([search(line) for line in wanted])
     counts = Counter(wanted)
+    meant = [0, *accumulate(at not in spare for at in range(len(speech)))]  # how many come before each word
     for number, line in enumerate(wanted):
         before, after = found[number - 1] if number else [], found[number + 1] if found[number + 1 :] else []
-        placed = _beside(line, speech, before, after, found)
+        placed = [
+            each
+            for each in _beside(line, speech, before, after, found)
+            # What lies between two lines is often a false start of the second.
+            if each.match >= _BETWEEN or not all(at in spare for at in each.stretch)
+        ]
         found[number] = sorted([*found[number], *placed], key=lambda reading: reading.stretch.start)
     for number, line in enumerate(wanted):
         if len(wanted) > 1 and (len(line) < _SHORT_LETTERS or counts[line] > 1):
-            found[number] = _in_context(number, found)
+            found[number] = _in_context(number, found, meant)
     return found
 
 
@@ -113,9 +137,12 @@ def _anywhere(line: str, speech: Speech) -> list[Reading]:
                 readings.append(_reading(line, speech, _fitted(line, speech, firsts[at])))
                 # A few words from the middle of another sentence are a likelier chance still.
                 readings = _apart(
-                    each
-                    for each in readings
-                    if each.match >= max(least, CLOSE * (_tight_ends(speech, each.stretch) > 2))
+                    speech,
+                    (
+                        each
+                        for each in readings
+                        if each.match >= max(least, CLOSE * (_tight_ends(speech, each.stretch) > 2))
+                    ),
                 )
         if any(reading.match >= CLOSE for reading in readings):
             break
@@ -171,9 +198,10 @@ def _tight_ends(speech: Speech, stretch: range) -> int:
     )
 
 
-def _apart(readings: Iterable[Reading]) -> list[Reading]:
+def _apart(speech: Speech, readings: Iterable[Reading]) -> list[Reading]:
+    """Of two that overlap and match about as well, the one that ends in pauses."""
     kept: list[Reading] = []
-    for reading in sorted(readings, key=lambda reading: -reading.match):
+    for reading in sorted(readings, key=lambda each: _tight_ends(speech, each.stretch) / 100 - each.match):
         if not any(overlap(reading.stretch, other.stretch) for other in kept):
             kept.append(reading)
     return kept
@@ -216,17 +244,19 @@ def _beside(
         least = _BESIDE if not is_between else _BETWEEN / 2 if is_garbled else _BETWEEN
         if reading.match >= least and claimed.isdisjoint(stretch):
             placed.append(reading)
-    return _apart(placed)
+    return _apart(speech, placed)
 
 
-def _in_context(number: int, found: Sequence[Sequence[Reading]]) -> list[Reading]:
+def _in_context(number: int, found: Sequence[Sequence[Reading]], meant: Sequence[int]) -> list[Reading]:
     """A short line's readings beside its neighbours'. If it was moved, there are none, and all stay."""
     before, after = found[number - 1] if number else [], found[number + 1] if found[number + 1 :] else []
 
-    def neighbours(reading: Reading) -> int:
-        follows = any(0 <= reading.stretch.start - other.stretch.stop <= 2 for other in before)
-        return follows + any(0 <= other.stretch.start - reading.stretch.stop <= 2 for other in after)
+    def meet(first: Reading, second: Reading) -> bool:
+        stop, start = first.stretch.stop, second.stretch.start
+        return stop <= start and meant[start] - meant[stop] <= 2
 
-    return [each for each in found[number] if neighbours(each)] or list(
-        found[number] if before or after else []
-    )
+    return [
+        each
+        for each in found[number]
+        if any(meet(one, each) for one in before) or any(meet(each, one) for one in after)
+    ] or list(found[number] if before or after else [])

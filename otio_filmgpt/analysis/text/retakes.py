@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
 
-from otio_filmgpt.analysis.text.asides import ASIDE, SLATE, is_regret, unmeant
+from otio_filmgpt.analysis.text.asides import ASIDE, LONGEST_FILLER_S, SLATE, is_regret, unmeant
 from otio_filmgpt.analysis.text.speech import Speech, overlap
 from otio_filmgpt.analysis.text.spelling import NUMBER_WORDS
 
@@ -24,7 +24,11 @@ _HEAD_LETTERS = 14
 _MOST_TRIED = 12  # later phrases for each phrase
 _NEAR_S = 90.0  # within one take, a sentence that comes again later than this is a recap
 _SAME, _SIMILAR = 75, 62  # the percentage of letters that two attempts share
-_GUESS = 0.45
+_RUN_UP_PHRASES, _RUN_UP_WORDS = 30, 8  # the most of a run-up, and the least that shows one by itself
+_GUESS, _UNSURE = (
+    0.45,
+    0.65,
+)  # the probability of a word that may be any other: in a sentence, and in a run-up
 _SURE = 0.8  # two words that were both heard with this probability are not one word misheard
 
 
@@ -50,12 +54,12 @@ class Verdicts:
 
     def leans_on(self, attempt: range, other: range) -> bool:
         """Whether it went because `other` says the same, or what replaced it did. Both must not go."""
-        if attempt.start not in self.reasons:
-            return False
-        return attempt.start < other.start or any(
-            overlap(better, other) or self.leans_on(better, other)
+        if attempt.start in self.reasons and attempt.start < other.start:
+            return True
+        return any(
+            overlap(better, other) or (attempt.start in worse and self.leans_on(better, other))
             for worse, better in self.replaced.items()
-            if attempt.start in worse
+            if overlap(worse, attempt)
         )
 
 
@@ -78,6 +82,7 @@ def judge(speech: Speech) -> Verdicts:
             verdicts.replaced[worse] = better
         elif repeat.differs and len(worse) > 4 and not kept:
             verdicts.doubts.append(worse)
+    _drop_run_ups(speech, verdicts)
     return verdicts
 
 
@@ -92,13 +97,18 @@ def in_spoken_order(speech: Speech, verdicts: Verdicts) -> list[int]:
 
 
 def stumbles(speech: Speech, stretch: range) -> int:
-    """Fillers between its words, and words that are said twice running."""
-    words, (first, last) = (
-        speech.spelled(stretch),
-        (speech.offsets[at] for at in (stretch.start, stretch.stop)),
-    )
+    """Fillers between its words, and words that are said twice running within a sentence."""
+    first, last = speech.offsets[stretch.start], speech.offsets[stretch.stop]
+    edges = [
+        stretch.start,
+        *(at for at in stretch[1:] if speech.words[at - 1].text.endswith((".", "?", "!"))),
+        stretch.stop,
+    ]
     doubled = [
-        words[at : at + n] == words[at + n : at + 2 * n] for n in (1, 2, 3) for at in range(len(words) - n)
+        words[at : at + n] == words[at + n : at + 2 * n]
+        for words in map(speech.spelled, map(range, edges, edges[1:]))
+        for n in (1, 2, 3)
+        for at in range(len(words) - n)
     ]
     return sum(doubled) + sum(
         speech.words[at].is_filler and first < speech.offsets[at] < last for at in stretch
@@ -125,13 +135,41 @@ def _is_retake(
     if differs or is_answered:  # "You went to Paris?" "You went to Paris."
         return False
     if not words_between:  # "No. No." is meant, and so is "Yes. Yes, I did."
-        return count > 2 or (reason == FALSE_START and (count > 1 or not speech.opens_at(worse.stop)))
+        is_stutter = not speech.opens_at(worse.stop) and speech.letters(better).startswith(
+            speech.letters(worse)
+        )
+        return count > 2 or (reason == FALSE_START and (count > 1 or is_stutter))
     if not all(speech.opens_at(each.start) or each.start - 1 in verdicts.reasons for each in (worse, better)):
         return False
     if speech.take_of[worse.start] != speech.take_of[better.start]:
         return in_passage and count > 1
     is_near = speech.seconds(repeat.between) < _NEAR_S
     return is_near and ((in_passage and count > 2) or (count > 6 and words_between < 30))
+
+
+def _drop_run_ups(speech: Speech, verdicts: Verdicts) -> None:
+    """Where a speaker goes back and says it all again, it all goes, wherever Whisper put the full stops."""
+    firsts = [phrase.start for phrase in speech.phrases if speech.letters(phrase)]
+    heads = [_head(speech, first) for first in firsts]
+    for number, first in enumerate(firsts):
+        take, later = speech.take_of[first], heads[number + 1 : number + _RUN_UP_PHRASES]
+        for _, _, ahead in process.extract(heads[number], later, scorer=fuzz.ratio, score_cutoff=70):
+            run_up = range(first, again := firsts[number + 1 + ahead])
+            reasons = {verdicts.reasons.get(at) for at in run_up}
+            is_sign = reasons & {FALSE_START, RETAKE} or len(speech.spelled(run_up)) >= _RUN_UP_WORDS
+            # An "Okay" before it may be somebody's answer.
+            opens_alike = (
+                first in verdicts.reasons or speech.words[first].spelled == speech.words[again].spelled
+            )
+            is_near = again in take and speech.seconds(run_up) < _NEAR_S
+            if not (is_sign and opens_alike and is_near and None in reasons):
+                continue
+            echo, differs = _echo(speech, run_up, range(again, take.stop), _UNSURE) or (range(0), True)
+            if not differs and not verdicts.leans_on(echo, run_up):
+                for phrase in speech.phrases_in(run_up):  # a long voice with no words may be something else
+                    if speech.text(phrase) or speech.seconds(phrase) < LONGEST_FILLER_S:
+                        verdicts.drop(phrase, FALSE_START if FALSE_START in reasons else RETAKE)
+                verdicts.replaced[run_up] = echo
 
 
 def _regret(speech: Speech, attempt: range, verdicts: Verdicts) -> range:
@@ -208,7 +246,7 @@ def _compared(speech: Speech, first: range, second: range, verdicts: Verdicts) -
     return None
 
 
-def _echo(speech: Speech, attempt: range, other: range) -> tuple[range, bool] | None:
+def _echo(speech: Speech, attempt: range, other: range, guess: float = _GUESS) -> tuple[range, bool] | None:
     """The opening of `other` that says what `attempt` does, and whether a telling word differs."""
     said = speech.letters(attempt)
     stops = range(other.start + 1, min(other.stop, other.start + 2 * len(attempt) + 4) + 1)
@@ -218,10 +256,12 @@ def _echo(speech: Speech, attempt: range, other: range) -> tuple[range, bool] | 
         return None
     stretch = range(other.start, stops[best[2]])
     longer = range(stretch.start, min(stretch.stop + 1, other.stop))  # with a word that was broken off
-    return stretch, best[1] < _SAME or all(_differ(speech, attempt, each) for each in (stretch, longer))
+    return stretch, best[1] < _SAME or all(
+        _differ(speech, attempt, each, guess) for each in (stretch, longer)
+    )
 
 
-def _differ(speech: Speech, attempt: range, other: range) -> bool:
+def _differ(speech: Speech, attempt: range, other: range, guess: float) -> bool:
     """Whether the attempt holds something that the other lacks, and that was not merely misheard."""
     ours, theirs = speech.spelled(attempt), speech.spelled(other)
     our_odds, their_odds = (
@@ -242,7 +282,7 @@ def _differ(speech: Speech, attempt: range, other: range) -> bool:
         is_misheard = fuzz.ratio(was, now) >= (78 if is_sure else 45)
         # A word that was broken off is heard as almost anything, and so is one that Whisper only guessed at.
         stops_short = high == len(ours) and not speech.opens_at(other.stop)
-        is_doubtful = odds < (_SURE if stops_short else _GUESS) and len(lost) <= min(2, len(ours) / 4)
+        is_doubtful = odds < (_SURE if stops_short else guess) and len(lost) <= min(2, len(ours) / 4)
         is_stutter = not gained and set(lost) <= set(theirs)
         if not (is_misheard or is_doubtful or is_stutter or all(map(_SLIGHT.fullmatch, lost))):
             return True

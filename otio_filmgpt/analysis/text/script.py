@@ -44,6 +44,7 @@ class Line:
 
     text: str
     speaker: str | None = None
+    rows: tuple[str, ...] = ()  # as it was typed
 
 
 def read_script(path: Path) -> list[Line]:
@@ -59,7 +60,11 @@ def script_lines(text: str) -> list[Line]:
     rows = [row for row, typed in zip(rows, text.splitlines(), strict=True) if row or not typed.strip()]
     has_scenes = any(map(_SCENE_HEADING.match, rows))
     return [
-        Line(" ".join(sentence.split()), speaker)
+        Line(
+            " ".join(sentence.split()),
+            speaker,
+            tuple(filter(None, (" ".join(row.split()) for row in sentence.splitlines()))),
+        )
         for speaker, said in _speeches(["" if _HEADING.match(row) else row for row in rows], has_scenes)
         for sentence in _SENTENCE_END.split(_DIRECTION.sub("", said))
         if any(map(str.isalnum, sentence))
@@ -90,7 +95,7 @@ def _speeches(rows: list[str], has_scenes: bool) -> Iterator[tuple[str | None, s
             if said and (not is_wrapped or before.endswith((".", "?", "!"))):
                 yield speaker, said
                 said = ""
-            said = f"{said} {row}"
+            said = f"{said}\n{row}"
     yield speaker, said
 
 

@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import accumulate, pairwise
 from operator import itemgetter
 
-from otio_filmgpt.analysis.text.spelling import spelled
+from otio_filmgpt.analysis.text.spelling import letters, spelled
 
 # "Er" and "um" are words in other languages.
 _FILLERS = {"uh", "uhh", "uhm", "umm", "erm", "ehm", "ahm", "euh", "hm", "hmm", "mm", "mmm"}
@@ -26,13 +26,12 @@ class Said:
     end_s: float
     pause_s: float  # the silence before it: 0 if there is none to cut in, and infinite at a take's head
     opens_sentence: bool
-    probability: float = 1.0
+    probability: float = 1.0  # with no text, that no word was said
     language: str | None = None
 
     @cached_property
     def is_filler(self) -> bool:
-        fillers = _ENGLISH_FILLERS if self.language in (None, "en") else _FILLERS
-        return bool(self.text) and spelled(self.text, self.language) in fillers
+        return is_filler(self.text, self.language)
 
     @cached_property
     def spelled(self) -> str:
@@ -56,6 +55,11 @@ class Speech:
 
     def letters_from(self, first: int, count: int) -> str:
         return self._letters[self.offsets[first] : self.offsets[first] + count]
+
+    def letters_of(self, text: str) -> str:
+        """Those that it would have if it were said, so without its fillers, unless that is all it is."""
+        said = " ".join(word for word in text.split() if not is_filler(word, self.language))
+        return letters(said or text, self.language)
 
     def spelled(self, stretch: range) -> list[str]:
         return [part for at in stretch for part in self.words[at].spelled.split()]
@@ -110,6 +114,10 @@ class Speech:
 
     def _parted(self, firsts: Sequence[int]) -> list[range]:
         return [range(*ends) for ends in pairwise([*firsts, len(self)])]
+
+
+def is_filler(word: str, language: str | None) -> bool:
+    return spelled(word, language) in (_ENGLISH_FILLERS if language in (None, "en") else _FILLERS)
 
 
 def overlap(one: range, other: range) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from otio_filmgpt.analysis.speech.transcript import Transcript, Word, ends_sentence
+from otio_filmgpt.analysis.speech.transcript import Transcript, Utterance, Word, ends_sentence
 from otio_filmgpt.analysis.speech.voice import TICK_HZ
 from otio_filmgpt.analysis.text.speech import Said, Speech
 from otio_filmgpt.analysis.text.spelling import COMMON
@@ -29,6 +29,7 @@ from otio_filmgpt.footage.workers import for_each
 from otio_filmgpt.media.sound import SAMPLE_RATE_HZ, SOUND_SUFFIXES, probe_sound, sound_blocks
 
 Files = dict[Path, MediaInfo | SoundInfo]
+_LAST_SOUND_S = 0.3
 _LONG_PAUSE_S = 2.0  # it ends a sentence, whatever the punctuation says
 _LONG_SENTENCE_S = 30.0  # after this, so does any pause
 
@@ -113,14 +114,27 @@ def _rolls(info: MediaInfo | SoundInfo, sources: Sequence[Source]) -> Iterator[R
         yield Roll(Recording(played, sources[0].details), marks, float(stretch))
 
 
+def _with_last_sounds(utterances: Sequence[Utterance]) -> list[Utterance]:
+    """The voice detector may part a word from its last consonant, which then has no words of its own."""
+    whole: list[Utterance] = []
+    for each in utterances:
+        if whole and whole[-1].words and not each.words and each.end_s - whole[-1].end_s < _LAST_SOUND_S:
+            whole[-1] = replace(whole[-1], end_s=each.end_s)
+        else:
+            whole.append(each)
+    return whole
+
+
 def _words(transcript: Transcript, take: int, marks: Range, stretch: float) -> Iterator[Said]:
     """Those whose middle is within the marks. `stretch` scales the times, for a clip at another rate."""
     last_end_s = worded_s = opened_s = -math.inf
     is_closed = True  # the last word ended its sentence
     # After a pause, a capital on a word that is no name shows that the last sentence was given up.
     plain = (COMMON | {word.text for word in transcript.words if word.text.islower()}) - {"i"}
-    for utterance in transcript.utterances:
-        words = utterance.words or (Word("", utterance.start_s, utterance.end_s),)
+    for utterance in _with_last_sounds(transcript.utterances):
+        words = utterance.words or (
+            Word("", utterance.start_s, utterance.end_s, float(transcript.is_written)),
+        )
         for number, word in enumerate(words):
             start_s = stretch * (word.start_s if number else utterance.start_s)
             end_s = stretch * (word.end_s if number + 1 < len(words) else utterance.end_s)

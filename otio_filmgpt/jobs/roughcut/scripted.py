@@ -5,7 +5,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from otio_filmgpt.analysis.text.asides import FILLER
-from otio_filmgpt.analysis.text.lines import CLOSE, Reading, best_readings, find_readings, in_said_parts
+from otio_filmgpt.analysis.text.lines import (
+    CLOSE,
+    Reading,
+    best_readings,
+    find_readings,
+    in_said_parts,
+    is_copied,
+)
 from otio_filmgpt.analysis.text.retakes import FALSE_START, Verdicts
 from otio_filmgpt.analysis.text.script import Line
 from otio_filmgpt.analysis.text.speech import Speech, overlap
@@ -18,6 +25,7 @@ from otio_filmgpt.jobs.roughcut.pieces import Cutter, Piece
 
 _MOST_OTHERS = 6  # readings above a line; every take of a long shoot would be a wall of tracks
 _NAMED_LINES = 30
+_COPIED = 0.9  # the share of its lines that shows a script to be an edited transcript
 _LONG_LETTERS = 80  # chance never finds so long a line, however loosely
 
 
@@ -30,7 +38,7 @@ class Scripted:
     @classmethod
     def of(cls, lines: Sequence[Line], speech: Speech, verdicts: Verdicts, script: Path) -> "Scripted":
         lines = list(in_said_parts(lines, speech))
-        readings = find_readings(lines, speech)
+        readings = find_readings(lines, speech, verdicts.reasons)
         every = (each for own in readings for each in own)
         if not any(
             each.match >= CLOSE or len(speech.letters(each.stretch)) >= _LONG_LETTERS for each in every
@@ -43,9 +51,9 @@ class Scripted:
         return cls(lines, readings, verdicts)
 
     def words(self, reading: Reading) -> list[int]:
-        """Less its fillers, and the false starts that it mends itself."""
+        """Less its fillers, and the false starts that it mends itself, unless the line has those too."""
         stretch, reasons = reading.stretch, self.verdicts.reasons
-        pairs = self.verdicts.replaced.items()
+        pairs = self.verdicts.replaced.items() if reading.match < 1 else ()
         mended = {at for worse, better in pairs if worse.start < better.start in stretch for at in worse}
         spare = {
             at for at in stretch if reasons.get(at) in ((FILLER, FALSE_START) if at in mended else (FILLER,))
@@ -53,7 +61,14 @@ class Scripted:
         return [at for at in stretch if at not in spare] or list(stretch)
 
     def from_one_angle(self, cutter: Cutter, reporter: Reporter) -> RoughDraft:
-        best = best_readings(self.readings, cutter.speech)
+        copied = [
+            [each for each in own if is_copied(line.text, each, cutter.speech)]
+            for line, own in zip(self.lines, self.readings, strict=True)
+        ]
+        # Whoever edits a transcript has chosen the takes, by deleting those that were worded otherwise.
+        is_paper_edit = sum(map(bool, copied)) >= _COPIED * sum(map(bool, self.readings))
+        offered = [(is_paper_edit and same) or own for same, own in zip(copied, self.readings, strict=True)]
+        best = best_readings(offered, cutter.speech)
         return self.draft(best, [self.words(each) if each else [] for each in best], cutter, reporter)
 
     def draft(
