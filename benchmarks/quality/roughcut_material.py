@@ -112,7 +112,7 @@ def spliced(sound: np.ndarray, sentences: list[Part], seed: int) -> tuple[Talk, 
 
 
 def prompts(folder: Path, seed: int) -> tuple[Talk, list[Part]]:
-    """Twenty sentences that a person read for a telephone exchange, in a made room and with retakes.
+    """Up to 20 sentences that a person read for a telephone exchange, in a made room and with retakes.
 
     `folder` holds Debian's `asterisk-core-sounds-en` and `asterisk-core-sounds-en-g722`, unpacked. They are
     read by Allison Smith (CC BY-SA 3.0), and come with their text. Seeds 0 to 2 share no sentence.

@@ -103,6 +103,11 @@ def test_what_it_drops_can_stay_in_place_as_disabled_clips(interview):
         ([OVEN, HEAT, OVEN, HEAT, FLOUR], [2, 3, 4]),
         ([OVEN, "Thanks.", OVEN, "Thanks."], [2, 3]),
         (["Okay.", "The oven came from", OVEN], [0, 2]),
+        (["I'm sorry,", "that number is not valid.", "I'm sorry,", "that number is not valid."], [2, 3]),
+        (
+            ["Did you really have", "any sort of plan or", "did you really have", "any sort of plan or"],
+            [2, 3],
+        ),
         (["Then", "the oven went cold."], [0, 1]),
         (["It came from a ship, yes. That is it.", "It came from a ship, yes. Yes, that is it."], [1]),
         (
@@ -184,13 +189,18 @@ def test_a_script_sets_the_order_and_other_takes_lie_above(interview, tmp_path):
 def test_an_edited_transcript_gets_the_very_rows_that_were_left_in_it(tmp_path):
     rows = [
         "we had the oven from a ship",
-        "um, yes",
+        "um, yes. Yes.",
         "It was, it was very cheap.",
         "we had the ovens from a ship",
     ]
     phrases = [rows[0], 2, rows[1], 2, "It was,", "it was very cheap.", 2, rows[3]]
     (script := tmp_path / "script.txt").write_text("\n".join([rows[1], rows[0], rows[2]]))
     assert cut_of(phrases, tmp_path, script=script) == [1, 0, 2, 3]
+
+
+def test_lines_that_were_said_in_one_breath_stay_together_and_a_short_one_needs_no_neighbour(tmp_path):
+    (script := tmp_path / "script.txt").write_text(f"Hello.\nMy sister keeps the books.\n{OVEN} {FLOUR}")
+    assert cut_of([OVEN, 0, FLOUR, HEAT, "Hello.", BAKERY, OVEN], tmp_path, script=script) == [3, 0, 1]
 
 
 def test_a_short_line_is_not_taken_from_its_false_start(tmp_path):

@@ -22,6 +22,7 @@ _SHORT_LETTERS = 16  # so short a line may be said anywhere, and is known by its
 _REACH_WORDS = 6  # how far from the line's own length a reading's ends are looked for
 _NO_PAUSE, _MID_SENTENCE = 5, 3  # what such an end costs, in letters that differ
 _BESIDE, _BETWEEN = 0.62, 0.55  # the match that will do next to one neighbouring line, and between both
+_RUNS_ON = 4.0  # the worth of not cutting into running speech, which is more than that of a later reading
 _GARBLED = 0.7  # words that were heard with less probability may be nothing like what was said
 
 
@@ -86,9 +87,18 @@ def find_readings(lines: Sequence[Line], speech: Speech, spare: Container[int]) 
             if each.match >= _BETWEEN or not all(at in spare for at in each.stretch)
         ]
         found[number] = sorted([*found[number], *placed], key=lambda reading: reading.stretch.start)
-    for number, line in enumerate(wanted):
+    uses = Counter(at for own in found for each in own for at in each.stretch)
+    is_mostly_said = 2 * sum(map(bool, found)) >= len(found)
+    for number, (line, own) in enumerate(zip(wanted, found, strict=True)):
         if len(wanted) > 1 and (len(line) < _SHORT_LETTERS or counts[line] > 1):
-            found[number] = _in_context(number, found, meant)
+            # With no neighbour to go by, it must be there to the letter, and be no part of another line.
+            found[number] = _in_context(number, found, meant) or [
+                each
+                for each in own
+                if is_mostly_said
+                and is_copied(lines[number].text, each, speech)
+                and uses[each.stretch.start] <= counts[line]
+            ]
     return found
 
 
@@ -120,6 +130,8 @@ def _join(speech: Speech, before: range, after: range, loyalty: float) -> float:
         return -30.0
     if not before or speech.take_of[before.start] != speech.take_of[after.start]:
         return -loyalty
+    if before.stop == after.start and not speech.pauses_at(after.start):
+        return _RUNS_ON
     return math.exp((before.stop - after.start) / 60) if before.stop <= after.start else -loyalty
 
 
@@ -160,12 +172,15 @@ def _fitted(line: str, speech: Speech, first: int) -> range:
     take = speech.take_of[first]
 
     def cost(stretch: range) -> int:
+        differ = Indel.distance(line, speech.letters(stretch))
         edges = sum(
-            _NO_PAUSE * (not speech.pauses_at(at)) + _MID_SENTENCE * (not speech.opens_at(at))
+            # "Yes." is found in "Yes. Yes." though a pause is only a few letters away.
+            _NO_PAUSE * (not speech.pauses_at(at) and (differ > 0 or not speech.opens_at(at)))
+            + _MID_SENTENCE * (not speech.opens_at(at))
             for at in (stretch.start, stretch.stop)
         )
         return (
-            4 * (Indel.distance(line, speech.letters(stretch)) + edges)
+            4 * (differ + edges)
             + (not speech.words[stretch[0]].spelled)
             + (not speech.words[stretch[-1]].spelled)
         )

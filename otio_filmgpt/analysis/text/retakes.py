@@ -180,7 +180,11 @@ def _regret(speech: Speech, attempt: range, verdicts: Verdicts) -> range:
             stop = phrase.stop
         elif speech.letters(phrase):
             break
-    return range(attempt.stop, stop)
+    # "I'm sorry, we are closed" may be the very sentence that is said twice.
+    said = speech.letters(regret := range(attempt.stop, stop))
+    return (
+        regret[:0] if said and speech.letters(speech.sentence_of[attempt.start]).startswith(said) else regret
+    )
 
 
 def _repeats(speech: Speech, verdicts: Verdicts) -> list[_Repeat]:
@@ -241,7 +245,11 @@ def _compared(speech: Speech, first: range, second: range, verdicts: Verdicts) -
             or len(speech.letters(second)) >= len(speech.letters(first)) - 2
         ):
             return _Repeat(first, range(second.start, max(stretch.stop, second.stop)), RETAKE, differs)
-    if not is_regretted and len(speech.spelled(second)) > 2 and (echo := _echo(speech, second, first)):
+    # If neither opens a sentence, the second is the end of a later attempt, and not a new one.
+    is_new = len(speech.spelled(second)) > 2 and (
+        speech.opens_at(first.start) or speech.opens_at(second.start)
+    )
+    if not is_regretted and is_new and (echo := _echo(speech, second, first)):
         return _Repeat(second, first, FALSE_START if echo[0].stop < first.stop else RETAKE, echo[1])
     return None
 
