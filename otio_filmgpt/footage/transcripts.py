@@ -25,7 +25,7 @@ from otio_filmgpt.footage.workers import outcomes
 from otio_filmgpt.media.sound import SAMPLE_RATE_HZ, sound_blocks
 
 DEFAULT_SPEECH_MODEL = "openai/whisper-small"
-_VERSION = 3  # raise it when the finding of voices or the hearing of words changes its results
+_VERSION = 4  # raise it when the finding of voices or the hearing of words changes its results
 
 
 class SpeechOptions(Options):
