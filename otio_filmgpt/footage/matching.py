@@ -29,6 +29,7 @@ _MURK_WEIGHT = 0.5
 _CLEAR_NATS = {"siglip": 11.5, "clip": 5.5}  # CLIP's is an estimate: its likenesses spread about half as far
 _BEHIND_BEST_NATS = 2.0  # a take whose best is further behind than this shows something else
 _BEHIND_OWN_NATS = 3.0  # and so does a moment this far behind its own take's best
+_AROUND_SHARE, _AROUND_S = 0.5, 8
 _SHORTEST_S = 1.0  # of a match, and of a break in one
 
 
@@ -37,7 +38,7 @@ class Match:
     take: Take
     start_frame: int
     end_frame: int  # exclusive
-    score: float  # nats above the least that counts as a match
+    score: float  # nats, which put the matches of one search in order
 
     @property
     def range_s(self) -> Range:
@@ -108,9 +109,12 @@ class Matcher:
         return clear
 
     def search(self, words: str) -> list[Match]:
-        """The clear matches, the best first."""
+        """The clear matches, the best first.
+
+        The best of many keys is partly luck, so the seconds around it have an equal say in the order.
+        """
         scores = self.scores(words)
-        return self._matches(self.clear(scores), scores, self.offered)
+        return self._matches(self.clear(scores), scores, self.offered, _AROUND_SHARE)
 
     def narrowed(self, matches: list[Match]) -> Collection:
         """A collection whose marks are these matches. Its takes keep their order."""
@@ -169,15 +173,22 @@ class Matcher:
         return steady
 
     def _matches(
-        self, matching: NDArray[np.bool_], scores: NDArray[np.float32], offered: NDArray[np.bool_]
+        self,
+        matching: NDArray[np.bool_],
+        scores: NDArray[np.float32],
+        offered: NDArray[np.bool_],
+        around_share: float = 0,
     ) -> list[Match]:
-        """Each steady run, scored by the level that its best second reaches."""
-        collection, matches = self.collection, []
+        """Each steady run, scored by the level that its best second reaches, and by what is around that."""
+        collection, matches, reach = self.collection, [], _AROUND_S * self.collection.rate_hz
         for number in np.unique(collection.take_of[matching]):
             steps = collection.steps_of(number)
             frames, ends, own = collection.frame[steps], collection.end_frame[steps], scores[steps]
             for start, end in runs(self._steady(matching[steps], offered[steps])):
                 score = np.sort(own[start:end])[-round(_SHORTEST_S * collection.rate_hz) :].mean()
+                best = start + int(own[start:end].argmax())
+                near = slice(max(0, best - reach), best + reach)
+                score += around_share * (own[near][offered[steps][near]].mean() - score)
                 take = collection.takes[number]
                 matches.append(Match(take, int(frames[start]), int(ends[end - 1]), float(score)))
         return sorted(matches, key=lambda match: -match.score)

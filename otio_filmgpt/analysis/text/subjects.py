@@ -66,7 +66,7 @@ def phrases(words: Sequence[Word], language: str | None) -> Iterator[NamedThing]
         is_verb = not is_foreign and word.text.islower() and _is_verb(before.rpartition(" ")[2], own)
         plain.append(is_verb or _UNTELLING.issuperset(own.split()))
     for at, word in enumerate(words, 1):
-        is_plural = bool(_PLURAL.fullmatch(word.text.strip(_PUNCTUATION)))
+        is_plural = not is_foreign and bool(_PLURAL.fullmatch(word.text.strip(_PUNCTUATION)))
         if plain[at]:
             first = at
         elif (
