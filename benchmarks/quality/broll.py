@@ -1,4 +1,4 @@
-"""Whether B-roll starts on its word: `python -m benchmarks.quality.broll DATA [tune|first|test]`."""
+"""Whether B-roll starts on its word: `python -m benchmarks.quality.broll DATA [SET]`."""
 
 import re
 import tempfile
@@ -33,7 +33,7 @@ _SHOTS_S: dict[str, dict[str, dict[str, tuple[float, float]]]] = {
         | {"brain": (57, 64), "city": (70, 73.9)},
         "films/elephants-dream-opening.mp4": {"old_man": (55.2, 62)},
     },
-    "test": {
+    "second": {
         "films/big-buck-bunny.mp4": {"grass": (305.3, 309.4), "log": (360.2, 363), "peach": (422.1, 424.5)}
         | {"squirrel": (404.6, 408.4), "spikes": (450, 454.4), "credits": (506, 512)},
         "films/tears-of-steel-opening-silent.mp4": {"newspaper": (79, 81.7), "sniper": (82.1, 84.6)},
@@ -46,11 +46,22 @@ _SHOTS_S: dict[str, dict[str, dict[str, tuple[float, float]]]] = {
         "camera_files/flir_phone_vfr.mp4": {"thermal": (0, 11)},
         "camera_files/iphone6_rot_gps.mov": {"game": (0, 4)},
     },
+    "test": {
+        "films/big-buck-bunny.mp4": {"butterfly": (81, 84.3), "trunk": (290, 294.4), "bow": (324.1, 326.4)}
+        | {"boulder": (352, 353.8)},
+        "films/tears-of-steel-opening-silent.mp4": {"skyline": (19, 23.4)},
+        "films/tears-of-steel-battle-excerpt.mp4": {"robot": (9.4, 12.6), "ruins": (41.6, 45.5)},
+        "films/elephants-dream-opening.mp4": {"boy": (50.5, 54.9)},
+        "films/sintel-trailer.mp4": {"alley": (19, 21.2)},
+        "multicam/webcam_hands_then_board_4cam/cam1.mp4": {"waving": (1, 5.5)},
+        "camera_files/cover_art_stream.mp4": {"bars": (0, 2)},
+    },
 }
 _VOICES = {
     "tune": ["en-us", "en-gb", "en-us+f3"],
     "first": ["en-gb-x-rp", "en-us+f2", "en-029", "en-us+m7"],
-    "test": ["en-us+m3", "en-gb+f4", "en-gb-x-rp+m2", "en-us+f5"],
+    "second": ["en-us+m3", "en-gb+f4", "en-gb-x-rp+m2", "en-us+f5"],
+    "test": ["en-us+m1", "en-gb+f2", "en-gb-x-rp+f3", "en-us+m4"],
 }
 _RATE, _PAUSE_S, _DROPPED_S = 25, 0.6, 1.0
 

@@ -30,6 +30,7 @@ _CLEAR_NATS = {"siglip": 11.5, "clip": 5.5}  # CLIP's is an estimate: its likene
 _BEHIND_BEST_NATS = 2.0  # a take whose best is further behind than this shows something else
 _BEHIND_OWN_NATS = 3.0  # and so does a moment this far behind its own take's best
 _AROUND_SHARE, _AROUND_S = 0.5, 8
+_BRIEF_S = 1.5
 _SHORTEST_S = 1.0  # of a match, and of a break in one
 
 
@@ -105,7 +106,11 @@ class Matcher:
         for take, score in list(best.items())[:MAX_TAKES]:
             if score >= max(best.values()) - _BEHIND_BEST_NATS / (1 + strict):
                 steps = collection.steps_of(collection.takes.index(take))
-                clear[steps] = self._steady(scores[steps] >= max(0, score - _BEHIND_OWN_NATS), offered[steps])
+                near_best = scores >= max(0, score - _BEHIND_OWN_NATS)
+                if strict and (near_best[steps] & offered[steps]).sum() < _BRIEF_S * collection.rate_hz:
+                    # One key stands out, and is too brief for a shot without the moments beside it.
+                    near_best = collection.around(near_best & offered, _BRIEF_S / 2)
+                clear[steps] = self._steady(near_best[steps], offered[steps])
         return clear
 
     def search(self, words: str) -> list[Match]:

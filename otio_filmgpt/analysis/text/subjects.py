@@ -37,6 +37,7 @@ _RELATIONS = (
 _UNTELLING = COMMON | frozenset(f"{_PLAIN} {_RELATIONS}".split())
 _BEFORE_A_THING = re.compile(
     "an?|the|my|your|his|her|its|our|their|this|th[eo]se|some|any|every|few|many|several|little|new|own|"
+    "long|first|last|next|best|other|whole|good|great|same|"
     f"of|with|about|on|in|at|by|from|into|for|under|above|through|across|near|behind|inside|{NUMBER_WORDS}"
 )
 _BEFORE_A_VERB = re.compile(

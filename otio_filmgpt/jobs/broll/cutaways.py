@@ -30,6 +30,10 @@ class Visual:
     scores: NDArray[np.float32]  # [steps]
     says: str | None = None  # why it is there, if not simply for its words
 
+    @property
+    def nats(self) -> float:
+        return float(self.scores[self.clear].max())
+
 
 Piece = tuple[Frames, Visual]
 

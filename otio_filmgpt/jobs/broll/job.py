@@ -209,11 +209,12 @@ class Broll(SpeechOptions, PaceOptions, FootageOptions, Job):
         blanks: Sequence[Frames],
         footage: NDArray[np.bool_],
     ) -> Sequence[Shot]:
-        """Mentions have the first pick of the footage, since any picture can hide a join."""
+        """Mentions have the first pick of the footage, the clearest first, since any picture can hide a join."""
         rate, cuts, shortest = state.rate, cutaways.jump_cuts, cutaways.section.shortest
         frames = cutaways.aroll.frames(rate)
         most = frames if given or self.cover is None else round(self.cover * frames)
         pieces = on_the_word(mentions, given or [(0, frames)], given or blanks, cuts, most, shortest, rate)
+        pieces.sort(key=lambda piece: -piece[1].nats)
         state = replace(cutaways, on_words=True).fill(state, [[piece] for piece in pieces])
         covered = merged((shot.at_frame, shot.until_frame) for shot in state.shots)
         showing = _showing(cuts, covered)

@@ -36,10 +36,6 @@ class Mention:
     end: int  # of the thought
     visual: Visual
 
-    @property
-    def nats(self) -> float:
-        return float(self.visual.scores[self.visual.clear].max())
-
     def is_like(self, other: "Mention") -> bool:
         return bool((self.visual.clear & other.visual.clear).any())
 
@@ -61,8 +57,8 @@ def find_mentions(
                     end_s = max(sentence.end_s + _LINGER_S, start_s + TAKEN_IN_S)
                     visual = Visual(phrase.text, clear, scores)
                     named.append(Mention(round(start_s * rate), round(end_s * rate), visual))
-            least = min(max((each.nats for each in named), default=0), _SURE_NATS)
-            mentions += [each for each in named if each.nats >= least]
+            least = min(max((each.visual.nats for each in named), default=0), _SURE_NATS)
+            mentions += [each for each in named if each.visual.nats >= least]
             advance(1)
     return mentions
 
@@ -78,7 +74,7 @@ def on_the_word(
 ) -> list[Piece]:
     """The clearest mentions that fit within `bounds`. Each holds on through a join or a `needed` range."""
     glimpse, linger, chosen = round(GLIMPSE_S * rate), round(_LINGER_S * rate), list[Mention]()
-    for mention in sorted(_each_subject_once(mentions), key=lambda mention: -mention.nats):
+    for mention in sorted(_each_subject_once(mentions), key=lambda mention: -mention.visual.nats):
         for start, end in within([(mention.start, mention.end)], bounds)[:1]:
             if end - start >= shortest and all(abs(start - other.start) >= shortest for other in chosen):
                 more = sorted([*chosen, replace(mention, start=start, end=end)], key=lambda each: each.start)
@@ -117,7 +113,7 @@ def _each_subject_once(mentions: Sequence[Mention]) -> list[Mention]:
     once: list[Mention] = []
     for mention in mentions:
         if once and mention.start < once[-1].end and mention.is_like(once[-1]):
-            clearer = max(once[-1], mention, key=lambda each: each.nats)
+            clearer = max(once[-1], mention, key=lambda each: each.visual.nats)
             once[-1] = Mention(once[-1].start, mention.end, clearer.visual)
         else:
             once.append(mention)
