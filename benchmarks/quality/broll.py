@@ -73,7 +73,7 @@ def shots_of(data: Path, part: str) -> Path:
         for name, (start_s, end_s) in takes_s.items():
             if not (path := folder / f"{name}.mp4").exists():
                 with av.open(str(data / film)) as old:
-                    rate = Fraction(old.streams.video[0].average_rate or _RATE).limit_denominator(1001)
+                    rate = Fraction(str(old.streams.video[0].average_rate or _RATE)).limit_denominator(1001)
                     write_video(path, _pictures(old, start_s, end_s), rate)
     return folder
 
@@ -81,9 +81,9 @@ def shots_of(data: Path, part: str) -> Path:
 def _pictures(film: av.container.InputContainer, start_s: float, end_s: float) -> Iterator[np.ndarray]:
     film.seek(int(max(start_s - 10, 0) * av.time_base))
     for frame in film.decode(video=0):
-        if frame.time >= end_s:
+        if (time_s := frame.time or 0) >= end_s:
             return
-        if frame.time >= start_s:
+        if time_s >= start_s:
             yield np.ascontiguousarray(np.rot90(frame.to_ndarray(format="rgb24"), frame.rotation // 90))
 
 

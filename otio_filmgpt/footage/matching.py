@@ -108,8 +108,10 @@ class Matcher:
                 steps = collection.steps_of(collection.takes.index(take))
                 near_best = scores >= max(0, score - _BEHIND_OWN_NATS)
                 if strict and (near_best[steps] & offered[steps]).sum() < _BRIEF_S * collection.rate_hz:
-                    # One key stands out, and is too brief for a shot without the moments beside it.
-                    near_best = collection.around(near_best & offered, _BRIEF_S / 2)
+                    # One key stands out, and is too brief for a shot without any near misses beside it.
+                    near_best = collection.around(near_best & offered, _BRIEF_S / 2) & (
+                        scores > -_BEHIND_OWN_NATS
+                    )
                 clear[steps] = self._steady(near_best[steps], offered[steps])
         return clear
 

@@ -141,6 +141,18 @@ def test_neither_the_arolls_own_file_nor_what_the_brief_rules_out(interview, bro
     assert places(broll(interview, "The market. The castle. No canyon or market.").timeline) == [2]
 
 
+@pytest.mark.parametrize(("beside_nats", "frames"), [(1, range(45, 70)), (-9, range(20, 30))])
+def test_a_brief_match_runs_on_only_into_what_is_like_it(interview, broll, monkeypatch, beside_nats, frames):
+    def scores(self, _):
+        nats = np.where(self.collection.take_of == 2, beside_nats, -9).astype(np.float32)
+        nats[self.collection.steps_of(2)][12:16] = 7
+        return nats
+
+    monkeypatch.setattr("otio_filmgpt.footage.matching.Matcher.scores", scores)
+    shots = cutaways(broll(interview, "castle", over=["2-6"], min_shot=0.8).timeline)
+    assert sum(end - start for _, start, end in shots) in frames
+
+
 def test_a_voice_over_is_covered_from_end_to_end(broll, tmp_path):
     with wave.open(str(path := tmp_path / "voice.wav"), "wb") as file:
         file.setparams((1, 2, 16_000, 0, "NONE", ""))

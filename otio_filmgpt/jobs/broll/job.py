@@ -209,7 +209,7 @@ class Broll(SpeechOptions, PaceOptions, FootageOptions, Job):
         blanks: Sequence[Frames],
         footage: NDArray[np.bool_],
     ) -> Sequence[Shot]:
-        """Mentions have the first pick of the footage, the clearest first, since any picture can hide a join."""
+        """The clearest mentions have the first pick of the footage. Any picture can hide a join."""
         rate, cuts, shortest = state.rate, cutaways.jump_cuts, cutaways.section.shortest
         frames = cutaways.aroll.frames(rate)
         most = frames if given or self.cover is None else round(self.cover * frames)
