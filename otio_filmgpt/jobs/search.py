@@ -14,7 +14,6 @@ from otio_filmgpt.analysis.text.spelling import spelled
 from otio_filmgpt.core.options import option
 from otio_filmgpt.core.recording import File
 from otio_filmgpt.core.reporter import Reporter
-from otio_filmgpt.core.time import within
 from otio_filmgpt.core.values import Words
 from otio_filmgpt.footage.collection import Collection
 from otio_filmgpt.footage.options import SourceOptions, thorough_option
@@ -43,8 +42,8 @@ def _in_each_file(recording: File, start_s: float, end_s: float, score: float) -
     for part in recording.files:
         at_s = float(part.at_s)
         last_s = float(part.end_s) if recording.parts else math.inf  # a lone file may play at another rate
-        for start, end in within([(start_s, end_s)], [(at_s, last_s)]):
-            start, end = round(start - at_s, 6), round(end - at_s, 6)
+        start, end = round(max(start_s - at_s, 0.0), 6), round(min(end_s, last_s) - at_s, 6)
+        if start < end:
             yield Found(path=str(part.file.path), start=start, end=end, score=round(score, 2))
 
 
@@ -66,7 +65,7 @@ with warnings.catch_warnings(action="ignore", category=UserWarning):
             return self._said(reporter) if self.spoken else self._shown(reporter)
 
         def _said(self, reporter: Reporter) -> list[Found]:
-            sources, found = chosen_sources(self, None, reporter), []
+            sources, found = chosen_sources(self, None, reporter), list[Found]()
             rolls, speech = hear(sources, files := probed(sources, False, reporter), self, reporter)
             texts = [spelled(speech.text(sentence), speech.language) for sentence in speech.sentences]
             wanted = spelled(self.text, speech.language)
