@@ -34,6 +34,7 @@ def stage_rushes(folder: Path, rushes: Path, form: Format) -> None:
             sounds = {own.index: out.add_stream_from_template(own) for own in source.streams.audio}
             grains, count = _grains(form), 0
             for packet in source.demux(*source.streams.video, *source.streams.audio):
+                assert packet.stream
                 if packet.stream.type == "audio":
                     if packet.size:
                         packet.stream = sounds[packet.stream.index]

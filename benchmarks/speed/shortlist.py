@@ -1,7 +1,7 @@
 """What decoding only a shortlist costs in quality: `python -m benchmarks.speed.shortlist RUSHES FOLDER`.
 
 The real takes are given a keyframe a second, as cameras write, and a covered lens, lost focus or a swing over
-a quarter of their length. They are so small that they would be read whole, so they are made to count as large.
+a quarter of their length. They would be read whole by default, so they are made to count as large.
 """
 
 import os

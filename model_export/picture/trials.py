@@ -7,6 +7,7 @@ from pathlib import Path
 
 import av
 import numpy as np
+from av.filter import Graph
 from PIL import Image, ImageDraw, ImageFont
 
 from otio_filmgpt.analysis.picture.picture_measures import Frame
@@ -50,7 +51,7 @@ JUNK = (*FILTERED_JUNK, "test pattern", "slate", "frozen")
 
 
 def filtered(frames: Iterable[Frame], size: tuple[int, int], chain: str) -> list[Frame]:
-    graph, tick_s = av.filter.Graph(), Fraction(1, RATE_HZ)
+    graph, tick_s = Graph(), Fraction(1, RATE_HZ)
     source = graph.add_buffer(width=size[0], height=size[1], format=av.VideoFormat("rgb24"), time_base=tick_s)
     steps = [graph.add(*step.split("=", 1)) for step in ["format=yuv444p", *chain.split()]]
     graph.link_nodes(source, *steps, graph.add("buffersink")).configure()

@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import av
 import numpy as np
+from av.filter import Graph
 from av.video.reformatter import ColorTrc, VideoReformatter
 from numpy.typing import NDArray
 
@@ -59,7 +60,7 @@ class _TopField:
     def __call__(self, frame: av.VideoFrame) -> av.VideoFrame:
         shape = frame.width, frame.height, frame.format.name
         if shape != self._shape:  # a stream may change size part-way
-            graph = av.filter.Graph()
+            graph = Graph()
             graph.threads = 1
             source = graph.add_buffer(None, *shape, time_base=Fraction(1))
             graph.link_nodes(source, graph.add("field", "top"), graph.add("buffersink")).configure()

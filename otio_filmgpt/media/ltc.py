@@ -38,6 +38,7 @@ def find_ltc(container: InputContainer, start_s: Fraction, duration_s: Fraction)
             container.seek(int(from_s * av.time_base))
         unfinished = set(heard)
         for packet in packets_of(container, streams):
+            assert packet.stream
             frames = heard[packet.stream.index]
             if (packet.pts or 0) * (packet.time_base or 0) < from_s:
                 continue

@@ -209,6 +209,7 @@ def joined_frames(packets: Iterator[av.Packet]) -> Iterator[tuple[int, av.AudioF
     """Frames joined up to a second long, each with its stream's index, since many small ones are slow."""
     runs: dict[int, _Run] = {}
     for packet in packets:
+        assert packet.stream
         index = packet.stream.index
         for frame in _decoded(packet):
             if index in runs and not runs[index].has_room_for(frame):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import av
 import numpy as np
+from av.filter import Graph
 from numpy.typing import NDArray
 
 from otio_filmgpt.analysis.speech import voice
@@ -78,7 +79,7 @@ def lufs(sound: Stereo) -> float:
 
 
 def _metered(sound: Stereo) -> tuple[float, list[float]]:
-    graph, result, momentary = av.filter.Graph(), _GATE_LUFS, []
+    graph, result, momentary = Graph(), _GATE_LUFS, []
     source = graph.add_abuffer(format="fltp", sample_rate=SAMPLE_RATE_HZ, layout="stereo")
     graph.link_nodes(source, graph.add("ebur128", "metadata=1"), graph.add("abuffersink")).configure()
     frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(sound, np.float32), "fltp", "stereo")
