@@ -62,12 +62,12 @@ def _terms(state: State, pool: NDArray[np.int64]) -> tuple[NDArray[np.float64], 
     """
     scorer, context = state.collection.model.scorer, state.context
     strings, kinds, counts = np.unique(state.openings(pool), axis=0, return_inverse=True, return_counts=True)
-    rows, depths = np.arange(len(strings)), np.arange(strings.shape[1])
+    rows, depths = np.arange(len(strings)), range(strings.shape[1])
     inputs = [scorer.sequencer.segment(context.cursor, as_shot(scorer, context, each)) for each in strings]
     answers = zip(scorer.log_probs(context, inputs), strings, strict=True)
     log_probs = np.array([answer[depths, string] for answer, string in answers], np.float64)
     worths = (against_shares(strings, scorer.sequencer.vocabulary, unit) for unit in _UNITS)
-    follow = np.array([sum(worth(at, rows, log_probs[:, at]) for at in depths) for worth in worths])
+    follow = np.sum([[worth(at, rows, log_probs[:, at]) for at in depths] for worth in worths], axis=1)
     same_place = np.nan_to_num(np.exp(-state.place_doubt[pool]))
     return np.column_stack([*follow[:, kinds], same_place, -state.setup_uses[pool]]), 1 / counts[kinds]
 

@@ -8,6 +8,7 @@ import csv
 import lzma
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import ExitStack
 from fractions import Fraction
 from itertools import islice, pairwise
 from pathlib import Path
@@ -20,7 +21,9 @@ from numpy.typing import NDArray
 
 from benchmarks.multicam import Shots, shots_of
 from benchmarks.multicam_staging import looped_camera
+from otio_filmgpt.analysis.speech.transcript import Sentence, Word
 from otio_filmgpt.analysis.speech.voice import TICK_HZ
+from otio_filmgpt.analysis.speech.writers import as_srt
 from otio_filmgpt.cli.model_commands import Train
 from otio_filmgpt.cli.run.record import QuietReporter
 from otio_filmgpt.core.arrays import runs
@@ -72,6 +75,17 @@ def stage(folder: Path, talk: Talk, one_mix: bool = False, moving: Talk | None =
     return folder
 
 
+def subtitles(talk: Talk) -> str:
+    """A cue for each sentence. The data has the times of words but not their text, so each is "la"."""
+    sentences, words, ends_s = [], list[Word](), set(talk.sentence_ends_s)
+    for _, start_s, end_s in talk.phrases:
+        words.append(Word("la." if end_s in ends_s else "la", start_s, end_s))
+        if end_s in ends_s:
+            sentences.append(Sentence(words[0].start_s, end_s, tuple(words)))
+            words = []
+    return as_srt(sentences)
+
+
 def cut(folder: Path, model: Model | None = None, **options: Any) -> tuple[Shots, list[str]]:
     reporter, job = (
         QuietReporter(),
@@ -115,9 +129,16 @@ def sitcom(data: Path, root: Path, part: Part, count: int) -> None:
         "natural": natural,
         "natural, uniform scores": natural | {"model": uniform(Model())},
         "low": {},
+        "natural, with subtitles": natural,
     }
     for name, options in settings.items():
-        cuts = [cut(folder, **options)[0] for folder in folders]
+        cuts = []
+        for show, folder in zip(shows, folders, strict=True):
+            with ExitStack() as stack:
+                if "subtitles" in name:
+                    (beside := folder / "wide.srt").write_text(subtitles(show.talk), encoding="utf-8")
+                    stack.callback(beside.unlink)
+                cuts.append(cut(folder, **options)[0])
         print(f"{name}: F1 {f1(list(map(cuts_of, cuts)), real_s):.3f}, {shares(talks, cuts)}", flush=True)
 
 

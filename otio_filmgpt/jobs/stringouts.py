@@ -21,7 +21,7 @@ from otio_filmgpt.search.search import search
 from otio_filmgpt.search.section import Section, one_a_take
 from otio_filmgpt.search.shortlist import shortlist
 from otio_filmgpt.search.shot import Shot, picture_edit, report_faults
-from otio_filmgpt.search.slot import Slot, Term
+from otio_filmgpt.search.slot import Judge, Slot, Term
 from otio_filmgpt.search.state import State
 from otio_filmgpt.search.terms import footage_terms, scene, variety
 from otio_filmgpt.timeline.footage import load_footage
@@ -64,9 +64,9 @@ def _groups(state: State, section: Section, count: int) -> list[Sequence[Shot]]:
     rng, groups = np.random.default_rng(state.seed), list[Sequence[Shot]]()
     if section.terms:
         # Going back is an idiom of so short a group.
-        terms = (*footage_terms(state.collection), scene, partial(variety, share=0.5))
+        terms: tuple[Judge, ...] = (*footage_terms(state.collection), scene, partial(variety, share=0.5))
         section = replace(section, terms=terms)
-    opening = [partial(_coverage, _other_angles(state.collection)), wide(state)]
+    opening: list[Judge] = [partial(_coverage, _other_angles(state.collection)), wide(state)]
     for _ in range(count):
         state, at_frame = (
             state.restarted(),

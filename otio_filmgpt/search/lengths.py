@@ -51,7 +51,7 @@ def drawn_frames(round_: Round, chances: Sequence[NDArray[np.float64]], quantile
     hazards = [_cumulative_hazard(each, len(steps)) for each in chances]
     needed = -math.log1p(-quantile)
     if hazards and (pace_s := round_.state.context.cursor.pace_s):
-        # Raw footage is busier than film, and the network alone cuts it about a quarter faster than asked.
+        # Few films are cut fast, and the network alone does not keep to a pace of a second or two.
         # One factor for the whole round corrects that, and leaves it to say which shots run longer.
         at_pace = [np.interp(max(1, pace_s * rate_hz - 0.5), steps, hazard) for hazard in hazards]
         needed *= math.exp(np.log(at_pace).mean()) / math.log(2)

@@ -11,6 +11,7 @@ from otio_filmgpt.model.folder import Model
 from otio_filmgpt.search.constraints import no_clipped_word, no_jump_cut
 from otio_filmgpt.search.lengths import pace
 from otio_filmgpt.search.section import Section
+from otio_filmgpt.search.slot import Judge
 from otio_filmgpt.search.state import State
 from otio_filmgpt.search.terms import footage_terms, scene, variety
 
@@ -53,7 +54,7 @@ def usual_section(
     shortest_s = options.min_shot or min(1.0, state.pace_s / 2.5, options.max_shot or math.inf)
     longest_s = options.max_shot or max(_PAPER_LONGEST_S, 3 * state.pace_s, 2 * shortest_s)
     shortest = max(1, math.ceil(shortest_s * state.rate - 1e-6))
-    terms = (*footage_terms(state.collection), scene, variety, pace)
+    terms: tuple[Judge, ...] = (*footage_terms(state.collection), scene, variety, pace)
     return Section(
         shortest,
         max(shortest, math.floor(longest_s * state.rate + 1e-6)),

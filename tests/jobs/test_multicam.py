@@ -10,6 +10,9 @@ import pytest
 import yaml
 
 from otio_filmgpt import FilmGPTError, Multicam
+from otio_filmgpt.analysis.speech.transcript import Sentence, Word
+from otio_filmgpt.analysis.speech.writers import as_srt
+from otio_filmgpt.core.reporter import QuietReporter
 from otio_filmgpt.media.sound import probe_sound, sound_blocks
 from otio_filmgpt.model.folder import BUNDLED, CONVERSATION, DESCRIPTION
 from otio_filmgpt.search.lookahead import Lookahead
@@ -291,3 +294,22 @@ def test_natural_reactions_show_the_listener_and_a_model_without_weights_for_tal
     del description["weights"]
     (old / DESCRIPTION).write_text(yaml.safe_dump(description | {"format": 1}, sort_keys=False))
     assert lengths_s(cut(talk, reactions="natural", model=old)) == lengths_s(natural)
+
+
+def test_subtitles_beside_any_camera_move_cuts_and_a_flight_log_does_not(talk, tmp_path):
+    event, reporter = shutil.copytree(talk / "event", tmp_path / "event"), QuietReporter()
+
+    def cuts_s(name, spans_s, late_s=0.0):
+        sentences = [Sentence(a - late_s, b - late_s, (Word("Indeed.", a, b),)) for a, b in spans_s]
+        (event / name).write_text(as_srt(sentences))
+        job = Multicam(cameras=[event], reactions="natural", pace=2, speech_model="/nowhere")
+        timeline = job.run(reporter).timeline
+        (event / name).unlink()
+        return lengths_s(timeline)
+
+    spans_s = [(2, 4), (4, 6.5), (6.5, 8), (8.5, 10.5), (10.5, 13), (13.5, 17), (21.5, 23.5), (23.5, 30.5)]
+    without = lengths_s(cut(talk, reactions="natural", pace=2))
+    assert cuts_s("ann.srt", spans_s) == pytest.approx(cuts_s("bob.srt", spans_s, late_s=1.2), abs=0.1)
+    assert cuts_s("ann.srt", spans_s) != without
+    assert cuts_s("room.srt", [(18, 19), (19, 20), (20, 21)]) == without
+    assert any("did without" in warning and "room.srt" in warning for warning in reporter.warnings)

@@ -7,11 +7,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from otio_filmgpt import Transcribe
+from otio_filmgpt import FilmGPTError, Multicam, Transcribe
 from otio_filmgpt.analysis.speech import model, recognition
 from otio_filmgpt.analysis.speech.mel import log_mel
 from otio_filmgpt.analysis.speech.subtitles import read_cues
 from otio_filmgpt.analysis.speech.transcript import Word
+from tests.support.multicam_events import items
 from tests.support.voices import RATE_HZ, Talk, in_room, needs_voices, say, talk
 
 pytestmark = needs_voices
@@ -137,3 +138,19 @@ def test_the_cache_command_removes_words_and_models(tiny, tmp_path, filmgpt, mon
         shutil.copytree(cache / kind, copy / kind)
     filmgpt("cache", "--clear")
     assert not list(copy.glob("*/*"))
+
+
+def test_multicam_listens_only_if_asked_and_cuts_as_with_the_subtitles_that_it_would_write(tiny, tmp_path):
+    said = talk([LINE, OTHER, LINE, OTHER])
+    cameras = [said.write(tmp_path / f"{place}.mp4", place=place) for place in (1, 2)]
+
+    def starts_s(**options):
+        job = Multicam(cameras=cameras, sync="start", wide="none", max_shot=3, reactions="natural", **options)
+        return [item.start_s for item in items(job.run().timeline.tracks[0])]
+
+    starts_s(speech_model="/nowhere")
+    with pytest.raises(FilmGPTError, match="nowhere"):
+        starts_s(speech_model="/nowhere", transcribe=True)
+    heard = starts_s(speech_model=tiny, transcribe=True)
+    Transcribe(sources=cameras[:1], speech_model=tiny, output=tmp_path / "1.srt").run()
+    assert starts_s(speech_model="/nowhere", transcribe=True) == pytest.approx(heard, abs=0.2)

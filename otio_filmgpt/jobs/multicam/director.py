@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 from fractions import Fraction
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ from otio_filmgpt.jobs.multicam.rig import Entries, gather
 from otio_filmgpt.jobs.multicam.soundscape import Soundscape
 from otio_filmgpt.jobs.multicam.switching import Directions, Switch, switch
 from otio_filmgpt.jobs.multicam.sync import synchronise
+from otio_filmgpt.jobs.multicam.words import sentence_ends_s
 
 _LONGEST_S = {"off": 40.0, "low": 40.0, "medium": 20.0, "high": 10.0}  # by wide frequency
 _LONGEST_WITHOUT_WIDE_S = 28.0  # relief is then a listener, which takes the speaker off screen
@@ -50,6 +52,7 @@ class Director:
         self._job, self._entries, self._reporter = job, entries, reporter
         self._files: list[MediaInfo] = []
         self._drafts, self._trim = 0, (0, 0)
+        self._ends_s: list[float] | None = None  # of sentences, kept from one draft to the next
         self.plan: DraftCut | None = None
 
     def look(self, collection: Collection) -> NDArray[np.bool_]:
@@ -77,13 +80,14 @@ class Director:
         evidence = Evidence(event, sound, self._job)
         wide = evidence.detect_wide() if self._job.wide.lower() == "auto" else self._wide
         if not any(self._trim) and any(trim := evidence.before_and_after(wide)):
-            self._trim = trim
+            self._trim, self._ends_s = trim, None
             return self.survey(collection)
         return event, sound, evidence, wide
 
     def _event(self, collection: Collection) -> Event:
         if self._files != (files := [take.info for take in collection.takes]):
             self._files, self.plan, self._drafts, self._trim = files, None, 0, (0, 0)
+            self._ends_s = None
             self._listen(collection)
         rate = self._rate or collection.commonest_rate
         return Event(replace(self._rig, collection=collection), self._clocks, rate, self._trim)
@@ -109,7 +113,12 @@ class Director:
         longest_s = job.max_shot or max(relief_s, 3 * job.min_shot, 2 * (job.pace or 0))
         shortest = min(max(1, math.ceil(job.min_shot * event.rate - 1e-6)), event.frames)
         longest = min(max(shortest, math.floor(longest_s * event.rate + 1e-6)), event.frames)
-        conversation = evidence.conversation(wide)
+        if self._ends_s is None:
+            speakers = list(compress(sound.mics, evidence.speakers))
+            self._ends_s = (
+                sentence_ends_s(event, sound, speakers, job, self._reporter) if evidence.voiced.any() else []
+            )
+        conversation = evidence.conversation(wide, self._ends_s)
         terms, allowed = evidence.terms(wide, shortest, conversation), self._allowed(event)
         merit = sum(terms.values(), np.zeros(allowed.shape, np.float32))
         doubtful = np.zeros(event.frames, bool)

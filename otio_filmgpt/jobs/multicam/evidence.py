@@ -1,5 +1,7 @@
 """What the event says about which camera to show and when to cut. Merit is in nats, and 0 is the best."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -140,11 +142,14 @@ class Evidence:
         ]
         return Talk(phrases, self._event.frames / self._rate), people
 
-    def conversation(self, wide: int | None) -> Conversation | None:
+    def conversation(self, wide: int | None, sentence_ends_s: Sequence[float]) -> Conversation | None:
         if not self.voiced.any():
             return None
-        wides = _WIDES[self._options.wide_frequency]
-        return Conversation(self._model, self._event.rate, *self.talk(wide), self.reactions, wides=wides)
+        (talk, shows), wides = self.talk(wide), _WIDES[self._options.wide_frequency]
+        talk = replace(
+            talk, sentence_ends_s=[end_s + self._options.change_delay for end_s in sentence_ends_s]
+        )
+        return Conversation(self._model, self._event.rate, talk, shows, self.reactions, wides=wides)
 
     def watched(self, wide: int | None) -> NDArray[np.bool_]:
         """[cameras, frames] whose movement counts. The wide camera shows everyone, so its never does."""

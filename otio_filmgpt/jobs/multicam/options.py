@@ -7,12 +7,13 @@ from pydantic import model_validator
 from otio_filmgpt.core.options import option
 from otio_filmgpt.core.values import AbsolutePath, Pace, Seconds
 from otio_filmgpt.footage.options import FilterOptions, verify_option
+from otio_filmgpt.footage.transcripts import SpeechOptions
 from otio_filmgpt.jobs.multicam.sync import Method
 from otio_filmgpt.jobs.multicam.values import Mic, Offset, Pin, SoundFile, Time
 from otio_filmgpt.search.conversation import Reactions
 
 
-class MulticamOptions(FilterOptions):
+class MulticamOptions(SpeechOptions, FilterOptions):
     cameras: list[AbsolutePath] = option(
         ...,
         "A file or a folder of files for each camera, or one folder that holds them all.",
@@ -59,6 +60,7 @@ class MulticamOptions(FilterOptions):
     follow: Literal["auto", "sound", "picture"] = option(
         "auto", "What shows who is speaking or playing: microphone levels, movement, or auto for both."
     )
+    transcribe: bool = option(False, "Find where sentences end with Whisper, unless there are subtitles.")
     tighten: bool = option(False, "Take pauses of over a second out of every track, down to a breath.")
     angles: bool = option(False, "Add every camera on a track of its own, disabled where unused.")
     verify: bool = verify_option()
