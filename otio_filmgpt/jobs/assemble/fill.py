@@ -47,7 +47,10 @@ class Filler:
         return fullest(self._attempts(state, hole, lacks), lacks)
 
     def _attempts(self, state: State, hole: Hole, lacks: Callable[[State], float]) -> Iterator[State]:
+        is_full = False
         for planner in self._planners(state, hole):
+            if is_full and self.song and hole.ends_edit and planner.order.holds:
+                continue  # a song's pace is not given up only to hold the last shot
             chapters = planner.chapters(in_given_order=not self.chronological)
             if hole.moments and planner.spare < planner.least:  # the moments may close so small a scrap
                 yield search(
@@ -68,6 +71,7 @@ class Filler:
                 )
                 sections = Chapters(planner, planned, self.song, self.done).sections()
                 yield (made := search(state, sections, width, lacks))
+                is_full |= lacks(made) < 1
                 if planner.order.thrifty:
                     break
                 chapters = _as_found(chapters, planned, planner, made)
