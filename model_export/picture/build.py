@@ -1,9 +1,7 @@
 """Rebuilds the picture tokenizer's files from the footage."""
 
 import json
-import multiprocessing
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,16 +14,17 @@ from tqdm import trange
 
 from otio_filmgpt.analysis.picture.compact import FRAME_GRAPH, SETTINGS
 from otio_filmgpt.core.files import atomic
+from otio_filmgpt.core.runtime import open_session
 from otio_filmgpt_export.picture import framing, look
 from otio_filmgpt_export.picture.backbone import Backbone
 from otio_filmgpt_export.picture.chance import pick
 from otio_filmgpt_export.picture.clips import make_clip
-from otio_filmgpt_export.picture.export import FrameNetwork, export
+from otio_filmgpt_export.picture.export import FrameNetwork, export_frame_network, export_usable
 from otio_filmgpt_export.picture.fitting import fit
 from otio_filmgpt_export.picture.footage import DEVELOPMENT, STEP_RATE_HZ, Sampler, takes
 from otio_filmgpt_export.picture.slate_head import card_examples, train_slate
 from otio_filmgpt_export.picture.stills import StillMaker
-from otio_filmgpt_export.picture.usable import UsableHead, train_usable
+from otio_filmgpt_export.picture.usable import train_usable
 
 # Chosen on shoots that the projections had not seen: about 3% of unrelated pairs pass for one place, and
 # the set-up's limits lie between other angles of a place and one set-up on another day.
@@ -34,8 +33,8 @@ COSINES = {"place_cosine": 0.42, "setup_cosine": 0.72, "setup_place_cosine": 0.6
 
 @dataclass(frozen=True)
 class Effort:
-    clips: int = 2600
-    usable_steps: int = 3500
+    clips: int = 3100
+    usable_steps: int = 5000
     still_batches: int = 600
     framing_steps: int = 2400
     cards: int = 15000
@@ -58,13 +57,12 @@ def _one_thread() -> Iterator[None]:
 
 
 def build(data: Path, out: Path, effort: Effort = FULL, splits: tuple[str, ...] = DEVELOPMENT) -> None:
-    """Write the `picture*.*` files into `out`. The two networks train side by side, on one core each."""
-    for take in takes(data, splits):
-        len(take.frames)  # decoded now, or both processes would do it
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        usable = pool.submit(build_usable, data, effort, splits)
-        write(build_frame_network(data, effort, splits), usable.result(), out)
+    """Write the `picture*.*` files into `out`. The usable head comes last, since it reads the others."""
+    export_frame_network(build_frame_network(data, effort, splits), out)
+    with atomic(out / SETTINGS) as draft:
+        draft.write_text(json.dumps({"rate_hz": STEP_RATE_HZ, **COSINES}) + "\n")
     build_slate_head(data, out, effort, splits)
+    build_usable(data, out, effort, splits)
 
 
 @_one_thread()
@@ -76,10 +74,13 @@ def build_slate_head(
 
 
 @_one_thread()
-def build_usable(data: Path, effort: Effort, splits: tuple[str, ...]) -> UsableHead:
-    rng, sampler = _seeded(1), Sampler(takes(data, splits))
-    clips = [make_clip(rng, sampler) for _ in trange(effort.clips, desc="Made takes", disable=None)]
-    return train_usable(rng, clips, effort.usable_steps)
+def build_usable(
+    data: Path, folder: Path, effort: Effort = FULL, splits: tuple[str, ...] = DEVELOPMENT
+) -> None:
+    sampler, graph = Sampler(takes(data, splits)), open_session(folder / FRAME_GRAPH)
+    numbers = trange(effort.clips, desc="Made takes", disable=None)
+    clips = [make_clip(np.random.default_rng([1, number]), sampler, graph) for number in numbers]
+    export_usable(train_usable(_seeded(1), clips, effort.usable_steps), folder)
 
 
 @_one_thread()
@@ -93,12 +94,6 @@ def build_frame_network(data: Path, effort: Effort, splits: tuple[str, ...]) -> 
     return FrameNetwork(backbone, heads, place, look.train_setup(rng, maker, backbone, effort.look_groups))
 
 
-def write(network: FrameNetwork, usable: UsableHead, out: Path) -> None:
-    export(network, usable, out)
-    with atomic(out / SETTINGS) as draft:
-        draft.write_text(json.dumps({"rate_hz": STEP_RATE_HZ, **COSINES}) + "\n")
-
-
 def _seeded(seed: int) -> np.random.Generator:
     torch.manual_seed(seed)
     return np.random.default_rng(seed)
@@ -108,8 +103,9 @@ def _seeded(seed: int) -> np.random.Generator:
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
 def main(data: Path, folder: Path) -> None:
-    """Train the slate head of the model in FOLDER. Its other heads stay as they are."""
+    """Train the slate head and the usable head of the model in FOLDER. The others stay as they are."""
     build_slate_head(data, folder)
+    build_usable(data, folder)
 
 
 if __name__ == "__main__":

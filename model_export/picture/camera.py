@@ -13,10 +13,10 @@ Poses = NDArray[np.float64]  # [ticks, 4]
 TICKS_PER_SAMPLE = 8  # the path is finer than the samples, so that it can blur them
 TICK_RATE_HZ = SAMPLE_RATE_HZ * TICKS_PER_SAMPLE
 GOOD_MOVES = ("static", "pan", "tilt", "push in", "pull out", "handheld", "walk")
-BAD_MOVES = ("whip", "swing", "shake", "jolts", "set-up", "spin", "zoom hunt")
+BAD_MOVES = ("whip", "swing", "shake", "jolts", "set-up", "spin", "lean", "zoom hunt")
 
 
-def view(frame: Frame, size: Size, pose: NDArray[np.floating]) -> Frame:
+def view(frame: Frame, size: Size, pose: NDArray[np.floating], edges: int = cv2.BORDER_REFLECT) -> Frame:
     """What a camera of `size` sees. The zero pose is the largest centred view; edges are mirrors."""
     height, width = frame.shape[:2]
     scale = min(width / size[0], height / size[1])
@@ -26,9 +26,7 @@ def view(frame: Frame, size: Size, pose: NDArray[np.floating]) -> Frame:
     centre = (np.array([width, height]) - 1) / 2 + pose[:2] * min(size) * scale
     matrix = np.column_stack([linear, centre - linear @ (np.array(size) - 1) / 2])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return np.asarray(
-        cv2.warpAffine(frame, matrix, size, flags=flags, borderMode=cv2.BORDER_REFLECT), np.uint8
-    )
+    return np.asarray(cv2.warpAffine(frame, matrix, size, flags=flags, borderMode=edges), np.uint8)
 
 
 def expose(frame: Frame, size: Size, poses: Poses, shutter_ticks: float) -> Frame:
@@ -91,6 +89,11 @@ def bad_move(rng: Rng, name: str, ticks: int) -> Poses:
         poses = wobble(rng, ticks, rng.uniform(0.1, 0.6), 0.3, 2)
         rocking = rng.uniform(0.2, 1.2) * np.sin(time_s * rng.uniform(2, 6))
         poses[:, 3] += sign(rng) * pick(rng, (rocking, rocking, time_s * rng.uniform(0.35, 1.5)))
+    elif name == "lean":  # a camera that its operator has forgotten rolls slowly over and back
+        poses = wobble(rng, ticks, rng.uniform(0.1, 0.45), 0.15, 1.5)
+        poses[:, 3] += (
+            sign(rng) * rng.uniform(0.17, 0.45) * time_s[-1] / 2 * np.sin(np.pi * time_s / time_s[-1])
+        )
     elif name == "zoom hunt":
         poses = wobble(rng, ticks, pick(rng, (0, 0.1, 0.4)), 0.3, 2)
         poses[:, 2] += rng.uniform(0.13, 0.4) * (1 - np.cos(time_s * rng.uniform(4, 10)))

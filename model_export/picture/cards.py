@@ -146,8 +146,12 @@ def slide(rng: Rng, other: Frame) -> Frame:
 
 
 def prop(rng: Rng, behind: Frame, other: Frame) -> Frame:
+    return held_prop(rng, behind.shape[1::-1], other)(behind, np.zeros(2))
+
+
+def held_prop(rng: Rng, frame_size: tuple[int, ...], other: Frame) -> Holder:
     """Good footage that is nearly a slate: a page, a patterned box or a screen that shows `other`."""
-    height, width = behind.shape[:2]
+    width, height = frame_size
     size = round(min(width, height * 1.5) * rng.uniform(0.3, 0.85)), round(height * rng.uniform(0.3, 0.8))
     kind = rng.integers(3)
     if kind == 0:
@@ -165,7 +169,7 @@ def prop(rng: Rng, behind: Frame, other: Frame) -> Frame:
     else:
         face = texture(rng, size) if kind == 1 else np.asarray(cv2.resize(other, size), np.uint8)
         cv2.rectangle(face, (0, 0), size, (pick(rng, (10, 230)),) * 3, int(rng.integers(1, 9)))
-    return _holder(rng, face, (width, height))(behind, np.zeros(2))
+    return _holder(rng, face, frame_size)
 
 
 def _holder(rng: Rng, board: Frame, size: tuple[int, ...]) -> Holder:

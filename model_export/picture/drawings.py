@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from otio_filmgpt.analysis.picture.picture_measures import Frame
 from otio_filmgpt_export.picture.chance import Rng, Size, clouds, colour, levels, log_uniform, pick
+from otio_filmgpt_export.picture.grading import blend, blur
 
 
 @cache
@@ -89,6 +90,26 @@ def _shape(picture: Frame, kind: int, at: np.ndarray, radii: np.ndarray, fill: t
     else:
         cv2.ellipse(picture, (x, y + b), (a, b * 2), 0, 0, 360, fill, -1, cv2.LINE_AA)
         cv2.circle(picture, (x, y - b - a // 2), a * 2 // 3, (224, 172, 140), -1, cv2.LINE_AA)
+
+
+def with_lively_subject(rng: Rng, frames: list[Frame], other: Frame) -> Iterator[Frame]:
+    """A large cut-out of `other` that darts and flaps before the scene, as a bird or a dancer might."""
+    size = frames[0].shape[1], len(frames[0])
+    skin = np.asarray(cv2.resize(pick(rng, (other, other, texture(rng, size))), size), np.uint8)
+    x, y = np.meshgrid(*((np.arange(side) - side / 2) / min(size) for side in size))
+    outline = np.hypot(x, y) + 0.06 * clouds(rng, size, 5)[..., 0] < rng.uniform(0.25, 0.6)
+    cut_out = np.dstack([skin, 255 * outline.astype(np.uint8)])
+    stride, flap, behind_px = log_uniform(rng, 0.02, 0.2), pick(rng, (0, 0.3, 0.7)), pick(rng, (0, 0, 2, 5))
+    pose = np.zeros(3)  # right and down in short sides, and roll in radians
+    for frame in frames:
+        pose = 0.8 * pose + rng.normal(0, stride, 3) * [1, 0.6, 2] * pick(rng, (0.2, 1, 1))
+        placing = cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), np.degrees(pose[2]), 1)
+        placing[0] *= (width := 1 - flap * rng.random())
+        placing[:, 2] += pose[:2] * min(size) + [size[0] * (1 - width) / 2, 0]
+        placed = blur(
+            np.asarray(cv2.warpAffine(cut_out, placing, size), np.uint8), rng.uniform(0, 8 * stride)
+        )
+        yield blend(blur(frame, behind_px), np.ascontiguousarray(placed[..., :3]), placed[..., 3] / 255)
 
 
 def animation(rng: Rng, size: Size, samples: int) -> Iterator[Frame]:

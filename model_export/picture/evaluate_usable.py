@@ -117,7 +117,7 @@ def _read(tokenizer: CompactTokenizer, path: Path) -> tuple[NDArray[np.float32],
 
 
 def _made(tokenizer: CompactTokenizer, pool: list[Take]) -> Iterator[Judged]:
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(1)  # the misses of seed 0 have been studied
     with tempfile.TemporaryDirectory() as folder:
         for trial in made_trials(rng, pool, TRIALS_PER_KIND, list(trials.GOOD)):
             path = Path(folder, "trial.mp4")

@@ -31,8 +31,11 @@ class FrameNetwork(nn.Module):
         return torch.cat([*framing, self.place(what), self.setup(where)], 1)
 
 
-def export(network: FrameNetwork, usable: UsableHead, folder: Path) -> None:
+def export_frame_network(network: FrameNetwork, folder: Path) -> None:
     _write(network, torch.zeros(1, 128, 228, 3, dtype=torch.uint8), "frame", (1, 2), folder / FRAME_GRAPH)
+
+
+def export_usable(usable: UsableHead, folder: Path) -> None:
     _write(usable, torch.zeros(1, len(usable.mean), 32), "inputs", (2,), folder / USABLE_GRAPH)
 
 

@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 
 from otio_filmgpt.analysis.picture.picture_measures import Frame
-from otio_filmgpt_export.picture import cards
-from otio_filmgpt_export.picture.chance import Rng, Size, clouds, colour, levels, log_uniform, pick
+from otio_filmgpt_export.picture import camera, cards
+from otio_filmgpt_export.picture.chance import Rng, Size, clouds, colour, levels, log_uniform, pick, sign
 from otio_filmgpt_export.picture.grading import add_noise, blend, blur, radius
 
 Fault = Callable[[Frame, float], Frame]
@@ -88,6 +88,61 @@ def covered_lens(rng: Rng, size: Size) -> Fault:
         window = np.s_[top : top + size[1], left : left + size[0]]
         cover = (min(reach, 1.3) * strength - distance[window]) / softness + 0.5
         return blend(frame, np.ascontiguousarray(surface[window]), cover)
+
+    return fault
+
+
+def hand(rng: Rng, size: Size) -> Fault:
+    """A blurred palm and fingers that reach in from an edge, and leave up to half of the picture clear."""
+    side_px = 2 * max(size)
+    shape, reach_px = np.zeros((side_px, side_px), np.float32), min(size) * rng.uniform(0.38, 0.7)
+    cv2.circle(shape, (side_px // 2, side_px // 2), round(reach_px), 1, -1)
+    angle = rng.uniform(0, 2 * np.pi)
+    inward = np.array([np.cos(angle), np.sin(angle)])
+    for spread in rng.normal(angle, 0.5, pick(rng, (0, 2, 4))):
+        tip = side_px / 2 + np.array([np.cos(spread), np.sin(spread)]) * reach_px * rng.uniform(1.3, 1.9)
+        cv2.line(shape, (side_px // 2, side_px // 2), tip.astype(int).tolist(), 1, round(reach_px * 0.45))
+    shape = np.asarray(cv2.GaussianBlur(shape, (0, 0), min(size) * rng.uniform(0.025, 0.08)), np.float32)
+    tint = np.array(pick(rng, ((1, 0.72, 0.6), (1, 0.6, 0.45), (1, 0.35, 0.25), (0.5, 0.5, 0.55))))
+    skin = levels((1 + clouds(rng, size, 2.5) * rng.uniform(0.05, 0.25)) * tint * log_uniform(rng, 30, 220))
+    out, tremble = rng.uniform(0.12, 0.32), pick(rng, (0.003, 0.015, 0.04))
+
+    def fault(frame: Frame, strength: float) -> Frame:
+        centre = (0.5 - inward * (out + 0.8 * (1 - strength)) + rng.normal(0, tremble, 2)) * size
+        cover = cv2.warpAffine(shape, np.column_stack([np.eye(2), centre - side_px / 2]), size)
+        return blend(frame, skin, np.asarray(cover, np.float32))
+
+    return fault
+
+
+def drift(rng: Rng, size: Size) -> Fault:
+    """The camera sinks, rises or turns from its subject to a bare surface, and rolls as it goes."""
+    surface = bare_surface(rng, (size[0] * 2, size[1] * 2))
+    away = np.array(pick(rng, ((0, 1), (0, 1), (0, 1), (1, 0)))) * size / min(size) * sign(rng)
+    end = np.array([*away * rng.uniform(0.8, 1.3), 0, rng.normal(0, 0.4)])
+    sway = iter(camera.wobble(rng, 4096, log_uniform(rng, 0.05, 0.5), 0.2, 2)[:: camera.TICKS_PER_SAMPLE])
+    inside = np.pad(np.full((size[1] - 4, size[0] - 4, 3), 255, np.uint8), ((2, 2), (2, 2), (0, 0)))
+
+    def fault(frame: Frame, strength: float) -> Frame:
+        pose = (end + next(sway)) * strength
+        left = blur(camera.view(inside, size, pose, cv2.BORDER_CONSTANT), 3)[..., 0] / 255
+        return blend(camera.view(surface, size, pose), camera.view(frame, size, pose), left)
+
+    return fault
+
+
+def slate(rng: Rng, size: Size) -> Fault:
+    return in_hand(rng, size, cards.held_slate(rng, size))
+
+
+def in_hand(rng: Rng, size: Size, hold: cards.Holder) -> Fault:
+    """A board that trembles, and that comes and goes by one edge."""
+    away_px = np.array(pick(rng, ((0, 1), (0, -1), (1, 0), (-1, 0)))) * size
+    shift_px, tremble_px = np.zeros(2), log_uniform(rng, 0.2, 3)
+
+    def fault(frame: Frame, strength: float) -> Frame:
+        shift_px[:] = 0.8 * shift_px + rng.normal(0, tremble_px, 2)
+        return hold(frame, shift_px + away_px * 0.7 * (1 - strength))
 
     return fault
 

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from otio_filmgpt.analysis.picture.compact import LOOK_WIDTH
 from otio_filmgpt.analysis.picture.picture_measures import SHORT_SIDE_PX, Frame
+from otio_filmgpt.analysis.picture.steps import LOOK_WIDTH
 from otio_filmgpt_export.picture import drawings, grading
 from otio_filmgpt_export.picture.backbone import Backbone, Features
 from otio_filmgpt_export.picture.camera import view

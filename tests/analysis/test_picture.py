@@ -18,10 +18,12 @@ import otio_filmgpt
 from otio_filmgpt.analysis.picture.compact import FILES, SETTINGS, CompactTokenizer
 from otio_filmgpt.analysis.picture.picture_codes import FEATURES, smooth, steady
 from otio_filmgpt.analysis.picture.picture_measures import as_table, measure
+from otio_filmgpt.analysis.picture.verdicts import settled
 from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.media.drawing import Framing, Place, covered_lens
 from otio_filmgpt.media.frames import sample_frames
 from otio_filmgpt.media.probe import probe
+from tests.support.screens import clapperboard
 
 PACKAGE = Path(otio_filmgpt.__file__).parent
 SIZE_PX = WIDTH, HEIGHT = 228, 128
@@ -101,17 +103,36 @@ def test_picture_beside_junk_is_kept_but_doubted(tokenizer):
     assert 0 < usable[22] <= 2 < usable[10] and (usable[24:] < 0).all()
 
 
-def test_an_older_frame_graph_gives_the_same_tokens(tokenizer, tmp_path):
+def test_a_slate_in_a_hand_goes_from_the_middle_of_a_take(tokenizer):
+    frames, board = take(48), clapperboard((640, 360))[::3, 23:-23:3][:, 20:-20]
+    for sample in range(16, 32):
+        frames[sample] = frame = frames[sample].copy()
+        frame[4 : 4 + len(board), 30 + sample % 3 :][:, : board.shape[1]] = board
+    kept = tokenizer.encode(frames).usable >= 0
+    assert kept[:7].all() and not kept[9:15].any() and kept[17:].all()
+
+
+def test_a_brief_weak_verdict_yields_to_its_neighbours():
+    log_odds = np.array([4, 4, -1, -1, 4, 4, -5, -5, 1, 1, -5, 4, 4], np.float32)
+    assert (settled(log_odds) >= 0).tolist() == [True] * 6 + [False] * 5 + [True] * 2
+
+
+def test_graphs_of_format_1_still_judge(tmp_path):
+    """Their frame graph has no slate head, and their usable graph takes only the first 62 inputs."""
     onnx = pytest.importorskip("onnx", reason="needs the train or text extra")
-    for name in FILES:
-        shutil.copy(PACKAGE / "bundled" / name, tmp_path)
-    graph = onnx.load(tmp_path / "picture.onnx")
+    shutil.copy(PACKAGE / "bundled" / SETTINGS, tmp_path)
+    graph = onnx.load(PACKAGE / "bundled" / "picture.onnx")
     assert graph.graph.output.pop().name == "slate"
     onnx.save(graph, tmp_path / "picture.onnx")
-    frames = [*take(16), *covered_lens(15, SIZE_PX)]
-    np.testing.assert_equal(
-        astuple(CompactTokenizer(tmp_path, 4).encode(frames)), astuple(tokenizer.encode(frames))
-    )
+    # Input 13 is the first of exposure: the log of the middle level.
+    by_brightness = """
+        <ir_version: 8, opset_import: ["": 17]> judge (float[1, 62, n] inputs) => (float[1, n] odds)
+        <int64 row = {13}, float dark = {3.2}>
+        { level = Gather <axis = 1> (inputs, row) odds = Sub(level, dark) }
+    """
+    onnx.save(onnx.parser.parse_model(by_brightness), tmp_path / "picture_usable.onnx")
+    usable = CompactTokenizer(tmp_path, 4).encode([*take(16), *covered_lens(15, SIZE_PX)]).usable
+    assert (usable >= 0).tolist() == [True] * 8 + [False] * 8
 
 
 GOOD = {

@@ -5,7 +5,11 @@ import pytest
 
 pytest.importorskip("cv2", reason="needs the train extra")
 
+from otio_filmgpt.analysis.picture.compact import FRAME_GRAPH
 from otio_filmgpt.analysis.picture.picture_codes import SIZES
+from otio_filmgpt.analysis.picture.steps import unpacked
+from otio_filmgpt.core.runtime import open_session
+from otio_filmgpt.model.folder import BUNDLED
 from otio_filmgpt_export.picture import trials
 from otio_filmgpt_export.picture.backbone import indices
 from otio_filmgpt_export.picture.cards import TRAINING_PATTERNS
@@ -18,6 +22,9 @@ from otio_filmgpt_export.picture.footage import DEVELOPMENT, LABELS, read_table,
 class DrawnSampler:
     def stretch(self, rng):
         return np.array(list(animation(rng, (256, 144), 32)))
+
+    def frame(self, rng):
+        return self.stretch(rng)[0]
 
 
 def test_nothing_that_is_measured_is_trained_on(shared_data):
@@ -34,9 +41,12 @@ def test_each_imagenet_class_has_one_shot_size():
 
 
 def test_made_takes_repeat_with_their_seed():
-    first, again, other = (make_clip(np.random.default_rng(seed), DrawnSampler()) for seed in (3, 3, 4))
-    assert first.measures.tobytes() == again.measures.tobytes() != other.measures.tobytes()
-    assert len(first.measures) == len(first.usable) == len(first.kinds)
+    graph = open_session(BUNDLED / FRAME_GRAPH)
+    first, again, other = (
+        make_clip(np.random.default_rng(seed), DrawnSampler(), graph) for seed in (3, 3, 4)
+    )
+    assert first.steps == again.steps != other.steps
+    assert len(unpacked(first.steps)[0]) == len(first.usable) == len(first.kinds)
 
 
 @pytest.mark.parametrize("kind", trials.JUNK)

@@ -13,38 +13,17 @@ from otio_filmgpt.analysis.picture import picture_codes as codes
 from otio_filmgpt.analysis.picture.glance import HELD_STEPS, held
 from otio_filmgpt.analysis.picture.picture_codes import Floats, by_step, smooth, steady
 from otio_filmgpt.analysis.picture.picture_context import usable_inputs
-from otio_filmgpt.analysis.picture.picture_measures import (
-    MEASURES,
-    SAMPLES_PER_STEP,
-    SHORT_SIDE_PX,
-    Frame,
-    as_table,
-    measure,
-)
+from otio_filmgpt.analysis.picture.picture_measures import SAMPLES_PER_STEP, SHORT_SIDE_PX, Frame
 from otio_filmgpt.analysis.picture.screens import GRAPHICS, SCREEN_LOG_ODDS, end_slates, screens
+from otio_filmgpt.analysis.picture.steps import LOOK_WIDTH, STEP, read_steps, unpacked
 from otio_filmgpt.analysis.picture.tokens import PictureTokenizer, PictureTokens
-from otio_filmgpt.analysis.picture.verdicts import doubted_near_junk
+from otio_filmgpt.analysis.picture.verdicts import doubted_near_junk, settled
 from otio_filmgpt.core.checksums import check_model_file
 from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.core.runtime import open_session
 
 FRAME_GRAPH, USABLE_GRAPH, SETTINGS = FILES = "picture.onnx", "picture_usable.onnx", "picture.json"
-REVISION = 5  # part of the cache key: raise it with any change to the code that alters the tokens
-
-LOOK_WIDTH = 96  # of the place's vector and of the set-up's
-READING = np.dtype(
-    [
-        ("log_head_share", np.float32),
-        ("content", np.float32, len(codes.CONTENTS)),
-        ("light", np.float32, len(codes.LIGHTS)),
-        ("card", np.float32),
-        ("place", np.float32, LOOK_WIDTH),
-        ("setup", np.float32, LOOK_WIDTH),
-        ("slate", np.float32),
-    ]
-)
-"""The frame graph's outputs. An older graph lacks the last, which tells a slate from a slide."""
-_STEP = np.dtype([("reading", READING), ("measures", MEASURES, SAMPLES_PER_STEP)])
+REVISION = 6  # part of the cache key: raise it with any change to the code that alters the tokens
 
 # Pictures of unrelated shoots can score a little past the threshold for one place, and such pairs far
 # outnumber true ones. So a pair is doubted until it passes the threshold by this margin.
@@ -74,33 +53,18 @@ class CompactTokenizer(PictureTokenizer):
         self._usable_graph = open_session(folder / USABLE_GRAPH)
 
     def read(self, frames: Iterable[Frame]) -> Iterator[bytes]:
-        """One packed `_STEP` for each step. The last is shorter if the frames end part-way through it."""
-        step = b""
-        for sample, (picture, row) in enumerate(measure(frames), 1):
-            if not step:
-                outputs = self._frame_graph.run(None, {"frame": picture[None]})
-                step = b"".join(output.tobytes() for output in outputs).ljust(READING.itemsize, b"\0")
-            step += row
-            if sample % SAMPLES_PER_STEP == 0:
-                yield step
-                step = b""
-        if step:
-            yield step
+        return read_steps(self._frame_graph, frames)
 
     def tokens(self, readings: bytes, among: bytes = b"") -> PictureTokens:
         if not readings:
             nothing = np.zeros(0, np.float32)
             no_codes = np.zeros((0, len(codes.FEATURES)), np.int16)
             return PictureTokens(no_codes, np.zeros((0, 2 * LOOK_WIDTH), np.float16), nothing, nothing)
-        lacking = -len(readings) % _STEP.itemsize
-        steps = np.frombuffer(readings + bytes(lacking), _STEP)
-        measures = as_table(steps["measures"].tobytes()[: -lacking or None])
-        usual = np.frombuffer(among, _STEP)["measures"][:, -1] if among else None
-        return self._tokens(measures, steps["reading"], usual)
+        return self._tokens(*unpacked(readings), np.frombuffer(among, STEP) if among else None)
 
     def glance(self, readings: Iterable[bytes]) -> PictureTokens:
         """A row for each of a take's lone steps, seconds apart. What came before each need not be read."""
-        steps = np.frombuffer(b"".join(readings), _STEP)
+        steps = np.frombuffer(b"".join(readings), STEP)
         tokens = self._tokens(held(steps["measures"]), steps["reading"].repeat(HELD_STEPS))
         look = np.hstack([_unit(steps["reading"][half]) for half in ("place", "setup")]).astype(np.float16)
         return replace(tokens[HELD_STEPS // 2 :: HELD_STEPS], look=look)
@@ -119,7 +83,7 @@ class CompactTokenizer(PictureTokenizer):
     def _tokens(
         self, measures: NDArray[np.void], readings: NDArray[np.void], among: NDArray[np.void] | None = None
     ) -> PictureTokens:
-        usable = self._usable(usable_inputs(measures, among), readings["card"])
+        usable = self._usable(usable_inputs(measures, readings, among), readings["card"])
         screen, slate = screens(measures, readings), end_slates(readings["slate"] > 0)
         usable[screen] = np.where(slate, -SCREEN_LOG_ODDS, np.maximum(usable, SCREEN_LOG_ODDS))[screen]
         usable = doubted_near_junk(usable)
@@ -153,9 +117,10 @@ class CompactTokenizer(PictureTokenizer):
 
     def _usable(self, inputs: NDArray[np.float32], card: Floats) -> NDArray[np.float32]:
         """A step is as bad as its worst sample. A median of three removes blips and leaves edges sharp."""
-        sound = self._usable_graph.run(None, {"inputs": inputs[None]})[0][0]
+        known = self._usable_graph.get_inputs()[0].shape[1]  # an older graph takes only the first inputs
+        sound = self._usable_graph.run(None, {"inputs": inputs[None, :known]})[0][0]
         log_odds = np.pad(np.minimum(by_step(sound).min(1), CARD_LOG_ODDS - card), 1, "edge")
-        return np.median([log_odds[:-2], log_odds[1:-1], log_odds[2:]], 0).astype(np.float32)
+        return settled(np.median([log_odds[:-2], log_odds[1:-1], log_odds[2:]], 0))
 
 
 def cosines(looks: Floats, look: Floats) -> NDArray[np.float32]:

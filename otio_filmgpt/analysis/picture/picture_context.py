@@ -3,29 +3,73 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from otio_filmgpt.analysis.picture.picture_measures import FOCUS, OCTAVES
+from otio_filmgpt.analysis.picture.picture_measures import FOCUS, OCTAVES, SAMPLES_PER_STEP
 
+Records = NDArray[np.void]
 Rows = list[NDArray[np.floating]]  # each [samples]
 
 FROZEN_CHANGES = (0.6, 3.0)  # in levels: a repeated picture, and one that an encoder still refines
 LONGEST_RUN = 64  # samples; longer runs all read alike, so a take's length does not matter
 
 
-def usable_inputs(measures: NDArray[np.void], among: NDArray[np.void] | None = None) -> NDArray[np.float32]:
-    """[inputs, samples]. Where `measures` are part of a take, `among` are samples from all over it."""
-    return np.array([row for group in input_groups(measures, among) for row in group], np.float32)
+def usable_inputs(measures: Records, readings: Records, among: Records | None = None) -> NDArray[np.float32]:
+    """[inputs, samples]. Where these are part of a take, `among` are whole steps from all over it."""
+    return np.array([row for group in input_groups(measures, readings, among) for row in group], np.float32)
 
 
-def input_groups(
-    measures: NDArray[np.void], among: NDArray[np.void] | None = None
-) -> tuple[Rows, Rows, Rows]:
-    """The evidence of a shaken camera, of a spoiled picture, and of a frozen one."""
-    m = measures
+def input_groups(measures: Records, readings: Records, among: Records | None = None) -> tuple[Rows, ...]:
+    """The evidence of a shaken camera, of a spoiled picture and of a frozen one, and what bears on them all.
+
+    Older graphs take only the first three groups, so new inputs go at the end.
+    """
+    usual, usual_readings = (
+        (measures, readings) if among is None else (among["measures"][:, -1], among["reading"])
+    )
+    seen = _seen(readings, usual_readings)
+    at_steps = np.arange(len(measures)) / SAMPLES_PER_STEP
+    setting = [np.interp(at_steps, np.arange(len(readings)), row) for row in seen]
+    return *_faults(measures, usual), [*setting, *_off_usual(measures, usual), *_net_movement(measures)]
+
+
+def _seen(readings: Records, usual: Records) -> Rows:
+    """By step: whether a card is seen, and how like the step before and the rest of the take the view is."""
+    rows = [np.clip(readings[name], -6, 6) for name in ("card", "slate")]
+    for name in ("place", "setup"):
+        looks, typical = readings[name], usual[name].mean(0)
+        alike = (looks[1:] * looks[:-1]).sum(1)
+        rows += [
+            np.append(alike[:1] if len(alike) else 1, alike),
+            looks @ typical - np.median(usual[name] @ typical),
+        ]
+    return rows
+
+
+def _off_usual(measures: Records, usual: Records) -> Rows:
+    """Exposure, focus and movement against the middle of the take's own, in either direction."""
+
+    def levels(m: Records) -> Rows:
+        exposure = [np.log(m[name] + 4) for name in ("shadows", "middle", "lights", "colour")]
+        _, peaks, sharpness = _focus_levels(m)
+        speed = np.log(np.hypot(m["right"], m["down"]) + 0.02)
+        return [*exposure, m["clipped"], peaks[0], sharpness[0], speed, m["match"]]
+
+    pairs = zip(levels(measures), levels(usual), strict=True)
+    return [np.clip(level - np.median(others), -2, 2) for level, others in pairs]
+
+
+def _net_movement(measures: Records) -> Rows:
+    """How far the camera went in the second around each sample. Trembling cancels out, but not a drift."""
+    window = np.full(9, 1 / 9)
+    moves = (np.pad(measures[name], 4, "edge") for name in ("right", "down", "roll_rad"))
+    return [np.log(np.abs(np.convolve(move, window, "valid")) + 0.004) for move in moves]
+
+
+def _faults(m: Records, usual: Records) -> tuple[Rows, Rows, Rows]:
     contrast, lights = np.log(m["contrast"] + 0.5), np.log(m["brightest"] + 4)
     exposure = [np.log(m[name] + 4) for name in ("middle", "darkest", "lights", "colour", "hues")]
     exposure += [np.log(260 - m["shadows"]), np.log(260 - m["middle"]), m["clipped"], contrast, lights]
     focus, peaks, sharpness = _focus_levels(m)
-    blank, dull, dark, soft, softer, plain, bare = _below_usual(m, m if among is None else among)
+    blank, dull, dark, soft, softer, plain, bare = _below_usual(m, usual)
     smear = [np.abs(focus[f"peak_x_{n}"] - focus[f"peak_y_{n}"]) for n in (0, 1)]
 
     velocity = np.stack([m["right"], m["down"], m["growth"], m["roll_rad"]])
@@ -55,17 +99,17 @@ def input_groups(
     return shaken, spoiled, frozen
 
 
-def _focus_levels(m: NDArray[np.void]) -> tuple[dict[str, NDArray[np.floating]], Rows, Rows]:
+def _focus_levels(m: Records) -> tuple[dict[str, NDArray[np.floating]], Rows, Rows]:
     """The log of each measure of focus; each octave's peak; and each finer peak against the coarsest."""
     focus = {name: np.log(m[name] + 0.15) for name in FOCUS[:-2]}
     peaks = [np.maximum(focus[f"peak_x_{n}"], focus[f"peak_y_{n}"]) for n in range(OCTAVES)]
     return focus, peaks, [peaks[n] - peaks[-1] for n in range(OCTAVES - 1)]
 
 
-def _below_usual(measures: NDArray[np.void], among: NDArray[np.void]) -> Rows:
+def _below_usual(measures: Records, among: Records) -> Rows:
     """A soft or dark take is a style; a soft or dark part of a take is more likely a fault."""
 
-    def levels(m: NDArray[np.void]) -> Rows:
+    def levels(m: Records) -> Rows:
         focus, _, sharpness = _focus_levels(m)
         exposure = np.log(1.05 - m["blank_area"]), np.log(m["contrast"] + 0.5), np.log(m["brightest"] + 4)
         return [*exposure, *sharpness[:2], focus["detail_1"], m["detailed_area"]]
@@ -74,7 +118,7 @@ def _below_usual(measures: NDArray[np.void], among: NDArray[np.void]) -> Rows:
     return [np.clip(level - np.quantile(usual, 0.8), -2, 0.3) for level, usual in pairs]
 
 
-def _exposure_drift(measures: NDArray[np.void], reach: int) -> NDArray[np.floating]:
+def _exposure_drift(measures: Records, reach: int) -> NDArray[np.floating]:
     """The least that shadows, middle and lights all moved one way, as a moving subject seldom makes them."""
     levels = np.log([measures[name] + 8 for name in ("shadows", "middle", "lights")])
     padded = np.pad(levels, ((0, 0), (reach, reach)), "edge")
