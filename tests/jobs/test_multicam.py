@@ -122,7 +122,7 @@ def test_the_wide_camera_can_be_held_back(talk):
 
 def test_a_higher_wide_frequency_gives_more_of_it(talk):
     def wide_s(frequency):
-        cuts = (cut(talk, wide_frequency=frequency, seed=seed, pace=3) for seed in range(3))
+        cuts = (cut(talk, wide_frequency=frequency, seed=seed) for seed in range(3))
         return sum(i.end_s - i.start_s for each in cuts for i in items(each.tracks[0]) if i.camera == "room")
 
     assert wide_s("low") < wide_s("high")
