@@ -34,7 +34,8 @@ class Soundscape:
         # A camera hears for itself unless it was given a microphone.
         miked = {camera for mic in rig.mics for camera in mic.cameras}
         own = [camera for camera in rig.cameras if camera not in miked and camera.channels]
-        self.mics = [mic for mic in [*rig.mics, *own] if mic not in rig.recorders and self._is_live(mic)]
+        whole = [mic for mic in rig.recorders if mic.channel is None]  # one channel is somebody's microphone
+        self.mics = [mic for mic in [*rig.mics, *own] if mic not in whole and self._is_live(mic)]
         self.shown_by = [[mic] if mic in own else mic.cameras for mic in self.mics]
         # A mix hears everyone, so it cannot say who is speaking.
         self.mixes = [mic for mic in ([rig.master] if rig.master else rig.recorders) if self._is_live(mic)]
