@@ -8,7 +8,7 @@ import av
 
 def facts(path):
     with av.open(str(path)) as container:
-        found = {"streams": [stream.channels for stream in container.streams.audio]}
+        found = {"streams": [stream.codec_context.channels for stream in container.streams.audio]}
         if not container.streams.video:
             return dict(found, seconds=container.duration / av.time_base)
         video = container.streams.video[0]
