@@ -36,7 +36,7 @@ T = TypeVar("T")
 
 GLANCE_S = 4
 _DAMAGED_LOG_ODDS = -20.0
-TAKES_VERSION = 4  # raise it when glances or word finding change their results
+TAKES_VERSION = 5  # raise it when glances or word finding change their results
 _SPARSE_KEYFRAMES_S = 15  # further apart than this, glances would miss too much
 # Seconds of one core for a second of footage: the tokenizer's, and those of decoding 1080p at 25 fps.
 _TOKENIZING_COST, _DECODING_COST, _PIXELS_HZ = 0.03, 0.3, 1920 * 1080 * 25

@@ -79,7 +79,8 @@ def keyframe_numbers(info: MediaInfo) -> list[int] | None:
         if not _can_skip(container, stream, info):
             return None
         packets = packets_of(container, [stream])
-        stream.discard = Discard.nonkey
+        if not stream.codec_context.has_b_frames:  # with them, passing over packets gives wrong timestamps
+            stream.discard = Discard.nonkey
         number = numbering(info, stream)
         keys = {number(p.pts) for p in packets if p.is_keyframe and p.pts is not None}
         return sorted(key for key in keys if 0 <= key < info.frames) or None

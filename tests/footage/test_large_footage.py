@@ -12,6 +12,8 @@ from otio_filmgpt.footage.index import index, index_where
 from otio_filmgpt.footage.readings import Readings
 from otio_filmgpt.media import sound
 from otio_filmgpt.media.decoder import PictureDecoder
+from otio_filmgpt.media.frames import keyframe_numbers
+from otio_filmgpt.media.probe import probe
 from otio_filmgpt.model.folder import Model
 from tests.support import text_models
 from tests.support.edits import assert_sound_edit, picture_clips, span_s
@@ -78,6 +80,14 @@ def test_a_cut_decodes_a_part_and_is_the_same_whatever_is_cached(shoot, decoded,
     for entry in sorted((tmp_path / "cache" / "takes").iterdir())[::2]:
         entry.unlink()
     assert cut([shoot], duration=8) == cold
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".ts"])
+@pytest.mark.parametrize("b_frames", ["0", "2"])
+def test_keyframes_are_where_the_encoder_put_them(shoot, tmp_path, suffix, b_frames):
+    options = {"g": "10", "bf": b_frames, "x264-params": "scenecut=0:b-adapt=0:b-pyramid=none"}
+    path = transcode(shoot / "1.mp4", tmp_path / f"take{suffix}", "libx264", options, frames=80)
+    assert keyframe_numbers(probe(path)) == list(range(0, 80, 10))
 
 
 def test_a_stretch_read_alone_agrees_with_the_whole_take(shoot, tmp_path):
