@@ -155,6 +155,9 @@ def _load(graph: Path | bytes, threads: int, providers: Providers) -> onnxruntim
     options.intra_op_num_threads = threads
     options.log_severity_level = _FATAL_ONLY  # errors are raised as well
     options.add_session_config_entry("session.record_ep_graph_assignment_info", "1")
+    options.add_session_config_entry(
+        "session.force_spinning_stop", "1"
+    )  # decoders need the cores between runs
     session = _Session(graph, options, list(providers.items()), enable_fallback=False)
     if session.get_providers()[0] != (wanted := next(iter(providers))):  # a failure may only be logged
         raise RuntimeError(f"{wanted} did not start")

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,9 +16,10 @@ from otio_filmgpt.core.reporter import Advance, Reporter
 from otio_filmgpt.footage.cache import key_of as recording_key
 from otio_filmgpt.footage.take import Take
 from otio_filmgpt.footage.verified import around_damage
+from otio_filmgpt.footage.workers import outcomes
 from otio_filmgpt.media.frames import keyframe_numbers, read_frames, sample_frames, sample_numbers
 
-_VERSION = 1  # raise it when key frames are chosen otherwise
+_VERSION = 2  # raise it when key frames are chosen otherwise
 _CELLS = (16, 16)
 _CHANGED_LEVELS = 24  # a cell has changed if one of its colours moved this far
 _CHANGED_SHARE = 0.05  # and a picture if this share of its cells has
@@ -46,13 +46,21 @@ def keyframes(
         take: (version, recording_key(replace(take.info, separate=())), rate_hz, *take.info.damaged)
         for take in takes
     }
-    found = {take: arrays for take in takes if (arrays := encoder.stored(keys[take]))}
-    if missing := [take for take in takes if take not in found]:
-        label = f"Looking through {len(missing)} file{'s' * (len(missing) != 1)}"
-        with reporter.progress(label, sum(len(take.picture.usable) for take in missing)) as advance:
-            for take in missing:
-                found[take] = encoder.cached(keys[take], partial(embedded, take, rate_hz, encoder, advance))
-    return [Keyframes(**found[take]) for take in takes]
+
+    def work(take: Take, advance: Advance) -> Arrays:
+        def embed() -> Arrays:
+            advance(0)
+            return embedded(take, rate_hz, encoder, advance)
+
+        return encoder.cached(keys[take], embed)
+
+    found = outcomes("Looking through", {take: float(take.info.duration_s) for take in takes}, work, reporter)
+    frames = []
+    for take in takes:
+        if isinstance(arrays := found[take], MediaError):
+            raise arrays
+        frames.append(Keyframes(**arrays))
+    return frames
 
 
 def _embedded(take: Take, rate_hz: int, encoder: Encoder, advance: Advance) -> Arrays:
@@ -79,7 +87,7 @@ def _embedded(take: Take, rate_hz: int, encoder: Encoder, advance: Advance) -> A
             key_of[step], due, waiting = len(key_cells) - 1, step + _KEY_SPACING_S * rate_hz, {}
         else:
             key_of[step], waiting[step] = len(key_cells) - 1, cells
-        advance(1)
+        advance(1 / len(key_of))
     return {"vectors": np.array(vectors, np.float16), "key_of": key_of}
 
 
@@ -99,7 +107,7 @@ def _glanced(take: Take, rate_hz: int, encoder: Encoder, advance: Advance) -> Ar
                 keys.append(len(vectors))
                 vectors.append(encoder.picture(frame))
                 key_cells.append(cells)
-            advance(len(steps) / len(numbers))
+            advance(1 / len(numbers))
         return {"vectors": np.array(vectors, np.float16), "key_of": np.array(keys)[nearest(numbers, steps)]}
 
     try:

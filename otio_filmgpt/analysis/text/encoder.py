@@ -44,13 +44,10 @@ class Encoder:
 
     def cached(self, key: object, make: Callable[[], Arrays]) -> Arrays:
         """Vectors are kept beside the graphs that made them. A damaged entry is made again."""
-        if (arrays := self.stored(key)) is None:
+        if (arrays := fetch_arrays(self._entry(key))) is None:
             arrays = make()
             store_arrays(self._entry(key), arrays)
         return arrays
-
-    def stored(self, key: object) -> Arrays | None:
-        return fetch_arrays(self._entry(key))
 
     def _entry(self, key: object) -> Path:
         return entry_path(self.folder / "vectors", (key, device_key(self._device)))
