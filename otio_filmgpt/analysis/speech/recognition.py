@@ -6,13 +6,15 @@ then alone.
 """
 
 import zlib
-from collections.abc import Iterable, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 
 from otio_filmgpt.analysis.speech.passages import Passage, Window, shared_out
 from otio_filmgpt.analysis.speech.transcript import Word, joined
-from otio_filmgpt.analysis.speech.whisper import Whisper
+from otio_filmgpt.analysis.speech.whisper import SIDE_BY_SIDE, Whisper
 from otio_filmgpt.analysis.text.asides import may_be_filler
 from otio_filmgpt.core.reporter import Advance
 
@@ -29,10 +31,10 @@ class Listener:
         """`advance` takes the seconds of voice that were just heard."""
         found: dict[int, list[Word]] = {}
         loose: dict[int, tuple[Word, float]] = {}  # each with the start of the next passage
-        fresh, brief, doubted = Window(), Window(), [Window() for _ in range(_APART)]
+        brief, doubted = Window(), [Window() for _ in range(_APART)]
 
-        def hear(window: Sequence[Passage]) -> None:
-            for at, (passage, words) in enumerate(zip(window, self._heard(window), strict=True), 1):
+        def take_in(window: Sequence[Passage], heard: list[list[Word]]) -> None:
+            for at, (passage, words) in enumerate(zip(window, heard, strict=True), 1):
                 is_brief = passage.end_s - passage.start_s < _FILLER_S
                 # The first word of a sentence is often timed on the filler before it.
                 if is_brief and len(words) == 1 and words[0].text[-1].isalnum() and at < len(window):
@@ -57,12 +59,11 @@ class Listener:
                 if len(window) > 1 and not untidy and _is_too_little(passage, found[passage.number]):
                     hear_again([passage])
 
-        for passage in passages:
-            hear(fresh.add(passage))
-        hear(fresh.waiting)
+        for window, heard in self._first_hearings(passages):
+            take_in(window, heard)
         hear_again(brief.waiting, untidy=True)
-        for window in doubted:
-            hear_again(window.waiting)
+        for each in doubted:
+            hear_again(each.waiting)
         for number, (word, next_s) in loose.items():
             if _bare(found[number]) == _bare([word]) or (not found[number] and word.probability > 0.25):
                 found[number] = [word]
@@ -71,6 +72,20 @@ class Listener:
                     0, Word(word.text, next_s, found[number + 1][0].start_s, word.probability)
                 )
         return [word for words in found.values() for word in words]
+
+    def _first_hearings(
+        self, passages: Iterable[Passage]
+    ) -> Iterator[tuple[list[Passage], list[list[Word]]]]:
+        """Each window with its passages' words, in order. The next few are being heard meanwhile."""
+        fresh, begun = Window(), deque[tuple[list[Passage], Future[list[list[Word]]]]]()
+        with ThreadPoolExecutor(SIDE_BY_SIDE) as pool:
+            for window in filter(None, map(fresh.add, passages)):
+                is_first = self.language is None  # the others must wait for the language that it finds
+                begun.append((window, pool.submit(self._heard, window)))
+                while len(begun) > SIDE_BY_SIDE * (not is_first):
+                    yield begun[0][0], begun.popleft()[1].result()
+            begun.append((fresh.waiting, pool.submit(self._heard, fresh.waiting)))
+            yield from ((window, hearing.result()) for window, hearing in begun)
 
     def _heard(self, window: Sequence[Passage], untidy: bool = False) -> list[list[Word]]:
         if not window:

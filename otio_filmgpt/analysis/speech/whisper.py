@@ -17,6 +17,7 @@ from otio_filmgpt.analysis.speech.transcript import UNSPACED, Word
 from otio_filmgpt.core.errors import FilmGPTError
 from otio_filmgpt.core.runtime import all_threads
 
+SIDE_BY_SIDE = 2  # windows. The decoder gains little from more threads for one
 _STATE_HZ = 50
 _MOST_TOKENS_HZ = 25  # more than anybody says in a second, in any script: it stops a loop early
 # Whisper leaves fillers out, unless the text before had some. Such a text also makes it skip whole sentences.
@@ -26,8 +27,10 @@ _OPENS_WORD = re.compile(rf"\s|(?=\w)[{UNSPACED}]")
 
 class Whisper:
     def __init__(self, folder: Path) -> None:
+        threads = all_threads() or min(os.cpu_count() or 1, 8)
+        windows = min(SIDE_BY_SIDE, threads)
         self._model = ctranslate2.models.Whisper(
-            str(folder), compute_type="int8", intra_threads=all_threads() or min(os.cpu_count() or 1, 8)
+            str(folder), compute_type="int8", inter_threads=windows, intra_threads=threads // windows
         )
         self._tokenizer: Any = Tokenizer.from_file(str(folder / "tokenizer.json"))
         marks = map(
