@@ -71,12 +71,10 @@ class Collection:
         self.frame_s = np.array([float(1 / take.info.rate) for take in self.takes])[self.take_of]
 
     @classmethod
-    def load(
-        cls, sources: Sequence[Source], model: Model, reporter: Reporter, *, by_file: bool = False
-    ) -> "Collection":
-        """A take for each recording. `by_file` is for what can name only one file, and needs no sound."""
+    def load(cls, sources: Sequence[Source], model: Model, reporter: Reporter) -> "Collection":
+        """A take for each recording."""
         takes = index((source.path for source in sources if not source.is_sound), model, reporter)
-        return cls.of(takes, sources, model) if by_file else cls.of_files(takes, sources, model, reporter)
+        return cls.of_files(takes, sources, model, reporter)
 
     @classmethod
     def of_files(

@@ -30,12 +30,11 @@ def load_as_needed(
     *,
     with_sound: bool,
     whole_s: float = 0,
-    by_file: bool = False,
 ) -> Collection:
     """Glance at everything, then decode what `choose` asks for until it asks for nothing new.
 
     Footage that is small, or no longer than `whole_s`, is read whole. A file that turns out to be damaged is
-    left out, and the choice starts again. `by_file` is as in `Collection.load`.
+    left out, and the choice starts again.
     """
     readers = open_readers((source.path for source in sources if not source.is_sound), model, reporter)
     while (
@@ -44,24 +43,20 @@ def load_as_needed(
         wanted = {path: np.zeros(len(reader.step_frames), bool) for path, reader in readers.items()}
         takes: dict[Path, Take] = {}
         infos = (reader.info for reader in readers.values())
-        recordings = {} if by_file else with_sound_files(infos, sources, reporter)
+        recordings = with_sound_files(infos, sources, reporter)
         while True:
             fresh = read_in_part(readers, wanted, reporter, with_sound=with_sound)
             if failed := wanted.keys() - fresh.keys():
                 break
             takes |= fresh
-            whole = takes if by_file else whole_takes(recordings, takes, model, reporter)
+            whole = whole_takes(recordings, takes, model, reporter)
             collection = Collection.of(whole, sources, model, glanced=True)
             wanted = _steps_by_file(collection, choose(collection) & collection.unread, readers, takes)
             if not wanted:
                 return collection
         readers = {path: reader for path, reader in readers.items() if path not in failed}
     takes = read_whole(readers, reporter)
-    return (
-        Collection.of(takes, sources, model)
-        if by_file
-        else Collection.of_files(takes, sources, model, reporter)
-    )
+    return Collection.of_files(takes, sources, model, reporter)
 
 
 def load_sampled(sources: Sequence[Source], model: Model, reporter: Reporter) -> tuple[Collection, bool]:

@@ -25,10 +25,8 @@ _MOST_TRIED = 12  # later phrases for each phrase
 _NEAR_S = 90.0  # within one take, a sentence that comes again later than this is a recap
 _SAME, _SIMILAR = 75, 62  # the percentage of letters that two attempts share
 _RUN_UP_PHRASES, _RUN_UP_WORDS = 30, 8  # the most of a run-up, and the least that shows one by itself
-_GUESS, _UNSURE = (
-    0.45,
-    0.65,
-)  # the probability of a word that may be any other: in a sentence, and in a run-up
+_GUESS = 0.45  # the probability of a word that may be any other
+_UNSURE = 0.65  # the same, in a run-up
 _SURE = 0.8  # two words that were both heard with this probability are not one word misheard
 
 
